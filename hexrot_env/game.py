@@ -1,0 +1,56 @@
+"""HexRot under the core's game protocol."""
+
+from typing import Any
+
+import numpy as np
+
+from hexrot_env import bots, drawing, notation, observation, position, rules, text
+from hexrot_env.options import HexRotOptions
+from hexrot_env.piece import FIRST_ACTION
+from ludix_core.game import Game, Position
+from ludix_core.state import State
+
+
+class HexRot(Game):
+    name = "hexrot"
+    options_type = HexRotOptions
+    rules = rules
+    observation = observation
+    bots = bots
+    options: HexRotOptions
+    players = 2
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.action_count = int(FIRST_ACTION[self.options.max_card + 1])
+
+    def write_options(self, states: np.ndarray) -> None:
+        for name in (*self.options.names(), "turn_limit"):
+            states[name] = getattr(self.options, name)
+
+    def notation(self, state: State, action: int) -> str:
+        return notation.notation(state, action)
+
+    def tidy_notation(self, text: str) -> str:
+        return notation.tidy(super().tidy_notation(text))
+
+    def why_illegal(self, state: State, action: int) -> str:
+        return notation.why_illegal(state, action)
+
+    def position(self, state: State) -> Position:
+        return position.write_position(state)
+
+    def read_position(self, whole: Position, state: State) -> None:
+        position.read_position(whole, state)
+
+    def conceal(self, whole: Position, seat: int | None) -> Position:
+        return position.conceal(whole)
+
+    def hidden_values(self, state: State) -> np.ndarray:
+        return observation.hidden_values(state)
+
+    def text(self, view: Position) -> str:
+        return text.describe(view, self.options)
+
+    def svg(self, view: Position) -> str:
+        return drawing.draw(view, self.options)

@@ -1,0 +1,270 @@
+"""Any game as a PettingZoo AEC environment."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from ludix_core.chance import checked_seed
+from ludix_core.checks import brief, known_name, unknown, whole_number
+from ludix_core.game import Game, Position, Viewer
+from ludix_core.loops import GAME_OVER, REFUSED
+from ludix_core.pictures import rasterise
+from ludix_core.records import Record
+from ludix_core.state import State, reward
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+ON_ILLEGAL = ("raise", "lose")
+_FIRST_GAME = np.zeros(1, np.int64)
+
+
+class GameEnv(AECEnv):
+    """One game at a time. It checks the order of calls itself: PettingZoo's wrapper for that is slow."""
+
+    def __init__(
+        self, game: Game, *, render_mode: str | None = None, view: Viewer = "public", on_illegal: str = "raise"
+    ) -> None:
+        self.game = game
+        self.render_mode = None if render_mode is None else known_name("render_mode", render_mode, RENDER_MODES)
+        self.viewer = game.checked_viewer(view)
+        self.on_illegal = known_name("on_illegal", on_illegal, ON_ILLEGAL)
+        self.metadata = {
+            "name": f"{game.name}_v0",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self.observation_slices = dict(game.layout.slices)
+        self.observation_spaces = {agent: _observation_space(game) for agent in self.possible_agents}
+        self.action_spaces = {agent: spaces.Discrete(game.action_count) for agent in self.possible_agents}
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._states = game.blank_states(1)
+        self._start: np.ndarray | None = None
+        self._actions: list[int] = []
+        self._playing = False
+        self._compact = np.empty(game.layout.size, game.layout.dtype)
+
+    @classmethod
+    def of(cls, game_type: type[Game], **options: Any) -> Self:
+        """Build it from the game's options and its own, mixed."""
+        game, own = game_type.with_extras(options, ("render_mode", "view", "on_illegal"))
+        return cls(game, **own)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[self.possible_agents[self._seat(agent)]]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Deal a game, or carry on from `options["position"]`. With no seed, chance goes on from the last game."""
+        if options is not None and not isinstance(options, Mapping):
+            raise ValueError(f"reset's options must be a mapping, not {brief(options)}")
+        if options and "game" in options and "position" not in options:
+            raise ValueError('a position goes under a key of its own: reset(options={"position": position})')
+        carries_on = seed is None and self._start is not None
+        stream = self._states["stream"][0] if carries_on else checked_seed(seed)
+        position = (options or {}).get("position")
+        states = self.game.blank_states(1) if position is None else self.game.restore(position)
+        states["stream"] = stream
+        if position is None:
+            self.game.loops.deal(states, _FIRST_GAME)
+        self.start_from(states)
+        if self.render_mode == "human":
+            self.render()
+
+    def start_from(self, states: np.ndarray) -> None:
+        """Begin at a state that the engine made. Users' positions go through `reset`."""
+        if states.dtype != self.game.rules.STATE or states.shape != (1,):
+            raise ValueError(f"expected an array of one {self.game.name} state")
+        self._states, self._start, self._actions = states.copy(), states.copy(), []
+        self.agents = list(self.possible_agents)
+        self.agent_selection = self.agents[states["to_move"][0]]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict(self.rewards)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict(self.terminations)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._playing = True
+        if states["over"][0]:
+            self._finish()
+
+    def step(self, action: Any) -> None:
+        if not self._playing:
+            self._step_after_the_end(action)
+            return
+        if type(action) is not int:
+            action = int(action) if isinstance(action, np.integer) else whole_number("an action", action)
+        game = self.game
+        seat = game.loops.try_action(self._states, action) if 0 <= action < game.action_count else REFUSED
+        if seat == REFUSED:
+            self._refuse(action)
+        else:
+            self._actions.append(action)
+        # New dicts, since PettingZoo's parallel converter writes into them.
+        self.infos = {agent: {} for agent in self.agents}
+        if seat > GAME_OVER:
+            self.agent_selection = self.agents[seat]
+        else:
+            self._finish()
+        if self.render_mode == "human":
+            self.render()
+
+    def _refuse(self, action: int) -> None:
+        state = self._states[0]
+        if self.on_illegal == "raise":
+            raise ValueError(self.game.refusal(state, action))
+        state["over"], state["offender"] = True, state["to_move"]
+
+    def _finish(self) -> None:
+        self._playing = False
+        self.rewards = {agent: reward(self._states[0], seat) for agent, seat in self._seats.items()}
+        self._cumulative_rewards = dict(self.rewards)
+        self.terminations = dict.fromkeys(self.agents, True)
+
+    def _step_after_the_end(self, action: Any) -> None:
+        self._require_reset()
+        if not self.agents:
+            raise RuntimeError("the game is over and every agent has left: call reset()")
+        if action is not None:
+            raise ValueError(f"the game is over, so the only action is None, not {brief(action)}")
+        self._was_dead_step(None)
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if self._start is None:
+            self._require_reset()
+        game = self.game
+        values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
+        game.loops.observe_one(self._states, self._seat(agent), self._compact, values, mask)
+        return {"observation": values, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._playing:
+            self._require_reset()
+            if not self.agents:
+                raise RuntimeError("the game is over and every agent has left: call reset()")
+        agent = self.agent_selection
+        observation = self.observe(agent) if observe else None
+        return observation, self._cumulative_rewards[agent], not self._playing, False, self.infos[agent]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        self._require_reset()
+        return self._turns(max_iter)
+
+    def _turns(self, turns_left: int) -> Iterator[str]:
+        while self.agents and turns_left > 0:
+            turns_left -= 1
+            infos, agents_left = self.infos, len(self.agents)
+            yield self.agent_selection
+            if self.infos is infos and len(self.agents) == agents_left:
+                raise RuntimeError("call step() or reset() in each round of an agent_iter() loop")
+
+    def state(self) -> np.ndarray:
+        """The whole state, for a central critic: seat 0's observation, then all that is hidden."""
+        hidden = self.game.hidden_values(self._state)
+        return np.concatenate([self.observe("player_0")["observation"], hidden], dtype=np.float32)
+
+    @property
+    def state_space(self) -> spaces.Box:
+        hidden = self.game.hidden_values(self.game.blank_states(1)[0])
+        return spaces.Box(0, np.concatenate([self.game.layout.highest, np.ones_like(hidden, np.float32)]))
+
+    def legal_moves(self) -> dict[str, int]:
+        """Notation to action, for the seat to act."""
+        return self.game.legal_moves(self._state)
+
+    def parse_move(self, text: str) -> int:
+        """The legal action that `text` names, in any letter case and spacing."""
+        return self.game.parse_move(self._state, text)
+
+    def position(self) -> Position:
+        """The whole state, hidden parts too, as plain JSON values."""
+        return self.game.position(self._state)
+
+    def view(self, viewer: Viewer | None = None) -> Position:
+        """The position as a seat sees it, or "public", or "all". By default, as `render` shows it."""
+        return self.game.view(self._state, self.viewer if viewer is None else viewer)
+
+    def snapshot(self) -> np.ndarray:
+        """A copy of the engine's state, for `start_from`."""
+        self._require_reset()
+        return self._states.copy()
+
+    def resample(self, seat: int, seed: int | None = None) -> Self:
+        """A copy in which all that `seat` cannot know is drawn again. Its record starts here."""
+        seats = np.array([whole_number("the seat", seat, 0, self.game.players - 1)])
+        states = self.snapshot()
+        self.game.loops.resample(states, seats, np.array([checked_seed(seed)], np.uint64))
+        twin = self.__copy__()
+        twin.start_from(states)
+        return twin
+
+    def record(self) -> Record:
+        """The game since the last reset."""
+        return Record.of_actions(self.game, self._require_reset(), self._actions, int(self._state["offender"]))
+
+    def svg(self, viewer: Viewer | None = None) -> str:
+        return self.game.svg(self.view(viewer))
+
+    def render(self, viewer: Viewer | None = None) -> str | np.ndarray | None:
+        if self.render_mode is None:
+            raise ValueError(f"to render, pass env() a render_mode: one of {', '.join(RENDER_MODES)}")
+        if self.render_mode == "rgb_array":
+            return rasterise(self.svg(viewer))
+        text = self.game.text(self.view(viewer))
+        if self.render_mode == "ansi":
+            return text
+        print(text, end="\n\n")
+        return None
+
+    def _repr_svg_(self) -> str | None:
+        return None if self._start is None else self.svg()
+
+    def close(self) -> None:
+        pass
+
+    @property
+    def _state(self) -> State:
+        self._require_reset()
+        return self._states[0]
+
+    def _require_reset(self) -> np.ndarray:
+        if self._start is None:
+            raise RuntimeError("no game has been dealt: call reset() first")
+        return self._start
+
+    def _seat(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            raise unknown("agent", agent, self.possible_agents) from None
+
+    def __copy__(self) -> Self:
+        """A game of its own. It shares the spaces, which are dear to copy."""
+        twin = object.__new__(type(self))
+        fields = twin.__dict__
+        fields.update(self.__dict__)
+        twin._states = np.frombuffer(bytearray(self._states.view(np.uint8)), self.game.rules.STATE)
+        twin._compact, twin._actions = self._compact.copy(), self._actions.copy()
+        if self._start is not None:
+            for name in ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations"):
+                fields[name] = fields[name].copy()
+            twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.__copy__()
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        self.__dict__.update(fields)
+        # An unpickled array has a dtype of its own, which makes each compiled call ten times dearer.
+        self._states = self._states.view(self.game.rules.STATE).copy()
+        self._compact = np.empty(self.game.layout.size, self.game.layout.dtype)
+
+
+def _observation_space(game: Game) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (game.action_count,), np.int8)
+    return spaces.Dict({"observation": spaces.Box(0, game.layout.highest), "action_mask": mask})

@@ -1,0 +1,91 @@
+"""Checks on users' input. Each gives back a clean value, or raises a `ValueError` that names the cause."""
+
+import difflib
+import math
+import numbers
+import operator
+import reprlib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+_shortener = reprlib.Repr()
+_shortener.maxlevel, _shortener.maxstring, _shortener.maxother = 2, 60, 60
+
+
+def brief(value: Any) -> str:
+    """`value` for a message: one short line, with control characters escaped."""
+    if isinstance(value, int) and abs(value) > 10**40:
+        return "a number of over 40 digits"
+    return " ".join(_shortener.repr(value.item() if isinstance(value, np.generic) else value).splitlines())
+
+
+def unknown(kind: str, name: Any, known: Collection[str]) -> ValueError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    typed = name[:100].lower() if isinstance(name, str) else ""
+    few = len(known) <= 12
+    nearest = difflib.get_close_matches(typed, known, n=1, cutoff=0.55 if few else 0.3)
+    if nearest:
+        return ValueError(f"unknown {kind} {brief(name)}; did you mean {nearest[0]!r}?")
+    listed = ", ".join(list(known)[:12]) + ("" if few else ", ...")
+    return ValueError(f"unknown {kind} {brief(name)}; expected one of: {listed}")
+
+
+def known_name(kind: str, name: Any, known: Collection[str]) -> str:
+    """One of `known`, typed in any letter case."""
+    if isinstance(name, str) and (clean := name.strip().lower()) in known:
+        return clean
+    raise unknown(kind, name, known)
+
+
+def whole_number(what: str, value: Any, least: float = -math.inf, most: float = math.inf) -> int:
+    try:
+        number = None if isinstance(value, bool | np.bool_) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or not least <= number <= most:
+        raise ValueError(f"{what} must be a whole number{_bounds(least, most)}, not {brief(value)}")
+    return number
+
+
+def real_number(what: str, value: Any, least: float, most: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= value <= most:  # type: ignore[operator]
+        raise ValueError(f"{what} must be a number{_bounds(least, most)}, not {brief(value)}")
+    return float(value)
+
+
+def _bounds(least: float, most: float) -> str:
+    if most < math.inf:
+        return f" from {least:,} to {most:,}"
+    return f" from {least:,} up" if least > -math.inf else ""
+
+
+def listed(what: str, value: Any, most: int) -> list[Any]:
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"{what} must be a list, not {brief(value)}")
+    if len(value) > most:
+        raise ValueError(f"{what} has {len(value):,} entries, and can have at most {most:,}")
+    return list(value)
+
+
+def for_each_seat(what: str, value: Any, players: int) -> list[Any]:
+    if isinstance(value, list | tuple) and len(value) != players:
+        raise ValueError(f"{what} lists {len(value):,} seats, but the game has {players} players")
+    return listed(what, value, players)
+
+
+def keyed(what: str, value: Any, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Any]:
+    """A mapping with all the `required` keys and no unknown one."""
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{what} must be a mapping of names to values, not {brief(value)}")
+    clean: dict[str, Any] = {}
+    for key, entry in value.items():
+        name = known_name(f"key in {what}", key, [*required, *optional])
+        if name in clean:
+            raise ValueError(f"{what} gives {name!r} twice")
+        clean[name] = entry
+    for key in required:
+        if key not in clean:
+            raise ValueError(f"{what} lacks the key {key!r}")
+    return clean

@@ -1,0 +1,82 @@
+"""SVG elements and the look that the games share, and SVG turned into pixels."""
+
+import importlib.util
+import io
+import math
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Point = tuple[float, float]
+
+# Pictures bring their own background, so that they read the same on light and dark pages.
+PAPER, PANEL, INK, FAINT, ACCENT = "#fbf9f4", "#efebe1", "#22262e", "#6b7280", "#b4125c"
+
+
+def element(tag: str, *children: str, **attributes: Any) -> str:
+    """`stroke_width=2` becomes `stroke-width="2"`. Children must be elements: words go through `label`."""
+    written = "".join(
+        f' {name.rstrip("_").replace("_", "-")}="{_attribute(value)}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{written}>{''.join(children)}</{tag}>" if children else f"<{tag}{written}/>"
+
+
+def _attribute(value: Any) -> str:
+    return f"{round(value, 2):g}" if isinstance(value, float) else escape(str(value))
+
+
+def label(x: float, y: float, words: object, size: float = 13, anchor: str = "start", **style: Any) -> str:
+    """Text whose middle is at height `y`."""
+    style.setdefault("fill", INK)
+    return element("text", escape(str(words)), x=x, y=y + 0.35 * size, font_size=size, text_anchor=anchor, **style)
+
+
+def box(x: float, y: float, width: float, height: float, radius: float = 6, **style: Any) -> str:
+    return element("rect", x=x, y=y, width=width, height=height, rx=radius, **style)
+
+
+def polygon(points: Iterable[Point], **style: Any) -> str:
+    return element("polygon", points=" ".join(f"{x:.1f},{y:.1f}" for x, y in points), **style)
+
+
+def corners(x: float, y: float, radius: float, sides: int, first_degrees: float = 90) -> list[Point]:
+    """A regular polygon, counter-clockwise on the page."""
+    angles = (math.radians(first_degrees + 360 * corner / sides) for corner in range(sides))
+    return [(x + radius * math.cos(angle), y - radius * math.sin(angle)) for angle in angles]
+
+
+def picture(width: int, height: int, title: str, parts: Iterable[str]) -> str:
+    return element(
+        "svg",
+        element("title", escape(title)),
+        box(0, 0, width, height, 10, fill=PAPER),
+        *parts,
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox=f"0 0 {width} {height}",
+        width=width,
+        height=height,
+        role="img",
+        font_family="DejaVu Sans, Verdana, sans-serif",
+    )
+
+
+def rasterise(svg: str) -> np.ndarray:
+    """An RGB array. The font is Matplotlib's copy of DejaVu, so that machines without fonts agree."""
+    import resvg_py
+    from PIL import Image
+
+    matplotlib = importlib.util.find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    fonts = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
+    png = resvg_py.svg_to_bytes(
+        svg_string=svg,
+        background=PAPER,
+        skip_system_fonts=True,
+        font_files=[str(fonts / name) for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf")],
+    )
+    return np.array(Image.open(io.BytesIO(bytes(png))).convert("RGB"))

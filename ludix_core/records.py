@@ -1,0 +1,166 @@
+"""Game records: versioned JSON Lines that replay exactly.
+
+A game is a header line, a line for each move, and a result line. A file may hold many games.
+"""
+
+import dataclasses
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ludix_core.checks import brief, for_each_seat, keyed, whole_number
+from ludix_core.files import PathLike, parse_json, read_text, write_atomically
+from ludix_core.game import Game, Position
+from ludix_core.state import NOBODY, restore_result, result_of, reward
+
+FORMAT, VERSION = "ludix-record", 1
+MOST_BYTES, LONGEST_LINE = 256 * 2**20, 2**16
+
+GameLookup = Callable[[Any], type[Game]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    game: Game
+    start: Position
+    chance: int  # the random stream at the start
+    moves: tuple[tuple[int, str], ...]  # each seat and what it played
+    result: Any  # as in a position; None for a game left unfinished
+    rewards: tuple[float, ...]
+    names: tuple[str, ...] | None = None  # who sat in each seat
+
+    @classmethod
+    def of_actions(
+        cls,
+        game: Game,
+        start: np.ndarray,
+        actions: Iterable[int],
+        offender: int = NOBODY,
+        names: Sequence[str] | None = None,
+    ) -> Self:
+        """The record of playing `actions` from an array of one state."""
+        states, moves = start.view(game.rules.STATE).copy(), []
+        state = states[0]
+        for action in map(int, actions):
+            if state["over"] or not (0 <= action < game.action_count and game.rules.is_legal(state, action)):
+                raise ValueError(game.refusal(state, action))
+            moves.append((int(state["to_move"]), game.notation(state, action)))
+            game.loops.try_action(states, action)
+        if offender != NOBODY:
+            restore_result(state, {"offender": offender})
+        rewards = tuple(reward(state, seat) for seat in range(game.players))
+        position, chance = game.position(start[0]), int(start["stream"][0])
+        return cls(game, position, chance, tuple(moves), result_of(state), rewards, tuple(names or ()) or None)
+
+    def states(self) -> Iterator[np.ndarray]:
+        """The start, then the state after each move."""
+        states = self.game.restore(self.start)
+        states["stream"] = self.chance
+        for _, move in self.moves:
+            yield states.copy()
+            self.game.loops.try_action(states, self.game.parse_move(states[0], move))
+        restore_result(states[0], self.result)
+        yield states
+
+    def views(self, viewer: int | str = "public") -> list[Position]:
+        """The start, then the position after each move, as a seat sees it, or "public", or "all"."""
+        return [self.game.view(states[0], viewer) for states in self.states()]
+
+    def dumps(self) -> str:
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": self.game.name,
+            "options": self.game.options.as_dict(),
+            "names": self.names,
+            "chance": f"{self.chance:016x}",  # text, since many JSON readers round 64-bit numbers
+            "start": self.start,
+        }
+        moves = [{"seat": seat, "move": move} for seat, move in self.moves]
+        ending = {"result": self.result, "rewards": self.rewards}
+        return "".join(json.dumps(line) + "\n" for line in (header, *moves, ending))
+
+    def save(self, path: PathLike) -> None:
+        save_records([self], path)
+
+
+def save_records(records: Iterable[Record], path: PathLike) -> None:
+    write_atomically(path, "".join(record.dumps() for record in records).encode())
+
+
+def read_records(path: PathLike, find_game: GameLookup) -> Iterator[Record]:
+    """The games of a file, each checked by replaying it."""
+    reader, last_number = None, 0
+    for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
+        if not line.strip():
+            continue
+        last_number, record = number, None
+        try:
+            if len(line) > LONGEST_LINE:
+                raise ValueError(f"the line is longer than the limit of {LONGEST_LINE:,} characters")
+            entry = parse_json(line.strip().removeprefix("\ufeff"))
+            if reader is None:
+                reader = _Reader(entry, find_game)
+            elif isinstance(entry, dict) and "format" in entry:
+                raise ValueError("a new game starts before the result line of the last one")
+            elif isinstance(entry, dict) and "result" in entry:
+                record, reader = reader.finish(entry), None
+            else:
+                reader.play(entry)
+        except ValueError as error:
+            raise ValueError(f"{path}, line {number}: {error}") from None
+        if record:
+            yield record
+    if reader:
+        raise ValueError(f"{path}, line {last_number}: the record stops before its result line")
+    if not last_number:
+        raise ValueError(f"{path}, line 1: the file is empty")
+
+
+class _Reader:
+    """One game, replayed as its lines arrive."""
+
+    def __init__(self, header: Any, find_game: GameLookup) -> None:
+        if not isinstance(header, dict) or header.get("format") != FORMAT:
+            raise ValueError(f'expected the header of a game record, with "format": "{FORMAT}"')
+        version = whole_number("the version", header.get("version"), 1)
+        if version > VERSION:
+            raise ValueError(f"format version {brief(version)} is newer than this Ludix reads ({VERSION})")
+        header = keyed("the header", header, ("format", "version", "game", "options", "chance", "start"), ["names"])
+        game_type = find_game(header["game"])
+        self.game = game_type(**keyed("options", header["options"], (), game_type.options_type.names()))
+        if not isinstance(header["chance"], str) or not re.fullmatch("[0-9a-fA-F]{16}", header["chance"]):
+            raise ValueError(f"chance must be 16 hexadecimal digits, not {brief(header['chance'])}")
+        self.names = header.get("names")
+        if self.names is not None and not all(
+            isinstance(name, str) for name in for_each_seat("names", self.names, self.game.players)
+        ):
+            raise ValueError(f"names must be text, not {brief(self.names)}")
+        self.start = self.game.restore(header["start"])
+        self.start["stream"] = int(header["chance"], 16)
+        self.states = self.start.copy()
+        self.actions: list[int] = []
+
+    def play(self, entry: Any) -> None:
+        entry, state = keyed("a move's line", entry, ("seat", "move")), self.states[0]
+        if whole_number("the seat", entry["seat"]) != state["to_move"] and not state["over"]:
+            raise ValueError(f"seat {state['to_move']} is to act, not seat {brief(entry['seat'])}")
+        self.actions.append(self.game.parse_move(state, entry["move"]))
+        self.game.loops.try_action(self.states, self.actions[-1])
+
+    def finish(self, entry: Any) -> Record:
+        entry, state = keyed("the result line", entry, ("result", "rewards")), self.states[0]
+        claimed = self.states.copy()[0]
+        restore_result(claimed, entry["result"])
+        forfeited = not state["over"] and claimed["offender"] == state["to_move"]
+        offender = int(claimed["offender"]) if forfeited else NOBODY
+        record = Record.of_actions(self.game, self.start, self.actions, offender, self.names)
+        if result_of(claimed) != record.result:
+            raise ValueError(f"the result is given as {brief(entry['result'])}, but the moves give {record.result}")
+        for given, real in zip(for_each_seat("rewards", entry["rewards"], self.game.players), record.rewards, strict=True):
+            if not isinstance(given, int | float) or not real - 1e-6 < given < real + 1e-6:
+                raise ValueError(f"the rewards are given as {brief(entry['rewards'])}, not {list(record.rewards)}")
+        return record

@@ -1,0 +1,82 @@
+"""The fields that every game's state has, and how a game ends."""
+
+from typing import Any
+
+import numpy as np
+
+from ludix_core.checks import brief, whole_number
+from ludix_core.compiling import compiled, inlined
+
+# One record of a structured array. Compiled code reads `state.field`, and Python `state["field"]`.
+State = Any
+
+NOBODY = -1
+_COMMON_FIELDS = [
+    ("stream", np.uint64),
+    ("players", np.int8),
+    ("to_move", np.int8),
+    ("over", np.bool_),
+    ("winner", np.int8),
+    ("offender", np.int8),  # who lost by an illegal action
+]
+
+
+def state_dtype(fields: list[tuple[Any, ...]]) -> np.dtype:
+    return np.dtype([*_COMMON_FIELDS, *fields], align=True)
+
+
+@inlined
+def begin_game(state: State) -> None:
+    state.to_move = 0
+    state.over = False
+    state.winner = state.offender = NOBODY
+
+
+@inlined
+def end_game(state: State, winner: int) -> None:
+    state.over = True
+    state.winner = winner
+
+
+@inlined
+def seat_after(state: State, seat: int, places: int) -> int:
+    """The seat `places` further round the table, for `places` up to the number of players."""
+    seat += places
+    return seat - state.players if seat >= state.players else seat
+
+
+@compiled
+def reward(state: State, seat: int) -> float:
+    share = 1 / (state.players - 1)
+    if state.winner != NOBODY:
+        return 1.0 if seat == state.winner else -share
+    if state.offender != NOBODY:
+        return -1.0 if seat == state.offender else share
+    return 0.0
+
+
+def result_of(state: State) -> Any:
+    """The `result` of a position: None, "draw", {"winner": seat} or {"offender": seat}."""
+    if not state["over"]:
+        return None
+    return next(({role: int(state[role])} for role in ("winner", "offender") if state[role] != NOBODY), "draw")
+
+
+def restore_result(state: State, result: Any) -> None:
+    state["over"] = result is not None
+    state["winner"] = state["offender"] = NOBODY
+    if isinstance(result, dict) and list(result) in (["winner"], ["offender"]):
+        [(role, seat)] = result.items()
+        state[role] = whole_number(f"the result's {role}", seat, 0, int(state["players"]) - 1)
+    elif result is not None and not (isinstance(result, str) and result.strip().lower() == "draw"):
+        raise ValueError(
+            f'result must be null, "draw", {{"winner": seat}} or {{"offender": seat}}, not {brief(result)}'
+        )
+
+
+def describe_result(result: Any) -> str:
+    if result == "draw":
+        return "The game is drawn."
+    if "winner" in result:
+        return f"Seat {result['winner']} wins."
+    return f"Seat {result['offender']} loses by an illegal action."

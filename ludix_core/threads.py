@@ -1,0 +1,40 @@
+"""Threads for compiled loops, which release the GIL.
+
+Numba's `parallel=True` kills forked workers, and fails when two threads call it; a plain pool does neither.
+"""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+
+MOST_THREADS = 256
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="ludix")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of the parent's threads
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_slices(work: Callable[[slice], object], length: int, threads: int) -> None:
+    """Call `work` on up to `threads` slices that cover `range(length)`, all at once."""
+    threads = min(threads, length)
+    if threads <= 1:
+        work(slice(0, length))
+        return
+    slices = [slice(length * part // threads, length * (part + 1) // threads) for part in range(threads)]
+    others = [_pool().submit(work, rows) for rows in slices[1:]]
+    try:
+        work(slices[0])
+    finally:
+        wait(others)
+    for other in others:
+        other.result()

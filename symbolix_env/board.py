@@ -1,0 +1,66 @@
+"""The hexagon of 61 cells, and sets of cells as bitboards.
+
+The cell at axial coordinates (q, r) is bit `(q + 14 r) mod 61`. Under that numbering, moving a whole
+set one cell in any direction is a rotation and a mask. Users never meet it: actions and observations
+take the cells in reading order, a1 to i5.
+"""
+
+import numpy as np
+
+from ludix_core.bits import bit_writer
+from ludix_core.compiling import inlined
+
+CELLS = 61
+WHOLE_BOARD = (1 << CELLS) - 1
+NOWHERE = -1
+CENTRE = 0
+
+DIRECTION_NAMES = ("east", "north-east", "north-west", "west", "south-west", "south-east")
+_DIRECTIONS = ((1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1), (0, 1))
+
+
+def _cell(q: int, r: int) -> int:
+    return (q + 14 * r) % CELLS if max(abs(q), abs(r), abs(q + r)) <= 4 else NOWHERE
+
+
+# Both in reading order.
+COORDINATES = {
+    f"{'abcdefghi'[r + 4]}{number}": (q, r)
+    for r in range(-4, 5)
+    for number, q in enumerate(range(max(-4, -4 - r), min(4, 4 - r) + 1), 1)
+}
+CELL_NAMED = {name: _cell(q, r) for name, (q, r) in COORDINATES.items()}
+
+CELL_NAMES = {cell: name for name, cell in CELL_NAMED.items()}
+CELL_AT_PLACE = np.array(list(CELL_NAMED.values()))
+PLACE_OF_CELL = np.argsort(CELL_AT_PLACE)
+
+# NEIGHBOUR[cell, direction]
+NEIGHBOUR = np.array([[_cell(q + dq, r + dr) for dq, dr in _DIRECTIONS] for q, r in COORDINATES.values()])[
+    PLACE_OF_CELL
+]
+AROUND = np.array([sum(1 << int(cell) for cell in row if cell != NOWHERE) for row in NEIGHBOUR])
+
+_STRIDE = np.array([_cell(dq, dr) for dq, dr in _DIRECTIONS])
+_HAS_NEIGHBOUR = np.array([sum(1 << cell for cell in range(CELLS) if column[cell] >= 0) for column in NEIGHBOUR.T])
+
+# Writes 64 bytes, the fast width: three zeros spill over the plane's end, so write planes in order.
+write_plane = bit_writer([*CELL_AT_PLACE.tolist(), 63, 63, 63])
+
+
+@inlined
+def facing(cells: int, direction: int) -> int:
+    """The cells whose neighbour in `direction` is one of `cells`."""
+    stride = _STRIDE[direction]
+    return ((cells >> stride) | (cells << (CELLS - stride))) & _HAS_NEIGHBOUR[direction]
+
+
+@inlined
+def opposite(direction: int) -> int:
+    return direction + 3 if direction < 3 else direction - 3
+
+
+@inlined
+def only(cell: int) -> int:
+    """The set of just `cell`; empty for NOWHERE."""
+    return 0 if cell == NOWHERE else 1 << cell

@@ -1,0 +1,59 @@
+"""Symbolix under the core's game protocol."""
+
+from typing import Any
+
+import numpy as np
+
+from ludix_core.game import Game, Position
+from ludix_core.state import State
+from symbolix_env import bots, drawing, notation, observation, position, position_reader, rules, text
+from symbolix_env.actions import ACTION_COUNT
+from symbolix_env.options import SymbolixOptions
+
+
+class Symbolix(Game):
+    name = "symbolix"
+    options_type = SymbolixOptions
+    rules = rules
+    observation = observation
+    bots = bots
+    options: SymbolixOptions
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.players, self.action_count = self.options.players, ACTION_COUNT
+
+    def write_options(self, states: np.ndarray) -> None:
+        options = self.options
+        states["special_tiles"] = options.has_special_tiles
+        states["grand_secret"] = options.variant == "grand_secret"
+        states["strategy"] = options.variant == "strategy"
+        for name in ("secret_colours", "step_back", "cards_dealt", "quiet_limit"):
+            states[name] = getattr(options, name)
+
+    def notation(self, state: State, action: int) -> str:
+        return notation.notation(state, action)
+
+    def tidy_notation(self, text: str) -> str:
+        return notation.tidy(super().tidy_notation(text))
+
+    def why_illegal(self, state: State, action: int) -> str:
+        return notation.why_illegal(state, action)
+
+    def position(self, state: State) -> Position:
+        return position.write_position(state)
+
+    def read_position(self, whole: Position, state: State) -> None:
+        position_reader.read_position(whole, state)
+
+    def conceal(self, whole: Position, seat: int | None) -> Position:
+        return position.conceal(whole, seat, self.options)
+
+    def hidden_values(self, state: State) -> np.ndarray:
+        return observation.hidden_values(state)
+
+    def text(self, view: Position) -> str:
+        return text.describe(view, self.options)
+
+    def svg(self, view: Position) -> str:
+        return drawing.draw(view, self.options)

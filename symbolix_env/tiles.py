@@ -1,0 +1,81 @@
+"""Tiles, and hands as sets of tiles."""
+
+import numpy as np
+
+from ludix_core.bits import count
+from ludix_core.compiling import compiled, inlined
+
+COLOURS = ("red", "orange", "yellow", "green", "blue", "purple")
+SHAPES = ("circle", "square", "triangle", "diamond", "star", "heart", "cross", "moon", "drop")
+
+# Tiles are numbered in this order. The first 56 can be in a hand; only `change` has copies.
+TILE_NAMES = (
+    *(f"{colour}-{shape}" for colour in COLOURS for shape in SHAPES),
+    "zorg",
+    "zorga",
+    *(f"{colour}-scientifix" for colour in COLOURS),
+    "change",
+)
+HAND_TILES = 56
+CHANGE_TILE = TILE_NAMES.index("change")
+CHANGE_COPIES = 4
+NO_TILE = -1
+TO_WIN = 6
+
+# A tile has a colour, or none, and a kind: its shape, or one of these.
+NO_COLOUR = len(COLOURS)
+SCIENTIFIX, JOKER, CHANGE = range(len(SHAPES), len(SHAPES) + 3)
+KINDS = CHANGE + 1
+COLOUR_OF = np.array([*np.repeat(range(6), 9), NO_COLOUR, NO_COLOUR, *range(6), NO_COLOUR], np.int8)
+KIND_OF = np.array([*np.tile(range(9), 6), JOKER, JOKER, *[SCIENTIFIX] * 6, CHANGE], np.int8)
+
+
+def _tiles_where(chosen: np.ndarray) -> int:
+    return sum(1 << int(tile) for tile in np.flatnonzero(chosen))
+
+
+SYMBOLIX_TILES = _tiles_where(KIND_OF < SCIENTIFIX)
+JOKER_TILES = _tiles_where(KIND_OF == JOKER)
+CIRCLE_TILES = _tiles_where(KIND_OF == SHAPES.index("circle"))
+TILES_OF_COLOUR = np.array([_tiles_where(colour == COLOUR_OF) for colour in range(len(COLOURS))])
+ALL_SHAPES = (1 << len(SHAPES)) - 1
+
+_PLAIN_SET = SYMBOLIX_TILES | _tiles_where(KIND_OF == SCIENTIFIX)
+_SPECIAL_SET = _PLAIN_SET & ~_tiles_where(KIND_OF == SHAPES.index("drop")) | JOKER_TILES
+
+
+@compiled
+def tile_set(special_tiles: bool) -> int:
+    """The tiles in the game, `change` aside."""
+    return _SPECIAL_SET if special_tiles else _PLAIN_SET
+
+
+@inlined
+def shapes_in(hand: int) -> int:
+    """A set of shapes."""
+    shapes = 0
+    for colour in range(NO_COLOUR):
+        shapes |= hand >> (9 * colour)
+    return shapes & ALL_SHAPES
+
+
+@inlined
+def colours_in(hand: int) -> int:
+    """A set of colours, each as its circle tile."""
+    colours = 0
+    for shape in range(SCIENTIFIX):
+        colours |= (hand & SYMBOLIX_TILES) >> shape
+    return colours & CIRCLE_TILES
+
+
+@compiled
+def progress(hand: int) -> tuple[int, int]:
+    """Different shapes and different colours, with jokers counted in both."""
+    jokers = count(hand & JOKER_TILES)
+    return count(shapes_in(hand)) + jokers, count(colours_in(hand)) + jokers
+
+
+@compiled
+def hand_wins(hand: int) -> bool:
+    shapes, colours = progress(hand)
+    return shapes >= TO_WIN or colours >= TO_WIN

@@ -1,0 +1,43 @@
+"""A torch network as an agent."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from ludix.agents.base import Agent, Turns
+from ludix.networks import policy_and_value
+from ludix_core import Game
+
+
+class NetworkAgent(Agent):
+    """It plays its most likely action, or samples if `temperature` is above zero."""
+
+    def __init__(self, name: str, game: Game, network: nn.Module, temperature: float = 0.0) -> None:
+        super().__init__(name, game)
+        self.network, self.temperature = network, temperature
+
+    def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
+        was_training = self.network.training
+        try:
+            with torch.no_grad():
+                log_policy, values = policy_and_value(self.network.eval(), turns.observations, turns.masks)
+        finally:
+            self.network.train(was_training)
+        if log_policy[:, 0].isnan().any():
+            raise ValueError(f"the network of {self.name!r} gives NaN")
+        return log_policy.cpu(), values.cpu()
+
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        if self.temperature == 0:
+            chosen = np.zeros(turns.masks.shape, np.float32)
+            chosen[np.arange(len(turns)), self.choose(turns)] = 1
+            return chosen
+        log_policy = self._evaluate(turns)[0].double().masked_fill(torch.from_numpy(turns.masks == 0), -torch.inf)
+        return ((log_policy - log_policy.amax(1, keepdim=True)) / self.temperature).softmax(1).numpy()
+
+    def choose(self, turns: Turns) -> np.ndarray:
+        return super().choose(turns) if self.temperature else self._evaluate(turns)[0].numpy().argmax(1)
+
+    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray]:
+        log_policy, values = self._evaluate(turns)
+        return log_policy.exp().numpy(), values.numpy()

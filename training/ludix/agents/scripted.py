@@ -1,0 +1,89 @@
+"""Agents that need no training: random play, the games' bots, search, and users' own functions."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ludix.agents.base import Agent, Turns
+from ludix_core import Game
+from ludix_core.checks import whole_number
+from ludix_core.loops import bot_loops
+from ludix_core.search import MOST_SIMULATIONS, search
+from ludix_core.threads import usable_cores
+
+DEFAULT_SIMULATIONS = 2000
+
+Policy = Callable[[np.ndarray, np.ndarray], Any]
+
+
+class RandomAgent(Agent):
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        return turns.masks / turns.masks.sum(axis=1, keepdims=True)
+
+    def choose(self, turns: Turns) -> np.ndarray:
+        actions, states = np.zeros(len(turns), np.int64), turns.imagined_states
+        turns.game.loops.random_actions(states, states["stream"].copy(), actions)
+        return actions
+
+
+class Bot(Agent):
+    """One of the compiled players in a game's `bots`."""
+
+    def __init__(self, name: str, game: Game) -> None:
+        super().__init__(name, game)
+        self.index = bot_names(game).index(name)
+
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        stated = getattr(turns.game.bots, "probabilities", None)
+        return stated(self.index, turns.imagined_states, turns.masks) if stated else super().probabilities(turns)
+
+    def choose(self, turns: Turns) -> np.ndarray:
+        actions = np.zeros(len(turns), np.int64)
+        bot_loops(turns.game.bots).choose(self.index, turns.imagined_states, actions)
+        return actions
+
+
+def bot_names(game: Game) -> tuple[str, ...]:
+    """From the weakest to the strongest."""
+    return game.bots.NAMES if game.bots else ()
+
+
+class SearchAgent(Agent):
+    def __init__(self, name: str, game: Game, simulations: int = DEFAULT_SIMULATIONS) -> None:
+        super().__init__(name, game)
+        self.simulations = whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
+        if not hasattr(game.bots, "appeal"):
+            raise ValueError(f"search needs `appeal` and `estimate` in the bots of {game.name}")
+
+    def choose(self, turns: Turns) -> np.ndarray:
+        return search(turns.game, turns.imagined_states, self.simulations, min(usable_cores(), 8))
+
+
+class FunctionAgent(Agent):
+    """A user's `f(observations, masks) -> probabilities`. Rows are scaled to sum to 1 over the legal actions."""
+
+    def __init__(self, name: str, game: Game, function: Policy) -> None:
+        super().__init__(name, game)
+        self.function = function
+
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        output = self.function(turns.observations.astype(np.float32), turns.masks.copy())
+        try:
+            weights = np.asarray(output, np.float64)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise ValueError(f"the agent {self.name!r} must return an array of numbers: {error}") from None
+        if weights.shape != turns.masks.shape:
+            raise ValueError(
+                f"the agent {self.name!r} must return probabilities of shape {turns.masks.shape}, not {weights.shape}"
+            )
+        if not (np.isfinite(weights).all() and (weights >= 0).all()):
+            raise ValueError(f"the agent {self.name!r} returned a negative, infinite or NaN probability")
+        legal = weights * turns.masks
+        totals = legal.sum(axis=1, keepdims=True)
+        if (totals == 0).any() or (totals < 0.999 * weights.sum(axis=1, keepdims=True)).any():
+            raise ValueError(f"the agent {self.name!r} must put all its probability on legal actions: apply the masks")
+        return legal / totals
+
+    def advice(self, turns: Turns) -> tuple[np.ndarray, None]:
+        return self.probabilities(turns), None

@@ -1,0 +1,39 @@
+"""The games that Ludix knows by name."""
+
+from typing import Any
+
+import hexrot_env
+import symbolix_env
+from ludix_core import Game
+from ludix_core.checks import brief, known_name
+
+GAMES: dict[str, type[Game]] = {}
+
+
+def register_game(game_type: type[Game]) -> None:
+    """Let the trainer, the arena, records and the command line find a game by its name."""
+    GAMES[game_type.name] = game_type
+
+
+def find_game(name: Any) -> type[Game]:
+    return GAMES[known_name("game", name, GAMES)]
+
+
+def make_game(game: str | Game, **options: Any) -> Game:
+    if isinstance(game, Game):
+        return type(game)(**game.options.as_dict() | options) if options else game
+    return find_game(game)(**options)
+
+
+def game_of(source: Any) -> Game:
+    """The game of an environment (wrapped or not) or a batch, or the one with this name."""
+    if isinstance(source, str | Game):
+        return make_game(source)
+    game = getattr(getattr(source, "unwrapped", source), "game", None)
+    if not isinstance(game, Game):
+        raise ValueError(f"expected a Ludix environment, batch or game, not {brief(source)}")
+    return game
+
+
+register_game(symbolix_env.Symbolix)
+register_game(hexrot_env.HexRot)

@@ -1,0 +1,48 @@
+"""The Symbolix network: it scores each legal action by the lines and hands that it would leave."""
+
+import numpy as np
+import torch
+
+from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.symbolix_features import WIDTH, describe_actions
+from ludix_core import Game
+from symbolix_env.actions import ACTION_COUNT
+from symbolix_env.observation import LAYOUT
+from symbolix_env.state import STATE
+
+
+class SymbolixNetwork(BuiltInNetwork):
+    """One perceptron gives each action a logit and a value; the position's value is their weighted mean."""
+
+    kind = "symbolix_lines"
+
+    def __init__(self, game: Game, width: int) -> None:
+        super().__init__(width)
+        self.scorer = perceptron([WIDTH, width, width // 2, 2])
+
+    def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        rows, entries, row_of_entry = (part.to(self.device) for part in action_features(observations, masks))
+        scores, action_values = self.scorer(rows).index_select(0, row_of_entry).unbind(1)
+        samples, owners = len(masks), entries // ACTION_COUNT
+        logits = scores.new_full((samples * ACTION_COUNT,), ILLEGAL_LOGIT).scatter_(0, entries, scores)
+        logits = logits.view(samples, ACTION_COUNT)
+        with torch.no_grad():
+            weights = (scores - logits.amax(1)[owners]).exp()
+            weights /= weights.new_zeros(samples).index_add_(0, owners, weights)[owners]
+        return logits, weights.new_zeros(samples).index_add(0, owners, weights * action_values)
+
+
+def action_features(observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The distinct rows of features, the flat index of each legal action, and the row of each."""
+    if observations.shape != (len(masks), LAYOUT.size) or masks.shape[1:] != (ACTION_COUNT,):
+        raise ValueError(
+            f"expected observations of shape (n, {LAYOUT.size}) and masks of shape (n, {ACTION_COUNT}), "
+            f"not {tuple(observations.shape)} and {tuple(masks.shape)}"
+        )
+    seen = observations.detach().to("cpu", torch.uint8).contiguous().numpy()
+    entries = np.flatnonzero(masks.to("cpu", torch.bool).numpy())
+    # From torch, whose alignment is always the same: the rounding of matrix products depends on it.
+    rows = torch.empty(len(entries) + 1, WIDTH, dtype=torch.float32, device="cpu")
+    row_of_entry = np.empty(len(entries), np.int64)
+    written = describe_actions(seen, entries, np.zeros(1, STATE), rows.numpy(), rows.numpy().view(np.int64), row_of_entry)
+    return rows[:written], torch.from_numpy(entries), torch.from_numpy(row_of_entry)

@@ -1,0 +1,1 @@
+"""Self-play PPO. `loop` reads from top to bottom; `rollout` and `ppo` are its two halves."""
