@@ -22,10 +22,14 @@ def choose(bot: int, state: State) -> int:
             return action
 
 
+def winning_actions(states: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    places = PLACE[states["orientation"], states["targets"][np.arange(len(states)), states["to_move"]]]
+    return masks & (PLACE_AFTER[places, : masks.shape[1]] == SLOT_PLACE)
+
+
 def probabilities(bot: int, states: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """The chance with which `choose` picks each action."""
-    places = PLACE[states["orientation"], states["targets"][np.arange(len(states)), states["to_move"]]]
-    winning = masks & (PLACE_AFTER[places, : masks.shape[1]] == SLOT_PLACE)
+    winning = winning_actions(states, masks)
     choices = np.where(winning.any(axis=1, keepdims=True), winning, masks)
     return choices / choices.sum(axis=1, keepdims=True)
 

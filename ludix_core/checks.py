@@ -89,3 +89,8 @@ def keyed(what: str, value: Any, required: Collection[str], optional: Collection
         if key not in clean:
             raise ValueError(f"{what} lacks the key {key!r}")
     return clean
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

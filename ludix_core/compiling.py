@@ -17,7 +17,6 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from numba.core import event
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,17 +28,7 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a small helper into each of its callers. Python cannot call it."""
-    return _compile(function, sys.modules[function.__module__], forceinline=True, no_cpython_wrapper=True)
-
-
-@intrinsic
-def never_inline(typing_context: Any) -> Any:
-    """Call it in a large function that is called from loops, or LLVM's copies of it take a minute to compile."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.function.attributes.add("noinline")
-
-    return numba.types.void(), generate
+    return _compile(function, sys.modules[function.__module__], inline=True)
 
 
 def compiled_for(owner: ModuleType) -> Callable[[Function], Function]:
@@ -57,7 +46,7 @@ def compiled_for(owner: ModuleType) -> Callable[[Function], Function]:
     return decorate
 
 
-def _compile(function: Function, owner: ModuleType, **options: bool) -> Function:
+def _compile(function: Function, owner: ModuleType, inline: bool = False) -> Function:
     folder = _cache_folder(owner.__name__.partition(".")[0])
     usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
     try:
@@ -67,7 +56,8 @@ def _compile(function: Function, owner: ModuleType, **options: bool) -> Function
             error_model="numpy",
             no_cfunc_wrapper=True,
             _nrt=False,
-            **options,
+            forceinline=inline,  # said even when False, or callees inherit it and compile for minutes
+            no_cpython_wrapper=inline,
         )(function)
     finally:
         numba.config.CACHE_DIR = usual_folder

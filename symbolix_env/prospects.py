@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ludix_core.bits import count, has, lowest
-from ludix_core.compiling import compiled, inlined, never_inline
+from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State
 from symbolix_env import state as s
 from symbolix_env.actions import jumpable
@@ -48,7 +48,6 @@ def strength(hand: int) -> float:
 
 @compiled
 def needs_of(state: State, hand: int, viewer: int) -> Needs:
-    never_inline()
     new_shape = SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES) | JOKER_TILES
     new_colour = SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES) | JOKER_TILES
     shapes, colours = progress(hand)
@@ -86,7 +85,6 @@ def victims_toward(state: State, jumpers: int, direction: int) -> int:
 @compiled
 def best_gain(state: State, needs: Needs, jumpers: int) -> float:
     """Of the best capture that the tiles on the cells `jumpers` could make."""
-    never_inline()
     victims, best = 0, 0.0
     for direction in range(6):
         victims |= victims_toward(state, jumpers, direction)

@@ -2,7 +2,7 @@
 the next seat can then capture. Moves are tried on the state, and taken back."""
 
 from ludix_core.bits import count, has, lowest
-from ludix_core.compiling import compiled, inlined, never_inline
+from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State, seat_after
 from symbolix_env import actions as a
 from symbolix_env import state as s
@@ -47,7 +47,6 @@ def _aftermath(state: State, mine: Needs, theirs: Needs) -> float:
 
 @compiled
 def _score_use(state: State, cell: int, direction: int, mine: Needs, theirs: Needs) -> float:
-    never_inline()
     neighbour = NEIGHBOUR[cell, direction]
     if not a.is_jump(state, cell, direction):
         s.slide(state, cell, neighbour)
@@ -68,7 +67,6 @@ def _score_use(state: State, cell: int, direction: int, mine: Needs, theirs: Nee
 
 @compiled
 def _score_revealed_as(state: State, cell: int, tile: int, mine: Needs, theirs: Needs) -> float:
-    never_inline()
     hidden_tile, _ = s.lift(state, cell)
     s.lay(state, cell, tile, True)
     best = WORST if a.allow_uses(state, 1 << cell) else _aftermath(state, mine, theirs)

@@ -76,11 +76,14 @@ class Agent(abc.ABC):
         """To show to people: how much it favours each action, and the reward that it expects, if any."""
         return np.eye(self.game.action_count)[self.choose(turns)], None
 
+    def require_game(self, game: Game) -> None:
+        if (game.name, game.action_count) != (self.game.name, self.game.action_count):
+            raise ValueError(f"the agent {self.name!r} was loaded for {self.game}, not for {game}")
+
     def turns_of(self, source: Any) -> Turns:
         """Of an environment's game, or of every game of a batch."""
         game = game_of(source)
-        if (game.name, game.action_count) != (self.game.name, self.game.action_count):
-            raise ValueError(f"the agent {self.name!r} was loaded for {self.game}, not for {game}")
+        self.require_game(game)
         return Turns(game, getattr(source, "unwrapped", source).snapshot(), self._random)
 
     def act(self, env: Any) -> Any:

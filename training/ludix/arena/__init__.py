@@ -1,0 +1,7 @@
+"""The arena: matches and tournaments, with intervals."""
+
+from ludix.arena.evaluation import evaluate
+from ludix.arena.history import evaluate_history
+from ludix.arena.report import AgentResult, Report
+
+__all__ = ["AgentResult", "Report", "evaluate", "evaluate_history"]

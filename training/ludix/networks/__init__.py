@@ -1,5 +1,7 @@
 """The built-in networks. A checkpoint names its network's `kind`, so a kind never changes its meaning."""
 
+from typing import Any
+
 from ludix.networks.base import BuiltInNetwork, policy_and_value
 from ludix.networks.flat import FlatNetwork
 from ludix.networks.hexrot import HexRotNetwork
@@ -13,7 +15,7 @@ WIDEST = 2048
 _OF_GAME = {"symbolix": SymbolixNetwork, "hexrot": HexRotNetwork}
 
 
-def build_network(game: Game, width: int, kind: str | None = None) -> BuiltInNetwork:
+def build_network(game: Game, width: Any, kind: Any = None) -> BuiltInNetwork:
     """By default, of the kind that suits `game` best."""
     best = _OF_GAME.get(game.name, FlatNetwork)
     kinds = {network.kind: network for network in (best, FlatNetwork)}

@@ -43,7 +43,7 @@ def update(
             loss.backward()
             gradient_norm = nn.utils.clip_grad_norm_(network.parameters(), settings.max_gradient_norm)
             if not gradient_norm.isfinite():
-                raise FloatingPointError("the gradient is not finite")
+                raise FloatingPointError("the gradient is NaN or infinite")
             optimiser.step()
 
             kl, clip_share = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()

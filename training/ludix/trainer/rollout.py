@@ -58,10 +58,7 @@ class SelfPlay:
         final_rewards = np.zeros(len(successors), np.float32)
         games_ended = draws = 0
         for first_row in range(self.carried, len(successors), batch.size):
-            with torch.no_grad():
-                log_policy, values = (x.cpu().numpy() for x in policy_and_value(network, batch.observations, batch.masks))
-            if not np.isfinite(values).all() or np.isnan(log_policy[:, 0]).any():
-                raise FloatingPointError("the network's output is not finite")
+            log_policy, values = self.think(network)
             actions = sample(log_policy, batch.masks, random.random(batch.size))
             taken = (batch.observations, batch.masks, actions, log_policy[games, actions], values)
             for column, entries in zip(self.decisions, taken, strict=True):
@@ -80,6 +77,15 @@ class SelfPlay:
         advantages = np.zeros(len(successors), np.float32)
         estimate_advantages(self.decisions.values, successors, final_rewards, discount, gae_lambda, advantages)
         return Rollout(self.decisions, np.flatnonzero(successors != NONE_YET), advantages, games_ended, draws)
+
+    def think(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:
+        """The log-policy and the value in each game."""
+        with torch.no_grad():
+            output = policy_and_value(network, self.batch.observations, self.batch.masks)
+        log_policy, values = (part.cpu().numpy() for part in output)
+        if not np.isfinite(values).all() or np.isnan(log_policy[:, 0]).any():
+            raise FloatingPointError("the network gives NaN or infinity")
+        return log_policy, values
 
     def carry_over(self) -> None:
         """Move the waiting decisions into the first rows."""

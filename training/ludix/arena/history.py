@@ -1,0 +1,58 @@
+"""A run's checkpoints, rated against each other."""
+
+import copy
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ludix.agents import load_agent
+from ludix.agents.scripted import bot_names
+from ludix.arena.evaluation import evaluate
+from ludix.arena.report import Report
+from ludix.checkpoints import HISTORY, read_checkpoint
+from ludix.games import make_game
+from ludix_core.files import PathLike
+
+MOST_CHECKPOINTS = 24
+PLOT = "history.png"
+
+
+def evaluate_history(
+    run: PathLike,
+    *others: Any,
+    games: int = 200,
+    seed: int = 0,
+    temperature: float = 0.0,
+    record: PathLike | None = None,
+    plot: PathLike | None = None,
+    network: Any = None,
+    progress: bool = False,
+    **options: Any,
+) -> Report:
+    """A tournament of a run's checkpoints and `others`, by default the bots, under the run's options.
+
+    It plots strength against training in `plot`, by default the run's `history.png`.
+    A run of a user's own network needs one as `network`, to load the checkpoints into copies of.
+    """
+    paths = sorted(Path(run, HISTORY).glob("step-*.safetensors"))
+    if not paths:
+        raise ValueError(f"{run} is not a run's folder: it has no {HISTORY}/step-*.safetensors")
+    plot = Path(run, PLOT) if plot is None else Path(plot)
+    if not plot.parent.is_dir():
+        raise ValueError(f"cannot save the plot as {plot}: its folder does not exist")
+    evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
+    checkpoints = [read_checkpoint(paths[index]) for index in evenly]
+    game = make_game(checkpoints[0].game, **options)
+    agents = [load_agent(c.path, game, temperature=temperature, network=copy.deepcopy(network)) for c in checkpoints]
+    for agent, checkpoint in zip(agents, checkpoints, strict=True):
+        agent.name = checkpoint.path.stem
+    entrants = [*agents, *(others or ("random", *bot_names(game)))]
+    report = evaluate(game, entrants, games=games, seed=seed, temperature=temperature, record=record, progress=progress)
+    for index, checkpoint in enumerate(checkpoints):
+        report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
+    from ludix.plots import plot_history
+
+    plot_history(report, plot)
+    return report

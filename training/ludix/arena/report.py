@@ -1,0 +1,77 @@
+"""The result of an evaluation, as an object, a table, JSON or CSV."""
+
+import csv
+import dataclasses
+import io
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ludix_core.checks import printable
+
+
+@dataclasses.dataclass(frozen=True)
+class AgentResult:
+    name: str
+    games: int  # an agent that fills several seats counts once for each
+    wins: int
+    draws: int
+    losses: int
+    score: float
+    score_interval: tuple[float, float]
+    rating: float
+    rating_interval: tuple[float, float]
+    steps: int | None = None  # of training, in a run's history
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    game: str
+    options: dict[str, Any]
+    seed: int
+    deals: int
+    games: int
+    agents: list[AgentResult]
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def as_csv(self) -> str:
+        output = io.StringIO()
+        writer = csv.writer(output, lineterminator="\n")
+        counts = ("games", "wins", "draws", "losses")
+        writer.writerow(["name", *counts, "score", "score_low", "score_high", "rating", "rating_low", "rating_high", "steps"])
+        for agent in self.agents:
+            # A spreadsheet would run a name that starts like a formula.
+            name = "'" * agent.name.lstrip().startswith(("=", "+", "-", "@")) + printable(agent.name)
+            scores, ratings = (agent.score, *agent.score_interval), (agent.rating, *agent.rating_interval)
+            writer.writerow([name, *(getattr(agent, count) for count in counts), *scores, *ratings, agent.steps])
+        return output.getvalue()
+
+    def __rich__(self) -> Table:
+        caption = f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
+        table = Table(caption=Text(caption), box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        table.add_column("agent", overflow="fold")
+        for heading in ("wins", "draws", "losses", "score", "", "Elo", ""):
+            table.add_column(heading, justify="right", no_wrap=True)
+        for agent in self.agents:
+            table.add_row(
+                Text(printable(agent.name)),
+                *(f"{count:,}" for count in (agent.wins, agent.draws, agent.losses)),
+                f"{agent.score:.1%}",
+                "({:.1%}, {:.1%})".format(*agent.score_interval),
+                str(round(agent.rating)),
+                "({}, {})".format(*map(round, agent.rating_interval)),
+            )
+        return table
+
+    def __str__(self) -> str:
+        output = io.StringIO()
+        Console(file=output, width=120, force_jupyter=False, color_system=None).print(self)
+        return "\n".join(line.rstrip() for line in output.getvalue().splitlines() if line.strip())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

@@ -1,0 +1,22 @@
+"""Who sits where. Every deal is arranged alike and by its own chance, so deals are independent."""
+
+import numpy as np
+
+
+def games_per_deal(agents: int, players: int) -> int:
+    """For each agent."""
+    return players * players if agents > players else players
+
+
+def seatings(agents: int, players: int, deals: int, random: np.random.Generator) -> np.ndarray:
+    """The agent in each seat: shape (deals, games of the deal, players).
+
+    For each deal the agents stand in a ring, in a new order. With no more agents than seats the ring is
+    the table, and the last agent fills the spare seats. With more, each run of neighbours is a table.
+    Each table plays the deal once in each rotation.
+    """
+    ring = np.minimum(np.arange(max(agents, players)), agents - 1)
+    rings = random.permuted(np.tile(ring, (deals, 1)), axis=1)
+    rotations = (np.arange(players)[:, None] + np.arange(players)) % players
+    firsts = np.arange(agents if agents > players else 1)
+    return rings[:, (firsts[:, None, None] + rotations).reshape(-1, players) % len(ring)]

@@ -1,0 +1,60 @@
+"""Scores and ratings with 95% intervals. The deal is the unit: its games are not independent."""
+
+import numpy as np
+from scipy import optimize, special
+
+ELO_PER_LOGIT = 400 / np.log(10)
+PRIOR_ELO = 1000  # the spread of the prior that keeps ratings finite
+
+
+def shares(rewards: np.ndarray) -> np.ndarray:
+    """Each seat's share of the win: a draw is split equally."""
+    return np.where(rewards.any(axis=-1, keepdims=True), rewards > 0, 1 / rewards.shape[-1])
+
+
+def _quantile(deals: int) -> float:
+    return float(special.stdtrit(max(deals - 1, 1), 0.975))
+
+
+def score_interval(deal_scores: np.ndarray) -> tuple[float, float]:
+    """Student's interval, with one deal won and one lost added.
+
+    Without those two, an agent that won every game would get an interval of no width.
+    """
+    padded = np.append(deal_scores, [0.0, 1.0])
+    reach = _quantile(len(deal_scores)) * padded.std() / np.sqrt(len(padded))
+    return max(0.0, float(padded.mean() - reach)), min(1.0, float(padded.mean() + reach))
+
+
+def fit_ratings(seated: np.ndarray, won: np.ndarray, anchor: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """Elo ratings, and how far each one's interval reaches, relative to `anchor` or else to the weakest.
+
+    `seated` and `won` have shape (deals, games, players). In the model, a seat wins with a chance
+    proportional to 10 ** (rating / 400). The variance is the sandwich estimate, clustered by deal.
+    """
+    deals, agents = len(seated), int(seated.max()) + 1
+    precision = (ELO_PER_LOGIT / PRIOR_ELO) ** 2
+
+    def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
+        log_chances = special.log_softmax(strengths[seated], axis=-1)
+        gradient = np.bincount(seated.ravel(), (np.exp(log_chances) - won).ravel(), agents)
+        return precision * strengths @ strengths / 2 - (won * log_chances).sum(), gradient + precision * strengths
+
+    def curvature(strengths: np.ndarray) -> np.ndarray:
+        chances = special.softmax(strengths[seated], axis=-1)
+        pairs = seated[..., :, None] * agents + seated[..., None, :]
+        products = np.bincount(pairs.ravel(), (chances[..., :, None] * chances[..., None, :]).ravel(), agents**2)
+        own = np.bincount(seated.ravel(), chances.ravel(), agents)
+        return np.diag(own + precision) - products.reshape(agents, agents)
+
+    strengths = optimize.minimize(loss, np.zeros(agents), jac=True, hess=curvature, method="trust-exact").x
+    surprises = won - special.softmax(strengths[seated], axis=-1)
+    cells = np.arange(deals)[:, None, None] * agents + seated
+    by_deal = np.bincount(cells.ravel(), surprises.ravel(), deals * agents).reshape(deals, agents)
+    hessian = curvature(strengths)
+    # One more deal's worth of the model's own variance, for when the deals seen happen to agree.
+    spread = by_deal.T @ by_deal + hessian / deals + precision * np.eye(agents)
+    anchor = int(strengths.argmin()) if anchor is None else anchor
+    contrasts = np.linalg.solve(hessian, (np.eye(agents) - np.eye(agents)[anchor]).T)
+    errors = np.sqrt(np.einsum("ia,ij,ja->a", contrasts, spread, contrasts))
+    return ELO_PER_LOGIT * (strengths - strengths[anchor]), ELO_PER_LOGIT * _quantile(deals) * errors

@@ -1,0 +1,20 @@
+"""A progress bar with the time left, on standard error."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, wanted: bool = True) -> Iterator[Callable[..., None]]:
+    """Gives `report(share_done, note="")`. Only a terminal shows it."""
+    console = Console(stderr=True)
+    if not wanted or not console.is_terminal:
+        yield lambda done, note="": None
+        return
+    columns = (TextColumn(title), BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), "left", "{task.description}")
+    with Progress(*columns, console=console, transient=True, refresh_per_second=2) as progress:
+        task = progress.add_task("", total=1)
+        yield lambda done, note="": progress.update(task, completed=done, description=note)

@@ -1,0 +1,69 @@
+"""What a run writes as it goes: metrics, checkpoints, the curve, and lines for the user."""
+
+import contextlib
+import math
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ludix.agents.scripted import bot_names
+from ludix.arena import evaluate
+from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
+from ludix.plots import plot_curves
+from ludix.trainer.folder import CURVE, SAVE, history_path
+from ludix.trainer.metrics import MetricsLog
+from ludix.trainer.plan import Plan
+
+# So that no evaluation with an ordinary seed repeats the deals that chose the best checkpoint.
+_RATING_SEED = 2**63
+_SECONDS_BETWEEN_CURVES = 20
+
+
+class Journal:
+    def __init__(self, folder: Path, plan: Plan, steps_saved: int | None, quiet: bool) -> None:
+        self.folder, self.plan, self.quiet = folder, plan, quiet
+        self.opponent = ("random", *bot_names(plan.game))[-1]
+        self.metrics = MetricsLog(folder, steps_saved)
+        self._best_score = self._curve_drawn = -math.inf
+        (folder / HISTORY).mkdir(exist_ok=True)
+        with contextlib.suppress(ValueError, TypeError):
+            self._best_score = float(read_checkpoint(folder / BEST).training.get("score", -math.inf))
+
+    def rate(self, network: torch.nn.Module) -> dict[str, float]:
+        """It only measures: the opponent is never trained against."""
+        if not (games := self.plan.settings.eval_games):
+            return {}
+        result = evaluate(self.plan.game, network, self.opponent, games=games, seed=_RATING_SEED).agents[0]
+        return {"score": result.score, "score_low": result.score_interval[0], "score_high": result.score_interval[1]}
+
+    def save(
+        self, network: torch.nn.Module, training: dict[str, Any], rest: dict[str, torch.Tensor], is_last: bool
+    ) -> None:
+        game, score = self.plan.game, training.get("score", self._best_score)
+        paths = [history_path(self.folder, training["steps"]), self.folder / LATEST]
+        if score >= self._best_score:
+            self._best_score = score
+            paths.append(self.folder / BEST)
+        for path in paths:
+            save_checkpoint(path, game, network, training)
+        if is_last or time.monotonic() > self._curve_drawn + _SECONDS_BETWEEN_CURVES:
+            plot_curves(self.metrics.plotted, self.opponent, self.folder / CURVE)
+            self._curve_drawn = time.monotonic()
+        # Last, so that a resumed run never skips a file that is missing.
+        save_checkpoint(self.folder / SAVE, game, network, training, rest)
+
+    def announce(self, row: dict[str, Any], seconds_left: float | None) -> None:
+        parts = [f"{row['steps']:>12,} steps", f"{_clock(row['seconds'])} gone"]
+        if seconds_left is not None:
+            parts.append(f"{_clock(seconds_left)} left")
+        if "score" in row:
+            parts.append(f"{row['score']:.1%} against {self.opponent}")
+        if not self.quiet:
+            print(", ".join(parts), file=sys.stderr, flush=True)
+
+
+def _clock(seconds: float) -> str:
+    return "{}:{:02d}".format(*divmod(round(seconds), 60))

@@ -1,0 +1,104 @@
+"""All that defines a run, from keywords, flags and TOML files."""
+
+import dataclasses
+import json
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Mapping
+from typing import Any, Self
+
+from ludix.games import find_game
+from ludix.trainer.settings import GAME_DEFAULTS, Settings
+from ludix_core import Game
+from ludix_core.checks import brief, unknown, whole_number
+from ludix_core.files import PathLike, read_text
+
+FORMAT_VERSION = 1
+LARGEST_FILE = 16_384
+# These may differ when a run is resumed.
+_ADJUSTABLE = ("minutes", "steps", "threads", "checkpoint_every", "eval_games", "device", "init")
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    game: Game
+    settings: Settings
+    device: str = "cpu"
+    init: str | None = None  # the checkpoint or run whose weights it starts from
+
+    @classmethod
+    def of(cls, game_type: type[Game], values: Mapping[str, Any]) -> Self:
+        """From the game's options and the run's settings, mixed."""
+        game, rest = game_type.with_extras(values, [*Settings.names(), "device", "init"])
+        device, init = str(rest.pop("device", "cpu")).strip().lower(), rest.pop("init", None)
+        if not re.fullmatch(r"cpu|mps|cuda(:[0-9]{1,2})?", device):
+            raise unknown("device", device, ("cpu", "cuda", "mps"))
+        if not isinstance(init, str | os.PathLike | None):
+            raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
+        settings = Settings(**GAME_DEFAULTS.get(game.name, {}) | rest)
+        return cls(game, settings, device, None if init is None else os.fspath(init))
+
+    def values(self) -> dict[str, Any]:
+        return self.game.options.as_dict() | self.settings.as_dict() | {"device": self.device, "init": self.init}
+
+    def resumed_with(self, given: Mapping[str, Any]) -> Self:
+        changed = self.of(type(self.game), overridden(self.values(), given))
+        for (name, old), new in zip(self.values().items(), changed.values().values(), strict=True):
+            if old != new and name not in _ADJUSTABLE:
+                raise ValueError(f"the run has {name}={old} and cannot resume with {new}: start another from it with init")
+        return changed
+
+    def as_toml(self) -> str:
+        values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
+        return "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items() if value is not None)
+
+    def as_command(self) -> str:
+        """The command that repeats the run."""
+        usual, words = self.of(type(self.game), {}).values(), ["ludix", "train", self.game.name]
+        for name, value in self.values().items():
+            if value != usual[name] or name == "seed":
+                flag = "--" + "no-" * (value is False) + name.replace("_", "-")
+                words += [flag] if isinstance(value, bool) else [flag, str(value)]
+        return shlex.join(words)
+
+
+def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
+    """A newer length, in minutes or in steps, replaces the older one of either sort."""
+    lengths = ("minutes", "steps")
+    newer = {name: value for name, value in newer.items() if name not in lengths or value is not None}
+    replaced = lengths if newer.keys() & lengths else ()
+    return {name: value for name, value in values.items() if name not in replaced} | newer
+
+
+def read_settings_file(path: PathLike, game_type: type[Game]) -> dict[str, Any]:
+    """The checked values of a flat TOML file. A relative `init` is relative to the current folder."""
+    text = read_text(path, LARGEST_FILE)
+    try:
+        values: dict[str, Any] = {}
+        for key, value in _parse_toml(text).items():
+            name = re.sub("[ -]", "_", key.strip().lower())
+            if isinstance(value, dict):
+                raise ValueError(f"settings stand at the top level, not in a table such as {brief(key)}")
+            if name in values:
+                raise ValueError(f"{brief(name)} is given twice")
+            values[name] = value
+        version = whole_number("format_version", values.pop("format_version", FORMAT_VERSION), 1)
+        if version > FORMAT_VERSION:
+            raise ValueError(f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})")
+        if (named := find_game(values.pop("game", game_type.name))) is not game_type:
+            raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
+        Plan.of(game_type, values)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return values
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("settings are plain values, and these are deeply nested") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"not valid TOML: {error}") from None

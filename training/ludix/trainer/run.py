@@ -1,0 +1,135 @@
+"""`train`: checking what was asked, claiming the folder, and running the loop."""
+
+import contextlib
+import dataclasses
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ludix.checkpoints import BEST, LATEST
+from ludix.games import find_game
+from ludix.trainer import folder as folders
+from ludix.trainer.plan import Plan, overridden, read_settings_file
+from ludix.trainer.ranks import Ranks
+from ludix_core import Game
+from ludix_core.files import PathLike, write_atomically
+from ludix_core.threads import usable_cores
+
+
+class TrainingError(RuntimeError):
+    """The run could not go on. Its last checkpoint is intact."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """A run that has ended or stopped. It also serves as its folder's path, and so as an agent's name."""
+
+    folder: Path
+    game: Game
+    settings: Any
+    network: Any
+    steps: int
+    seconds: float
+    stopped_by: signal.Signals | None  # None if it ran to its end
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.folder}: {self.steps:,} steps in {self.seconds:.0f} s>"
+
+    @property
+    def latest(self) -> Path:
+        return self.folder / LATEST
+
+    @property
+    def best(self) -> Path:
+        return self.folder / BEST
+
+
+def train(
+    game: str | Game,
+    *,
+    out: PathLike | None = None,
+    config: PathLike | None = None,
+    resume: bool = False,
+    network: Any = None,
+    quiet: bool = False,
+    **values: Any,
+) -> Run:
+    """Train by self-play PPO. `values` are the game's options and the run's settings; they override `config`.
+
+    `network` is a torch module of your own, or a function that builds one from the game: see `BuiltInNetwork`.
+    """
+    game_type = type(game) if isinstance(game, Game) else find_game(game)
+    given = game.options.as_dict() | values if isinstance(game, Game) else values
+    given = overridden({} if config is None else read_settings_file(config, game_type), given)
+    ranks = Ranks()
+    with ranks.joined(), contextlib.ExitStack() as held:
+        if resume:
+            folder, plan = ranks.from_writer(lambda: _reopen(out, game_type, given, held))
+        else:
+            plan = Plan.of(game_type, given)
+            folder = ranks.from_writer(lambda: _open(out, plan, held))
+        try:
+            return _run(plan, folder, network, ranks, quiet, held)
+        except (FloatingPointError, OSError) as error:
+            cause = f"{error}; try a lower learning_rate" if isinstance(error, FloatingPointError) else error
+            kept = f"The last good checkpoint is {folder / LATEST}" if (folder / LATEST).exists() else "Nothing was saved yet"
+            raise TrainingError(f"training stopped: {cause}. {kept}") from error
+
+
+def _open(out: PathLike | None, plan: Plan, held: contextlib.ExitStack) -> Path:
+    folder = folders.new_folder(out, plan.game.name)
+    held.enter_context(folders.claimed(folder))
+    folders.require_empty(folder)  # again, now that nobody else can write
+    write_atomically(folder / folders.SETTINGS, plan.as_toml().encode())
+    held.push(lambda failure, error, trace: folders.discard_if_unsaved(folder) if failure is ValueError else None)
+    return folder
+
+
+def _reopen(out: PathLike | None, game_type: type[Game], given: dict[str, Any], held: contextlib.ExitStack) -> tuple[Path, Plan]:
+    folder = folders.folder_to_resume(out, game_type.name)
+    held.enter_context(folders.claimed(folder))
+    if not (folder / folders.SETTINGS).exists():
+        return folder, Plan.of(game_type, given)
+    return folder, Plan.of(game_type, read_settings_file(folder / folders.SETTINGS, game_type)).resumed_with(given)
+
+
+def _run(plan: Plan, folder: Path, network: Any, ranks: Ranks, quiet: bool, held: contextlib.ExitStack) -> Run:
+    signals = held.enter_context(_caught_signals())
+    import torch
+
+    from ludix.trainer.loop import Trainer
+    from ludix.trainer.start import find_start, own_network
+
+    sharing = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    threads = plan.settings.threads or max(1, min(4, usable_cores() // sharing))
+    held.callback(torch.set_num_threads, torch.get_num_threads())
+    held.enter_context(torch.random.fork_rng(devices=[]))
+    torch.set_num_threads(threads)
+    torch.manual_seed(plan.settings.seed)
+    ranks.device(plan.device)
+    start = find_start(plan, folder, own_network(network, plan), ranks)
+    trainer = Trainer(plan, start, folder, ranks, quiet)
+    if ranks.writes:
+        write_atomically(folder / folders.SETTINGS, plan.as_toml().encode())
+    trainer.run(lambda: bool(signals))
+    stopped_by = None if trainer.progress >= 1 else signals[0] if signals else signal.SIGTERM
+    return Run(folder, plan.game, plan.settings, trainer.network, trainer.steps, trainer.seconds, stopped_by)
+
+
+@contextlib.contextmanager
+def _caught_signals() -> Iterator[list[signal.Signals]]:
+    """Ctrl-C and SIGTERM are noted, for the loop to save and stop. They never cut a save short."""
+    caught: list[signal.Signals] = []
+    wanted = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    usual = {number: signal.signal(number, lambda got, frame: caught.append(signal.Signals(got))) for number in wanted}
+    try:
+        yield caught
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)

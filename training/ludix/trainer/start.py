@@ -1,0 +1,58 @@
+"""Where a run's weights come from: its own last save, another run, or nowhere."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ludix.agents.pretrained import pretrained_checkpoint
+from ludix.checkpoints import HISTORY, Checkpoint, read_checkpoint
+from ludix.networks import build_network
+from ludix.trainer.folder import SAVE
+from ludix.trainer.plan import Plan
+from ludix.trainer.ranks import Ranks
+from ludix_core.checks import brief, real_number
+
+
+@dataclasses.dataclass
+class Start:
+    network: torch.nn.Module
+    steps: int = 0
+    seconds: float = 0.0
+    started_from: Any = None  # the command, seed and steps of the `init` checkpoint
+    saved: dict[str, torch.Tensor] = dataclasses.field(default_factory=dict)
+
+
+def find_start(plan: Plan, folder: Path, network: torch.nn.Module | None, ranks: Ranks) -> Start:
+    """`network` is the user's own, if any. Only the writing rank reads files."""
+    start = ranks.from_writer(lambda: _read(plan, folder))
+    if start is None:
+        return Start(build_network(plan.game, plan.settings.width) if network is None else network)
+    source, tensors = start
+    network = source.build(plan.game, network, tensors)
+    if source.path != folder / SAVE:
+        return Start(network, started_from={key: source.training.get(key) for key in ("command", "seed", "steps")})
+    seconds = real_number(f"seconds in {source.path}", source.training.get("seconds"), 0, 10**12)
+    return Start(network, source.training["steps"], seconds, source.training.get("started_from"), tensors)
+
+
+def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]] | None:
+    if (folder / SAVE).exists():
+        source = read_checkpoint(folder / SAVE)
+    elif len(list((folder / HISTORY).glob("*.safetensors"))) > 1:
+        raise ValueError(f"{folder} has lost its {SAVE} and cannot resume: start another run from it with init")
+    elif plan.init is None:
+        return None
+    else:
+        source = pretrained_checkpoint(plan.game) if plan.init == "pretrained" else read_checkpoint(plan.init)
+    return source, source.tensors()
+
+
+def own_network(network: Any, plan: Plan) -> torch.nn.Module | None:
+    """A user's network, given as it is or as a function of the game."""
+    if callable(network) and not isinstance(network, torch.nn.Module):
+        network = network(plan.game)
+    if network is not None and not (isinstance(network, torch.nn.Module) and list(network.parameters())):
+        raise ValueError(f"network must be a torch module with parameters, not {brief(network)}")
+    return network
