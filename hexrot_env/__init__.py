@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from ludix_core import Batch, GameEnv
 from hexrot_env.game import HexRot
+from ludix_core import Batch, GameEnv
 
-GAME = HexRot
-
-__all__ = ["GAME", "HexRot", "batch", "env"]
+__all__ = ["HexRot", "batch", "env"]
 
 
 def env(**options: Any) -> GameEnv:
-    """A PettingZoo AEC environment. Takes the game's options, `render_mode`, `view` and `on_illegal`."""
+    """An AEC environment. Takes the game's options, `render_mode`, `view`, `on_illegal` and `max_cycles`."""
     return GameEnv.of(HexRot, **options)
 
 

@@ -41,7 +41,11 @@ def _immediate_value(state: State, action: int) -> float:
     if PLACE_AFTER[target_place(state, state.to_move), action] == SLOT_PLACE:
         return 1.0
     last_turn = state.turns_played + 1 == state.turn_limit
-    return -1.0 if CAN_WIN[PLACE_AFTER[target_place(state, other), action], state.rows[other, 0]] and not last_turn else 0.0
+    return (
+        -1.0
+        if CAN_WIN[PLACE_AFTER[target_place(state, other), action], state.rows[other, 0]] and not last_turn
+        else 0.0
+    )
 
 
 @compiled

@@ -20,7 +20,11 @@ LAYOUT = Layout(
     Part("next_card", (HIGHEST_CARD,), "the share of each number in the shoe"),
     Part("turns_left", (1,), "turns until the draw, over the turn limit"),
     Part("last_turns", (LAST_TURNS,), "which of 1 to 8 turns are left, if so few are"),
-    Part("options", (5,), "`max_card` / 4, `copies` / 20, `visible_cards` / 3, separate targets, `shoe_passes` / 10"),
+    Part(
+        "options",
+        (5,),
+        "`max_card` / 4, `copies` / 20, `visible_cards` / 3, separate targets, `shoe_passes` / 10",
+    ),
 )
 AT = LAYOUT.starts(__name__)
 Starts = type(AT)
@@ -34,7 +38,9 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
     for side in range(2):
         out[AT.targets + side * PLACES + target_place(state, seat ^ side)] = 1
         for place in range(state.visible_cards):
-            out[AT.cards + (side * LONGEST_ROW + place) * HIGHEST_CARD + state.rows[seat ^ side, place] - 1] = 1
+            out[
+                AT.cards + (side * LONGEST_ROW + place) * HIGHEST_CARD + state.rows[seat ^ side, place] - 1
+            ] = 1
     out[AT.to_move + (seat ^ state.to_move)] = not state.over
     for card in range(HIGHEST_CARD):
         out[AT.shoe + card] = np.float32(state.in_shoe[card + 1]) / np.float32(state.copies)

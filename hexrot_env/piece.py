@@ -42,7 +42,9 @@ def _after(orientation: int, move: int) -> int:
     return 6 * new_face + (direction + 3 - 2 * TOUCHES[new_face].index(face)) % 6
 
 
-AFTER_MOVE = np.array([[_after(orientation, move) for move in range(5)] for orientation in range(ORIENTATIONS)])
+AFTER_MOVE = np.array(
+    [[_after(orientation, move) for move in range(5)] for orientation in range(ORIENTATIONS)]
+)
 IN_SLOT = np.array([face_toward(orientation, 0) for orientation in range(ORIENTATIONS)])
 
 # An action is an index into SEQUENCES; those of a card run from FIRST_ACTION[card] to FIRST_ACTION[card + 1].
@@ -62,7 +64,9 @@ END = _ends()  # END[orientation, action]
 
 # LEGAL[heading % 2, card, action]: as many moves as the card says, and not back to the start.
 _LENGTHS = np.array([len(moves) for moves in SEQUENCES])
-LEGAL = np.array([[(card == _LENGTHS) & (END[odd] != odd) for card in range(HIGHEST_CARD + 1)] for odd in (0, 1)], np.int8)
+LEGAL = np.array(
+    [[(card == _LENGTHS) & (END[odd] != odd) for card in range(HIGHEST_CARD + 1)] for odd in (0, 1)], np.int8
+)
 
 
 def _places() -> np.ndarray:

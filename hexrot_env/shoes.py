@@ -74,7 +74,9 @@ class Shoes:
         """Positions' values when the mover takes the best landing, or the best according to `guide`."""
         flat = landings.reshape(PLACES, -1)
         values = np.empty((PLACES, self.numbers, flat.shape[1]))
-        _take_best(flat, flat if guide is None else guide.reshape(PLACES, -1), np.empty(flat.shape[1]), values)
+        _take_best(
+            flat, flat if guide is None else guide.reshape(PLACES, -1), np.empty(flat.shape[1]), values
+        )
         return values.reshape(PLACES, self.numbers, *landings.shape[1:])
 
     def deals(self) -> dict[Layer, dict[tuple[int, int, int, int], float]]:

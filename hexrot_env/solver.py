@@ -47,7 +47,9 @@ class Solver:
         for layer in set(zip(turns_left.tolist(), states["shoe_size"].tolist(), strict=True)):
             rows = np.flatnonzero((turns_left == layer[0]) & (states["shoe_size"] == layer[1]))
             landings = self.landings(Layer(*layer))
-            values[rows] = landings[PLACE_AFTER[places[rows], :actions], others[rows, None], shoes[rows, None]]
+            values[rows] = landings[
+                PLACE_AFTER[places[rows], :actions], others[rows, None], shoes[rows, None]
+            ]
         return np.where(LEGAL[places // FACES, cards, :actions], values, np.nan)
 
     def landings(self, layer: Layer) -> np.ndarray:

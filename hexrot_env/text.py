@@ -1,0 +1,37 @@
+"""A view of HexRot for a terminal."""
+
+from hexrot_env import captions
+from hexrot_env.options import HexRotOptions
+from hexrot_env.piece import AFTER_MOVE, PENTAGON, face_toward, roll_direction
+from ludix_core.game import Position
+
+
+def _route(start: int, face: int) -> str:
+    """The fewest rolls that put `face` on the support: it says where a face is, without a picture."""
+    routes: list[tuple[int, list[str]]] = [(start, [])]
+    for orientation, rolls in routes:
+        if orientation // 6 == face:
+            break
+        routes += [
+            (int(AFTER_MOVE[orientation, roll]), [*rolls, f"roll{roll_direction(orientation, roll)}"])
+            for roll in range(3)
+        ]
+    return f"would rest after {' '.join(rolls)}" if rolls else "is resting"
+
+
+def describe(view: Position, options: HexRotOptions) -> str:
+    orientation = captions.orientation_of(view)
+    faces = [face_toward(orientation, direction) for direction in range(6)]
+    side = [f"{direction}:{'--' if face == PENTAGON else face:<2}" for direction, face in enumerate(faces)]
+    lines = [
+        f"    {side[2]}   {side[1]}",
+        f"{side[3]}   ({view['resting']:^3})   {side[0]} <- slot",
+        f"    {side[4]}   {side[5]}",
+        "",
+        f"From above: the resting face, with heading {view['heading']}, and direction:face around it (-- is a pentagon).",
+        "",
+    ]
+    for seat, (target, cards) in enumerate(zip(view["targets"], view["cards"], strict=True)):
+        row = " ".join(f"[{card}]" for card in cards)
+        lines.append(f"Seat {seat}: cards {row}, target {target}, which {_route(orientation, target)}")
+    return "\n".join([*lines, "; ".join(captions.notes(view, options)).capitalize(), captions.status(view)])

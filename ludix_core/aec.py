@@ -24,12 +24,24 @@ class GameEnv(AECEnv):
     """One game at a time. It checks the order of calls itself: PettingZoo's wrapper for that is slow."""
 
     def __init__(
-        self, game: Game, *, render_mode: str | None = None, view: Viewer = "public", on_illegal: str = "raise"
+        self,
+        game: Game,
+        *,
+        render_mode: str | None = None,
+        view: Viewer = "public",
+        on_illegal: str = "raise",
+        max_cycles: int | None = None,
     ) -> None:
         self.game = game
-        self.render_mode = None if render_mode is None else known_name("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = (
+            None if render_mode is None else known_name("render_mode", render_mode, RENDER_MODES)
+        )
         self.viewer = game.checked_viewer(view)
         self.on_illegal = known_name("on_illegal", on_illegal, ON_ILLEGAL)
+        # PettingZoo's name for a limit from outside the rules. A cycle is one action for each seat.
+        self._most_actions = (
+            -1 if max_cycles is None else whole_number("max_cycles", max_cycles, 1) * game.players
+        )
         self.metadata = {
             "name": f"{game.name}_v0",
             "render_modes": list(RENDER_MODES),
@@ -50,7 +62,7 @@ class GameEnv(AECEnv):
     @classmethod
     def of(cls, game_type: type[Game], **options: Any) -> Self:
         """Build it from the game's options and its own, mixed."""
-        game, own = game_type.with_extras(options, ("render_mode", "view", "on_illegal"))
+        game, own = game_type.with_extras(options, ("render_mode", "view", "on_illegal", "max_cycles"))
         return cls(game, **own)
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -108,6 +120,8 @@ class GameEnv(AECEnv):
         self.infos = {agent: {} for agent in self.agents}
         if seat > GAME_OVER:
             self.agent_selection = self.agents[seat]
+            if len(self._actions) == self._most_actions:
+                self._playing, self.truncations = False, dict.fromkeys(self.agents, True)
         else:
             self._finish()
         if self.render_mode == "human":
@@ -139,6 +153,8 @@ class GameEnv(AECEnv):
         game = self.game
         values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
         game.loops.observe_one(self._states, self._seat(agent), self._compact, values, mask)
+        if not self._playing:
+            mask[:] = 0
         return {"observation": values, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -148,7 +164,13 @@ class GameEnv(AECEnv):
                 raise RuntimeError("the game is over and every agent has left: call reset()")
         agent = self.agent_selection
         observation = self.observe(agent) if observe else None
-        return observation, self._cumulative_rewards[agent], not self._playing, False, self.infos[agent]
+        return (
+            observation,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         self._require_reset()
@@ -204,7 +226,9 @@ class GameEnv(AECEnv):
 
     def record(self) -> Record:
         """The game since the last reset."""
-        return Record.of_actions(self.game, self._require_reset(), self._actions, int(self._state["offender"]))
+        return Record.of_actions(
+            self.game, self._require_reset(), self._actions, int(self._state["offender"])
+        )
 
     def svg(self, viewer: Viewer | None = None) -> str:
         return self.game.svg(self.view(viewer))

@@ -84,7 +84,9 @@ class Batch:
         if self.on_illegal == "raise":
             row = loops.first_illegal(states, games, actions, self._masks.shape[1])
             if row >= 0:
-                raise ValueError(f"game {games[row]}: {self.game.refusal(states[games[row]], int(actions[row]))}")
+                raise ValueError(
+                    f"game {games[row]}: {self.game.refusal(states[games[row]], int(actions[row]))}"
+                )
         rewards, done = np.zeros((len(states), self.game.players), np.float32), np.zeros(len(states), bool)
         outputs = (self._observations, self._masks, self._seats, rewards, done)
         in_slices(
@@ -109,7 +111,9 @@ class Batch:
         games = self._indices(games)
         if seeds is not None:
             if np.ndim(seeds) != 1 or len(seeds) != len(games):
-                raise ValueError(f"seeds must be {len(games):,} whole numbers, one a game, not {brief(seeds)}")
+                raise ValueError(
+                    f"seeds must be {len(games):,} whole numbers, one a game, not {brief(seeds)}"
+                )
             if not (isinstance(seeds, np.ndarray) and seeds.dtype == np.uint64):
                 seeds = np.array([checked_seed(seed) for seed in seeds], np.uint64)
             self._states["stream"][games] = seeds
@@ -119,7 +123,9 @@ class Batch:
     def observe(self, seats: Any, games: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """New arrays of observations and masks for any seat: one for all `games`, or one for each."""
         games = self._indices(games)
-        seats = _whole_numbers("seats", np.full(len(games), seats) if np.ndim(seats) == 0 else seats, len(games))
+        seats = _whole_numbers(
+            "seats", np.full(len(games), seats) if np.ndim(seats) == 0 else seats, len(games)
+        )
         if len(seats) and not 0 <= seats.min() <= seats.max() < self.game.players:
             raise ValueError(f"seats run from 0 to {self.game.players - 1}, not {brief(seats.tolist())}")
         observations = np.empty((len(games), self.game.layout.size), self.game.layout.dtype)

@@ -58,7 +58,9 @@ def bit_writer(order: Sequence[int]) -> Callable[..., None]:
         spread = builder.shuffle_vector(octets, octets, vector(32, [bit // 8 for bit in order]))
         isolated = builder.and_(spread, vector(8, [1 << bit % 8 for bit in order]))
         flags = builder.zext(builder.icmp_unsigned("!=", isolated, vector(8, [0] * len(order))), spread.type)
-        builder.store(flags, builder.bitcast(builder.gep(out.data, [start]), spread.type.as_pointer()), align=1)
+        builder.store(
+            flags, builder.bitcast(builder.gep(out.data, [start]), spread.type.as_pointer()), align=1
+        )
 
     @intrinsic
     def write(typing_context: Any, out: Any, start: Any, bits: Any) -> Any:

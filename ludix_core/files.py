@@ -43,7 +43,8 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON at column {error.colno}: {error.msg}") from None
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        raise ValueError(f"not valid JSON at {line}column {error.colno}: {error.msg}") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -53,6 +54,12 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the key {brief(key)} is given twice")
         mapping[key] = value
     return mapping
+
+
+def require_file_name(path: PathLike, what: str) -> None:
+    """Refuse before the work what could not be saved after it."""
+    if Path(path).is_dir() or not Path(path).parent.is_dir():
+        raise ValueError(f"cannot save {what} as {path}: that must name a file in a folder that exists")
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ludix_core.checks import brief, known_name, unknown, whole_number
+from ludix_core.files import PathLike, parse_json, read_text
 from ludix_core.layout import Layout
 from ludix_core.loops import rule_loops
 from ludix_core.options import Options
@@ -18,7 +19,7 @@ Position = dict[str, Any]
 # Whose eyes: a seat's number, "public" or "all".
 Viewer = int | str
 
-_LONGEST_MOVE = 200
+_LONGEST_MOVE, _LARGEST_POSITION_FILE = 200, 2**16
 
 
 class Game(abc.ABC):
@@ -125,6 +126,14 @@ class Game(abc.ABC):
         states = self.blank_states(1)
         self.read_position(dict(position), states[0])
         return states
+
+    def load_position(self, path: PathLike) -> Position:
+        """The checked position in a JSON file."""
+        text = read_text(path, _LARGEST_POSITION_FILE)
+        try:
+            return self.position(self.restore(parse_json(text))[0])
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
     def checked_viewer(self, viewer: Any) -> Viewer:
         if isinstance(viewer, str):

@@ -33,7 +33,9 @@ def _attribute(value: Any) -> str:
 def label(x: float, y: float, words: object, size: float = 13, anchor: str = "start", **style: Any) -> str:
     """Text whose middle is at height `y`."""
     style.setdefault("fill", INK)
-    return element("text", escape(str(words)), x=x, y=y + 0.35 * size, font_size=size, text_anchor=anchor, **style)
+    return element(
+        "text", escape(str(words)), x=x, y=y + 0.35 * size, font_size=size, text_anchor=anchor, **style
+    )
 
 
 def box(x: float, y: float, width: float, height: float, radius: float = 6, **style: Any) -> str:

@@ -53,7 +53,9 @@ class Record:
             restore_result(state, {"offender": offender})
         rewards = tuple(reward(state, seat) for seat in range(game.players))
         position, chance = game.position(start[0]), int(start["stream"][0])
-        return cls(game, position, chance, tuple(moves), result_of(state), rewards, tuple(names or ()) or None)
+        return cls(
+            game, position, chance, tuple(moves), result_of(state), rewards, tuple(names or ()) or None
+        )
 
     def states(self) -> Iterator[np.ndarray]:
         """The start, then the state after each move."""
@@ -129,7 +131,9 @@ class _Reader:
         version = whole_number("the version", header.get("version"), 1)
         if version > VERSION:
             raise ValueError(f"format version {brief(version)} is newer than this Ludix reads ({VERSION})")
-        header = keyed("the header", header, ("format", "version", "game", "options", "chance", "start"), ["names"])
+        header = keyed(
+            "the header", header, ("format", "version", "game", "options", "chance", "start"), ["names"]
+        )
         game_type = find_game(header["game"])
         self.game = game_type(**keyed("options", header["options"], (), game_type.options_type.names()))
         if not isinstance(header["chance"], str) or not re.fullmatch("[0-9a-fA-F]{16}", header["chance"]):
@@ -159,8 +163,14 @@ class _Reader:
         offender = int(claimed["offender"]) if forfeited else NOBODY
         record = Record.of_actions(self.game, self.start, self.actions, offender, self.names)
         if result_of(claimed) != record.result:
-            raise ValueError(f"the result is given as {brief(entry['result'])}, but the moves give {record.result}")
-        for given, real in zip(for_each_seat("rewards", entry["rewards"], self.game.players), record.rewards, strict=True):
+            raise ValueError(
+                f"the result is given as {brief(entry['result'])}, but the moves give {record.result}"
+            )
+        for given, real in zip(
+            for_each_seat("rewards", entry["rewards"], self.game.players), record.rewards, strict=True
+        ):
             if not isinstance(given, int | float) or not real - 1e-6 < given < real + 1e-6:
-                raise ValueError(f"the rewards are given as {brief(entry['rewards'])}, not {list(record.rewards)}")
+                raise ValueError(
+                    f"the rewards are given as {brief(entry['rewards'])}, not {list(record.rewards)}"
+                )
         return record

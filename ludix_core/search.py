@@ -22,7 +22,15 @@ UNIFORM_SHARE = 0.1  # of the prior, so that no action is ruled out
 WIDEST_NODE = 64  # beyond it, the least appealing actions are dropped
 DEEPEST_PATH = 128
 
-_NODE = np.dtype([("key", np.uint64), ("first_edge", np.int64), ("edges", np.int32), ("visits", np.int32), ("total", np.float64)])
+_NODE = np.dtype(
+    [
+        ("key", np.uint64),
+        ("first_edge", np.int64),
+        ("edges", np.int32),
+        ("visits", np.int32),
+        ("total", np.float64),
+    ]
+)
 _EDGE = np.dtype([("action", np.int32), ("visits", np.int32), ("prior", np.float32), ("total", np.float32)])
 _STEP = np.dtype([("node", np.int64), ("edge", np.int64), ("seat", np.int64)])
 

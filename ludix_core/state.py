@@ -59,7 +59,9 @@ def result_of(state: State) -> Any:
     """The `result` of a position: None, "draw", {"winner": seat} or {"offender": seat}."""
     if not state["over"]:
         return None
-    return next(({role: int(state[role])} for role in ("winner", "offender") if state[role] != NOBODY), "draw")
+    return next(
+        ({role: int(state[role])} for role in ("winner", "offender") if state[role] != NOBODY), "draw"
+    )
 
 
 def restore_result(state: State, result: Any) -> None:

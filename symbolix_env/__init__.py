@@ -5,13 +5,11 @@ from typing import Any
 from ludix_core import Batch, GameEnv
 from symbolix_env.game import Symbolix
 
-GAME = Symbolix
-
-__all__ = ["GAME", "Symbolix", "batch", "env"]
+__all__ = ["Symbolix", "batch", "env"]
 
 
 def env(**options: Any) -> GameEnv:
-    """A PettingZoo AEC environment. Takes the game's options, `render_mode`, `view` and `on_illegal`."""
+    """An AEC environment. Takes the game's options, `render_mode`, `view`, `on_illegal` and `max_cycles`."""
     return GameEnv.of(Symbolix, **options)
 
 

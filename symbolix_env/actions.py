@@ -42,7 +42,9 @@ BIT_OF_ACTION = np.array(
 )
 _ACTION_OF_BIT = np.zeros((9, 64), np.int64)
 _ACTION_OF_BIT[SET_OF_ACTION, BIT_OF_ACTION] = range(ACTION_COUNT)
-_PAIRS_AMONG = np.array([sum(1 << int(pair) for pair in np.flatnonzero(SEAT_PAIRS[:, 1] < n)) for n in range(7)])
+_PAIRS_AMONG = np.array(
+    [sum(1 << int(pair) for pair in np.flatnonzero(SEAT_PAIRS[:, 1] < n)) for n in range(7)]
+)
 
 _write_pairs_and_cards = bit_writer(range(32))
 _write_tiles_and_pass = bit_writer(range(ACTION_COUNT - FIRST_TILE))

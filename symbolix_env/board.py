@@ -42,7 +42,9 @@ NEIGHBOUR = np.array([[_cell(q + dq, r + dr) for dq, dr in _DIRECTIONS] for q, r
 AROUND = np.array([sum(1 << int(cell) for cell in row if cell != NOWHERE) for row in NEIGHBOUR])
 
 _STRIDE = np.array([_cell(dq, dr) for dq, dr in _DIRECTIONS])
-_HAS_NEIGHBOUR = np.array([sum(1 << cell for cell in range(CELLS) if column[cell] >= 0) for column in NEIGHBOUR.T])
+_HAS_NEIGHBOUR = np.array(
+    [sum(1 << cell for cell in range(CELLS) if column[cell] >= 0) for column in NEIGHBOUR.T]
+)
 
 # Writes 64 bytes, the fast width: three zeros spill over the plane's end, so write planes in order.
 write_plane = bit_writer([*CELL_AT_PLACE.tolist(), 63, 63, 63])

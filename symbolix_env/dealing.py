@@ -9,12 +9,12 @@ from symbolix_env.actions import count_actions, update_legal
 from symbolix_env.board import CENTRE, NOWHERE, WHOLE_BOARD
 from symbolix_env.tiles import (
     CHANGE_TILE,
+    CIRCLE_TILES,
     JOKER_TILES,
     NO_COLOUR,
     NO_TILE,
     SYMBOLIX_TILES,
     TILES_OF_COLOUR,
-    CIRCLE_TILES,
     TO_WIN,
     hand_wins,
     tile_set,

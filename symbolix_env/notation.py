@@ -61,7 +61,9 @@ def why_illegal(state: State, action: int) -> str:
     if a.FIRST_CARD <= action < a.FIRST_TILE and moving:
         if not state["cards"][state["to_move"], action - a.FIRST_CARD]:
             return "the mover does not hold that card"
-        return "a card has been played this turn" if phase == s.MOVE else "the card could not be fully resolved"
+        return (
+            "a card has been played this turn" if phase == s.MOVE else "the card could not be fully resolved"
+        )
     if action == a.PASS and moving:
         return "the mover can still reveal or use a tile"
     return f"the mover has to {list(s.PHASES.values())[phase]}, and this is not among the choices"

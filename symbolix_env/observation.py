@@ -31,7 +31,12 @@ LAYOUT = Layout(
     Part("colours", (SEATS, NO_COLOUR), "each seat's colour, if the observer knows it"),
     Part("colour_known_to", (SEATS, SEATS), "with `secret_colours`, the seats that know each seat's card"),
     Part("secret_counts", (SEATS,), "how many secret tiles each hand holds", HAND_TILES),
-    Part("cards", (SEATS, s.CARD_KINDS), "the copies of each action card that the observer sees at each seat", 2),
+    Part(
+        "cards",
+        (SEATS, s.CARD_KINDS),
+        "the copies of each action card that the observer sees at each seat",
+        2,
+    ),
     Part("card_counts", (SEATS,), "how many action cards each seat holds", 2),
     Part("played", (s.CARD_KINDS,), "the copies of each action card played so far", 2),
     Part("bans", (2, SEATS), "the seats whose ban on steps, then on captures, is running"),

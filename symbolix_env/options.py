@@ -9,7 +9,9 @@ from ludix_core.options import Options, option
 class SymbolixOptions(Options):
     players: int = option(2, "how many seats", within=(2, 6))
     level: str = option(
-        "basic", "normal adds the special tiles, advanced the action cards too", among=("basic", "normal", "advanced")
+        "basic",
+        "normal adds the special tiles, advanced the action cards too",
+        among=("basic", "normal", "advanced"),
     )
     variant: str | None = option(
         None, "grand_secret hides more, strategy hides nothing", among=("grand_secret", "strategy")

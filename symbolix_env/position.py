@@ -22,7 +22,9 @@ def write_position(state: State) -> Position:
         },
         "colours": [COLOURS[state["colours"][seat]] for seat in seats],
         "hands": [
-            sorted(HIDDEN * (~shown >> tile & 1) + TILE_NAMES[tile] for tile in _members(state["hands"][seat]))
+            sorted(
+                HIDDEN * (~shown >> tile & 1) + TILE_NAMES[tile] for tile in _members(state["hands"][seat])
+            )
             for seat in seats
         ],
         "cards": [_card_names(state["cards"][seat]) for seat in seats],

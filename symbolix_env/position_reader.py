@@ -13,7 +13,15 @@ from symbolix_env.actions import count_actions, update_legal
 from symbolix_env.board import CELL_NAMED, CELLS, NEIGHBOUR, NOWHERE
 from symbolix_env.dealing import clear
 from symbolix_env.position import HIDDEN, move_name
-from symbolix_env.tiles import CHANGE_COPIES, CHANGE_TILE, COLOURS, HAND_TILES, TILE_NAMES, hand_wins, tile_set
+from symbolix_env.tiles import (
+    CHANGE_COPIES,
+    CHANGE_TILE,
+    COLOURS,
+    HAND_TILES,
+    TILE_NAMES,
+    hand_wins,
+    tile_set,
+)
 
 _REQUIRED = ("game", "board", "colours", "hands", "cards", "to_move")
 _DEFAULTS: Position = {
@@ -62,14 +70,21 @@ def _cell(name: Any) -> int:
 
 def _seats(what: str, seats: Any, state: State) -> int:
     players = int(state["players"])
-    return sum({1 << whole_number(f"a seat in {what}", seat, 0, players - 1) for seat in listed(what, seats, players)})
+    return sum(
+        {
+            1 << whole_number(f"a seat in {what}", seat, 0, players - 1)
+            for seat in listed(what, seats, players)
+        }
+    )
 
 
 def _read_tiles(position: Position, state: State) -> None:
     board = position["board"]
     if not isinstance(board, Mapping) or len(board) > CELLS:
         raise ValueError(f"board must map up to {CELLS} cells to tiles, not {brief(board)}")
-    state["changes_captured"] = whole_number("changes_captured", position["changes_captured"], 0, CHANGE_COPIES)
+    state["changes_captured"] = whole_number(
+        "changes_captured", position["changes_captured"], 0, CHANGE_COPIES
+    )
     copies = Counter({CHANGE_TILE: int(state["changes_captured"])})
     shown = 0
     for cell_name, name in board.items():
@@ -95,14 +110,18 @@ def _read_tiles(position: Position, state: State) -> None:
     for tile, found in copies.items():
         existing = CHANGE_COPIES * special if tile == CHANGE_TILE else tile_set(special) >> tile & 1
         if found and not existing:
-            raise ValueError(f"{TILE_NAMES[tile]} is not in the game {'with' if special else 'without'} special tiles")
+            raise ValueError(
+                f"{TILE_NAMES[tile]} is not in the game {'with' if special else 'without'} special tiles"
+            )
         if found > existing:
             raise ValueError(f"there are {found} copies of {TILE_NAMES[tile]}, but the game has {existing}")
 
 
 def _read_colours(position: Position, state: State) -> None:
     players = int(state["players"])
-    names = [known_name("colour", name, COLOURS) for name in for_each_seat("colours", position["colours"], players)]
+    names = [
+        known_name("colour", name, COLOURS) for name in for_each_seat("colours", position["colours"], players)
+    ]
     for seat, name in enumerate(names):
         if names.count(name) > 1:
             raise ValueError(f"the colour {name} is held twice")
@@ -131,7 +150,9 @@ def _read_cards(position: Position, state: State) -> None:
     if copies.max() > s.CARD_COPIES:
         raise ValueError(f"there are {copies.max()} {s.CARDS[copies.argmax()]} cards, but the deck has 2")
     if copies.sum() > players * dealt:
-        raise ValueError(f"{copies.sum()} action cards are held or played, but the deal gives {players * dealt}")
+        raise ValueError(
+            f"{copies.sum()} action cards are held or played, but the deal gives {players * dealt}"
+        )
     for key, card in (("step_bans", s.BAN_STEPS), ("capture_bans", s.BAN_CAPTURES)):
         state[key] = seats = _seats(key, position[key], state)
         if seats.bit_count() > state["played"][card]:
@@ -144,7 +165,9 @@ def _read_history(position: Position, state: State) -> None:
     state["last_from"], state["last_to"] = _move("last_move", position["last_move"])
     origin, landing = _move("previous_step", position["previous_step"])
     if origin != NOWHERE and landing not in NEIGHBOUR[origin]:
-        raise ValueError(f'previous_step must be a step, such as "e4-e5", not {brief(position["previous_step"])}')
+        raise ValueError(
+            f'previous_step must be a step, such as "e4-e5", not {brief(position["previous_step"])}'
+        )
     if not state["step_back"]:
         state["step_from"], state["step_to"] = origin, landing
 
@@ -155,7 +178,11 @@ def _move(what: str, text: Any) -> tuple[int, int]:
     squeezed = "".join(text[:40].lower().split()) if isinstance(text, str) else ""
     if names := re.findall(r"[a-i]\d", squeezed):
         origin, landing = _cell(names[0]), _cell(names[-1])
-        reach = [origin, *NEIGHBOUR[origin], *(NEIGHBOUR[n, d] for d, n in enumerate(NEIGHBOUR[origin]) if n >= 0)]
+        reach = [
+            origin,
+            *NEIGHBOUR[origin],
+            *(NEIGHBOUR[n, d] for d, n in enumerate(NEIGHBOUR[origin]) if n >= 0),
+        ]
         if landing in reach and str(move_name(origin, landing)).replace(" ", "") == squeezed:
             return origin, landing
     raise ValueError(f"{what} must be a reveal, a step or a jump in notation, not {brief(text)}")
@@ -165,7 +192,10 @@ def _read_phase(position: Position, state: State) -> None:
     name = known_name("phase", position["phase"], s.PHASES)
     state["phase"] = phase = list(s.PHASES).index(name)
     revealing = phase in (s.USE_REVEALED, s.COLOURS_BY_REVEAL)
-    needs = {"selected": revealing or phase == s.SWAP_SECOND, "picked": phase in (s.RETURN_CELL, s.EXCHANGE_SECOND)}
+    needs = {
+        "selected": revealing or phase == s.SWAP_SECOND,
+        "picked": phase in (s.RETURN_CELL, s.EXCHANGE_SECOND),
+    }
     for key, needed in needs.items():
         if needed == (position[key] is None):
             raise ValueError(f"the phase {name!r} {'needs a value for' if needed else 'has no'} {key!r}")

@@ -6,7 +6,17 @@ from ludix_core.bits import count, has
 from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State, state_dtype
 from symbolix_env.board import CELLS, WHOLE_BOARD
-from symbolix_env.tiles import CHANGE, CHANGE_COPIES, CHANGE_TILE, COLOUR_OF, KIND_OF, KINDS, NO_COLOUR, NO_TILE, tile_set
+from symbolix_env.tiles import (
+    CHANGE,
+    CHANGE_COPIES,
+    CHANGE_TILE,
+    COLOUR_OF,
+    KIND_OF,
+    KINDS,
+    NO_COLOUR,
+    NO_TILE,
+    tile_set,
+)
 
 MOST_SEATS = 6
 

@@ -133,7 +133,9 @@ def score_choice(state: State, action: int, mine: Needs, theirs: Needs) -> float
         tile = draw_member(state, state.hands[seat] & ~state.shown)
     if state.phase == s.RETURN_PICK:
         return _best_return(state, 1 << tile, s.empty_cells(state))
-    return _best_exchange(state, 1 << tile, _held(state) if state.phase == s.EXCHANGE_FIRST else 1 << state.picked)
+    return _best_exchange(
+        state, 1 << tile, _held(state) if state.phase == s.EXCHANGE_FIRST else 1 << state.picked
+    )
 
 
 @compiled
@@ -190,7 +192,11 @@ def _outlook(state: State, mine: Needs, theirs: Needs) -> float:
 def _score_colours(state: State, first: int, second: int, mine: Needs, theirs: Needs) -> float:
     colours = state.colours
     colours[first], colours[second] = colours[second], colours[first]
-    score = _outlook(state, mine, theirs) if state.phase in (s.TURN, s.COLOURS_BY_CARD) else _aftermath(state, mine, theirs)
+    score = (
+        _outlook(state, mine, theirs)
+        if state.phase in (s.TURN, s.COLOURS_BY_CARD)
+        else _aftermath(state, mine, theirs)
+    )
     colours[first], colours[second] = colours[second], colours[first]
     return score
 

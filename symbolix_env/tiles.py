@@ -36,12 +36,12 @@ def _tiles_where(chosen: np.ndarray) -> int:
 
 SYMBOLIX_TILES = _tiles_where(KIND_OF < SCIENTIFIX)
 JOKER_TILES = _tiles_where(KIND_OF == JOKER)
-CIRCLE_TILES = _tiles_where(KIND_OF == SHAPES.index("circle"))
+CIRCLE_TILES = _tiles_where(SHAPES.index("circle") == KIND_OF)
 TILES_OF_COLOUR = np.array([_tiles_where(colour == COLOUR_OF) for colour in range(len(COLOURS))])
 ALL_SHAPES = (1 << len(SHAPES)) - 1
 
 _PLAIN_SET = SYMBOLIX_TILES | _tiles_where(KIND_OF == SCIENTIFIX)
-_SPECIAL_SET = _PLAIN_SET & ~_tiles_where(KIND_OF == SHAPES.index("drop")) | JOKER_TILES
+_SPECIAL_SET = _PLAIN_SET & ~_tiles_where(SHAPES.index("drop") == KIND_OF) | JOKER_TILES
 
 
 @compiled

@@ -1,17 +1,20 @@
 """Ludix: training, agents, the arena and play, for Symbolix and HexRot.
 
-Each name is imported when it is first used, and torch only once a network is needed.
+Importing it registers the environments with Gymnasium and PettingZoo. The rest is imported when it is
+first used, and torch only once a network is needed.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from ludix.games import make_env, make_game, register_game
+
 if TYPE_CHECKING:
     from ludix.agents import Agent, Turns, load_agent
     from ludix.arena import evaluate, evaluate_history
     from ludix.checkpoints import read_checkpoint
-    from ludix.games import make_game, register_game
-    from ludix.replays import load_record, load_records
+    from ludix.playing import play, replay
+    from ludix.replays import load_record, load_records, save_gif
     from ludix.solving import exploitability
     from ludix.trainer.metrics import read_metrics
     from ludix.trainer.run import TrainingError, train
@@ -26,18 +29,22 @@ __all__ = [
     "load_agent",
     "load_record",
     "load_records",
+    "make_env",
     "make_game",
+    "play",
     "read_checkpoint",
     "read_metrics",
     "register_game",
+    "replay",
+    "save_gif",
     "train",
 ]
 _HOMES = {
     "agents": ("Agent", "Turns", "load_agent"),
     "arena": ("evaluate", "evaluate_history"),
     "checkpoints": ("read_checkpoint",),
-    "games": ("make_game", "register_game"),
-    "replays": ("load_record", "load_records"),
+    "playing": ("play", "replay"),
+    "replays": ("load_record", "load_records", "save_gif"),
     "solving": ("exploitability",),
     "trainer.metrics": ("read_metrics",),
     "trainer.run": ("TrainingError", "train"),

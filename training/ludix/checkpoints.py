@@ -42,7 +42,12 @@ class Checkpoint:
         except (safetensors.SafetensorError, KeyError) as error:
             raise ValueError(f"{self.path} is truncated or damaged ({error})") from None
 
-    def build(self, game: Game | None = None, network: "torch.nn.Module | None" = None, tensors: "dict[str, torch.Tensor] | None" = None) -> "torch.nn.Module":
+    def build(
+        self,
+        game: Game | None = None,
+        network: "torch.nn.Module | None" = None,
+        tensors: "dict[str, torch.Tensor] | None" = None,
+    ) -> "torch.nn.Module":
         """The network with its weights, for `game`. A custom one needs a `network` to load them into."""
         from ludix.networks import build_network
 
@@ -62,10 +67,13 @@ class Checkpoint:
         wanted = network.state_dict()
         for name in sorted(weights.keys() | wanted.keys()):
             found, needed = (
-                (tuple(t[name].shape), t[name].is_floating_point()) if name in t else None for t in (weights, wanted)
+                (tuple(t[name].shape), t[name].is_floating_point()) if name in t else None
+                for t in (weights, wanted)
             )
             if found != needed:
-                raise ValueError(f"{self.path} does not fit the network under these options, at {brief(name)}")
+                raise ValueError(
+                    f"{self.path} does not fit the network under these options, at {brief(name)}"
+                )
             if not weights[name].to(wanted[name].dtype).isfinite().all():
                 raise ValueError(f"{self.path} has weights that are not finite, in {brief(name)}")
         network.load_state_dict(weights)
@@ -85,9 +93,13 @@ def read_checkpoint(path: PathLike) -> Checkpoint:
     try:
         version = whole_number("the format version", parse_json(metadata.get("version", "null")), 1)
         if version > VERSION:
-            raise ValueError(f"format version {brief(version)} is newer than this Ludix reads ({VERSION}): upgrade it")
+            raise ValueError(
+                f"format version {brief(version)} is newer than this Ludix reads ({VERSION}): upgrade it"
+            )
         game_type = find_game(metadata.get("game"))
-        options, network, training = (parse_json(metadata.get(key, "null")) for key in ("options", "network", "training"))
+        options, network, training = (
+            parse_json(metadata.get(key, "null")) for key in ("options", "network", "training")
+        )
         game = game_type(**keyed("options", options, (), game_type.options_type.names()))
         if not isinstance(training, dict):
             raise ValueError(f"training must be a mapping, not {brief(training)}")
@@ -104,7 +116,9 @@ def _read_metadata(path: Path) -> dict[str, str]:
         with path.open("rb") as file:
             start = file.read(9)
         if len(start) == 9 and start[8:] != b"{":
-            raise ValueError(f"{path} is not a safetensors file; Ludix never opens pickles, such as .pt files")
+            raise ValueError(
+                f"{path} is not a safetensors file; Ludix never opens pickles, such as .pt files"
+            )
         if len(start) == 9 and int.from_bytes(start[:8], "little") > LONGEST_HEADER:
             raise ValueError(f"{path} has a header longer than the limit of {LONGEST_HEADER:,} bytes")
         with safetensors.safe_open(path, "numpy") as opened:
@@ -130,7 +144,10 @@ def save_checkpoint(
     described: dict[str, Any] = {"kind": CUSTOM, "class": type(network).__qualname__}
     if type(network) in (FlatNetwork, HexRotNetwork, SymbolixNetwork):
         described = {"kind": network.kind, "width": network.width}
-    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in (network.state_dict() | (extras or {})).items()}
+    tensors = {
+        name: tensor.detach().cpu().contiguous().clone()
+        for name, tensor in (network.state_dict() | (extras or {})).items()
+    }
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),

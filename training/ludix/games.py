@@ -1,18 +1,33 @@
 """The games that Ludix knows by name."""
 
+import functools
 from typing import Any
+
+import gymnasium
+import pettingzoo
 
 import hexrot_env
 import symbolix_env
-from ludix_core import Game
+from ludix_core import Game, GameEnv
 from ludix_core.checks import brief, known_name
 
 GAMES: dict[str, type[Game]] = {}
 
 
 def register_game(game_type: type[Game]) -> None:
-    """Let the trainer, the arena, records and the command line find a game by its name."""
+    """Let the trainer, the arena, records, the command line, Gymnasium and PettingZoo find a game."""
+    if GAMES.get(game_type.name) is game_type:
+        return
     GAMES[game_type.name] = game_type
+    env_id = f"ludix/{game_type.__name__}-v0"
+    gymnasium.register(
+        env_id,
+        entry_point="ludix.single_agent:SeatEnv",
+        vector_entry_point="ludix.single_agent:SeatVectorEnv",
+        kwargs={"game": game_type.name},
+    )
+    if hasattr(pettingzoo, "register"):  # from 1.27
+        pettingzoo.register("aec", env_id, functools.partial(GameEnv.of, game_type))
 
 
 def find_game(name: Any) -> type[Game]:
@@ -23,6 +38,11 @@ def make_game(game: str | Game, **options: Any) -> Game:
     if isinstance(game, Game):
         return type(game)(**game.options.as_dict() | options) if options else game
     return find_game(game)(**options)
+
+
+def make_env(game: str, **options: Any) -> GameEnv:
+    """The AEC environment of the game with this name."""
+    return GameEnv.of(find_game(game), **options)
 
 
 def game_of(source: Any) -> Game:

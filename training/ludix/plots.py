@@ -29,9 +29,21 @@ def plot_curves(metrics: Sequence[dict[str, Any]], opponent: str, path: Path) ->
     for axes, (name, title) in zip(figure.subplots(2, 2).flat, titles.items(), strict=True):
         rows = [row for row in metrics if row.get(name) is not None]
         steps = [row["steps"] for row in rows]
-        axes.plot(steps, [row[name] for row in rows], color=_LINE, linewidth=1, marker="." if name == "score" else None)
+        axes.plot(
+            steps,
+            [row[name] for row in rows],
+            color=_LINE,
+            linewidth=1,
+            marker="." if name == "score" else None,
+        )
         if name == "score":
-            axes.fill_between(steps, *([row[edge] for row in rows] for edge in ("score_low", "score_high")), color=_LINE, alpha=0.2, linewidth=0)
+            axes.fill_between(
+                steps,
+                *([row[edge] for row in rows] for edge in ("score_low", "score_high")),
+                color=_LINE,
+                alpha=0.2,
+                linewidth=0,
+            )
             axes.set_ylim(0, 1)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         _finish(axes, title)
@@ -44,12 +56,22 @@ def plot_history(report: "Report", path: Path) -> None:
     own = [agent for agent in report.agents if agent.steps is not None]
     steps = np.array([agent.steps for agent in own])
     axes.plot(steps, [agent.rating for agent in own], color=_LINE, marker=".")
-    axes.fill_between(steps, *np.array([agent.rating_interval for agent in own]).T, color=_LINE, alpha=0.2, linewidth=0)
+    axes.fill_between(
+        steps, *np.array([agent.rating_interval for agent in own]).T, color=_LINE, alpha=0.2, linewidth=0
+    )
     for agent in report.agents:
         if agent.steps is None:
             axes.axhline(agent.rating, color="grey", linestyle="--", linewidth=1)
             place = axes.get_yaxis_transform()
-            axes.text(0.99, agent.rating, printable(agent.name), transform=place, ha="right", va="bottom", parse_math=False)
+            axes.text(
+                0.99,
+                agent.rating,
+                printable(agent.name),
+                transform=place,
+                ha="right",
+                va="bottom",
+                parse_math=False,
+            )
     axes.set_ylabel("Elo, with 95% intervals")
     _finish(axes, f"{report.game}: strength against training")
     _save(figure, path)
@@ -64,5 +86,5 @@ def _finish(axes: Any, title: str) -> None:
 
 def _save(figure: Figure, path: Path) -> None:
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:] or "png", dpi=100)
+    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=100)
     write_atomically(path, picture.getvalue())

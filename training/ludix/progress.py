@@ -14,7 +14,14 @@ def progress_bar(title: str, wanted: bool = True) -> Iterator[Callable[..., None
     if not wanted or not console.is_terminal:
         yield lambda done, note="": None
         return
-    columns = (TextColumn(title), BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), "left", "{task.description}")
+    columns = (
+        TextColumn(title),
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        "left",
+        "{task.description}",
+    )
     with Progress(*columns, console=console, transient=True, refresh_per_second=2) as progress:
         task = progress.add_task("", total=1)
         yield lambda done, note="": progress.update(task, completed=done, description=note)

@@ -1,6 +1,5 @@
 """The one interface of bots, search, checkpoints and users' functions."""
 
-import abc
 import functools
 from typing import Any, Self
 
@@ -48,7 +47,7 @@ class Turns:
         return self._seen[1]
 
 
-class Agent(abc.ABC):
+class Agent:
     """Plays a batch of games at a time. Override `probabilities`, `choose`, or both."""
 
     def __init__(self, name: str, game: Game) -> None:

@@ -92,7 +92,9 @@ def _adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
 
         return NetworkAgent(name, game, source, temperature)
     if not callable(source):
-        raise ValueError(f"an agent is a name, a path, a function, a network or an Agent, not {brief(source)}")
+        raise ValueError(
+            f"an agent is a name, a path, a function, a network or an Agent, not {brief(source)}"
+        )
     return FunctionAgent(name, game, source)
 
 
@@ -102,7 +104,9 @@ def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: f
 
     agent = NetworkAgent(name, game, checkpoint.build(game, network), temperature)
     trained, playing = checkpoint.game.options.as_dict(), game.options.as_dict()
-    if changes := [f"{key}={playing[key]} (trained on {trained[key]})" for key in trained if trained[key] != playing[key]]:
+    if changes := [
+        f"{key}={playing[key]} (trained on {trained[key]})" for key in trained if trained[key] != playing[key]
+    ]:
         message = f"{name} plays under options that it was not trained on: {', '.join(changes)}"
         warnings.warn(message, OtherOptionsWarning, stacklevel=4)
     return agent

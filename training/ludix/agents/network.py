@@ -32,7 +32,9 @@ class NetworkAgent(Agent):
             chosen = np.zeros(turns.masks.shape, np.float32)
             chosen[np.arange(len(turns)), self.choose(turns)] = 1
             return chosen
-        log_policy = self._evaluate(turns)[0].double().masked_fill(torch.from_numpy(turns.masks == 0), -torch.inf)
+        log_policy = (
+            self._evaluate(turns)[0].double().masked_fill(torch.from_numpy(turns.masks == 0), -torch.inf)
+        )
         return ((log_policy - log_policy.amax(1, keepdim=True)) / self.temperature).softmax(1).numpy()
 
     def choose(self, turns: Turns) -> np.ndarray:

@@ -36,7 +36,9 @@ class Bot(Agent):
 
     def probabilities(self, turns: Turns) -> np.ndarray:
         stated = getattr(turns.game.bots, "probabilities", None)
-        return stated(self.index, turns.imagined_states, turns.masks) if stated else super().probabilities(turns)
+        return (
+            stated(self.index, turns.imagined_states, turns.masks) if stated else super().probabilities(turns)
+        )
 
     def choose(self, turns: Turns) -> np.ndarray:
         actions = np.zeros(len(turns), np.int64)
@@ -82,7 +84,9 @@ class FunctionAgent(Agent):
         legal = weights * turns.masks
         totals = legal.sum(axis=1, keepdims=True)
         if (totals == 0).any() or (totals < 0.999 * weights.sum(axis=1, keepdims=True)).any():
-            raise ValueError(f"the agent {self.name!r} must put all its probability on legal actions: apply the masks")
+            raise ValueError(
+                f"the agent {self.name!r} must put all its probability on legal actions: apply the masks"
+            )
         return legal / totals
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, None]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from ludix.progress import progress_bar
 from ludix_core import Game, Record
 from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import whole_number
-from ludix_core.files import PathLike
+from ludix_core.files import PathLike, require_file_name
 from ludix_core.records import save_records
 
 MOST_AGENTS, MOST_GAMES, MOST_RECORDED_GAMES = 200, 5_000_000, 10_000
@@ -49,9 +48,11 @@ def evaluate(
     deals = math.ceil(whole_number("games", games, 1, MOST_GAMES) / games_per_deal(count, game.players))
     total = deals * game.players * (count if count > game.players else 1)
     if total > (most := MOST_GAMES if record is None else MOST_RECORDED_GAMES):
-        raise ValueError(f"that makes {total:,} games in all, and the limit{' when recording' * bool(record)} is {most:,}")
-    if record is not None and (Path(record).is_dir() or not Path(record).parent.is_dir()):
-        raise ValueError(f"cannot save the games as {record}: that must name a file in a folder that exists")
+        raise ValueError(
+            f"that makes {total:,} games in all, and the limit{' when recording' * bool(record)} is {most:,}"
+        )
+    if record is not None:
+        require_file_name(record, "the games")
     sources = given.values() if isinstance(given, Mapping) else given
     loaded = [load_agent(source, game, temperature=temperature) for source in sources]
     names = [str(name) for name in given] if isinstance(given, Mapping) else [agent.name for agent in loaded]
@@ -68,17 +69,32 @@ def evaluate(
     return Report(game.name, game.options.as_dict(), seed, deals, total, results)
 
 
-def _results(agents: list[Agent], names: list[str], seated: np.ndarray, rewards: np.ndarray) -> list[AgentResult]:
+def _results(
+    agents: list[Agent], names: list[str], seated: np.ndarray, rewards: np.ndarray
+) -> list[AgentResult]:
     won = shares(rewards)
     anchor = next((index for index, agent in enumerate(agents) if isinstance(agent, RandomAgent)), None)
     ratings, reaches = (column.tolist() for column in fit_ratings(seated, won, anchor))
     results = []
     for index, name in enumerate(names):
-        own, deal_scores = rewards[seated == index], won[seated == index].reshape(len(seated), -1).mean(axis=1)
+        own, deal_scores = (
+            rewards[seated == index],
+            won[seated == index].reshape(len(seated), -1).mean(axis=1),
+        )
         wins, draws, losses = (int(outcome.sum()) for outcome in (own > 0, own == 0, own < 0))
         score, rating = (wins + draws / seated.shape[2]) / len(own), ratings[index]
         rating_interval = (rating - reaches[index], rating + reaches[index])
         results.append(
-            AgentResult(name, len(own), wins, draws, losses, score, score_interval(deal_scores), rating, rating_interval)
+            AgentResult(
+                name,
+                len(own),
+                wins,
+                draws,
+                losses,
+                score,
+                score_interval(deal_scores),
+                rating,
+                rating_interval,
+            )
         )
     return results

@@ -13,10 +13,14 @@ from ludix.arena.evaluation import evaluate
 from ludix.arena.report import Report
 from ludix.checkpoints import HISTORY, read_checkpoint
 from ludix.games import make_game
-from ludix_core.files import PathLike
+from ludix_core.checks import known_name
+from ludix_core.files import PathLike, require_file_name
 
 MOST_CHECKPOINTS = 24
-PLOT = "history.png"
+
+
+def plot_path(run: PathLike, plot: PathLike | None) -> Path:
+    return Path(run, "history.png") if plot is None else Path(plot)
 
 
 def evaluate_history(
@@ -39,17 +43,21 @@ def evaluate_history(
     paths = sorted(Path(run, HISTORY).glob("step-*.safetensors"))
     if not paths:
         raise ValueError(f"{run} is not a run's folder: it has no {HISTORY}/step-*.safetensors")
-    plot = Path(run, PLOT) if plot is None else Path(plot)
-    if not plot.parent.is_dir():
-        raise ValueError(f"cannot save the plot as {plot}: its folder does not exist")
+    plot = plot_path(run, plot)
+    require_file_name(plot, "the plot")
+    known_name("type of picture", plot.suffix, (".png", ".svg", ".pdf"))
     evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
     checkpoints = [read_checkpoint(paths[index]) for index in evenly]
     game = make_game(checkpoints[0].game, **options)
-    agents = [load_agent(c.path, game, temperature=temperature, network=copy.deepcopy(network)) for c in checkpoints]
+    agents = [
+        load_agent(c.path, game, temperature=temperature, network=copy.deepcopy(network)) for c in checkpoints
+    ]
     for agent, checkpoint in zip(agents, checkpoints, strict=True):
         agent.name = checkpoint.path.stem
     entrants = [*agents, *(others or ("random", *bot_names(game)))]
-    report = evaluate(game, entrants, games=games, seed=seed, temperature=temperature, record=record, progress=progress)
+    report = evaluate(
+        game, entrants, games=games, seed=seed, temperature=temperature, record=record, progress=progress
+    )
     for index, checkpoint in enumerate(checkpoints):
         report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
     from ludix.plots import plot_history

@@ -43,16 +43,32 @@ class Report:
         output = io.StringIO()
         writer = csv.writer(output, lineterminator="\n")
         counts = ("games", "wins", "draws", "losses")
-        writer.writerow(["name", *counts, "score", "score_low", "score_high", "rating", "rating_low", "rating_high", "steps"])
+        writer.writerow(
+            [
+                "name",
+                *counts,
+                "score",
+                "score_low",
+                "score_high",
+                "rating",
+                "rating_low",
+                "rating_high",
+                "steps",
+            ]
+        )
         for agent in self.agents:
             # A spreadsheet would run a name that starts like a formula.
             name = "'" * agent.name.lstrip().startswith(("=", "+", "-", "@")) + printable(agent.name)
             scores, ratings = (agent.score, *agent.score_interval), (agent.rating, *agent.rating_interval)
-            writer.writerow([name, *(getattr(agent, count) for count in counts), *scores, *ratings, agent.steps])
+            writer.writerow(
+                [name, *(getattr(agent, count) for count in counts), *scores, *ratings, agent.steps]
+            )
         return output.getvalue()
 
     def __rich__(self) -> Table:
-        caption = f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
+        caption = (
+            f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
+        )
         table = Table(caption=Text(caption), box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         table.add_column("agent", overflow="fold")
         for heading in ("wins", "draws", "losses", "score", "", "Elo", ""):

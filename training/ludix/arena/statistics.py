@@ -38,12 +38,16 @@ def fit_ratings(seated: np.ndarray, won: np.ndarray, anchor: int | None) -> tupl
     def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
         log_chances = special.log_softmax(strengths[seated], axis=-1)
         gradient = np.bincount(seated.ravel(), (np.exp(log_chances) - won).ravel(), agents)
-        return precision * strengths @ strengths / 2 - (won * log_chances).sum(), gradient + precision * strengths
+        return precision * strengths @ strengths / 2 - (
+            won * log_chances
+        ).sum(), gradient + precision * strengths
 
     def curvature(strengths: np.ndarray) -> np.ndarray:
         chances = special.softmax(strengths[seated], axis=-1)
         pairs = seated[..., :, None] * agents + seated[..., None, :]
-        products = np.bincount(pairs.ravel(), (chances[..., :, None] * chances[..., None, :]).ravel(), agents**2)
+        products = np.bincount(
+            pairs.ravel(), (chances[..., :, None] * chances[..., None, :]).ravel(), agents**2
+        )
         own = np.bincount(seated.ravel(), chances.ravel(), agents)
         return np.diag(own + precision) - products.reshape(agents, agents)
 

@@ -1,0 +1,47 @@
+"""The `ludix` command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from ludix.cli.commands import COMMANDS
+from ludix.cli.flags import Parser, UsageError
+from ludix.trainer.run import TrainingError
+from ludix_core.checks import known_name, printable
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Gives the exit status: 1 for bad input, 2 for a wrong command line, and 128 + n after signal n."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] in ([], ["-h"], ["--help"], ["help"]):
+        print(
+            "usage: ludix COMMAND [--help]\n",
+            *(f"  {name:<8}{run.__doc__}" for name, run in COMMANDS.items()),
+            sep="\n",
+        )
+        return 0 if words else 2
+    if words == ["--version"]:
+        print(f"ludix {version('ludix')}")
+        return 0
+    with warnings.catch_warnings():
+        warnings.showwarning = _note
+        try:
+            name = known_name("command", words[0], COMMANDS)
+            status = COMMANDS[name](Parser(name, COMMANDS[name].__doc__), words[1:])
+            sys.stdout.flush()
+            return status
+        except BrokenPipeError:  # the reader left, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        except (ValueError, OSError, TrainingError) as error:
+            print(f"ludix: error: {printable(str(error))}", file=sys.stderr)
+            return 2 if isinstance(error, UsageError) else 1
+        except KeyboardInterrupt:
+            return 130
+
+
+def _note(message: Warning | str, *place: Any, **more: Any) -> None:
+    print(f"ludix: note: {printable(str(message))}", file=sys.stderr)

@@ -9,7 +9,14 @@ from ludix.networks.symbolix import SymbolixNetwork
 from ludix_core import Game
 from ludix_core.checks import known_name, whole_number
 
-__all__ = ["BuiltInNetwork", "FlatNetwork", "HexRotNetwork", "SymbolixNetwork", "build_network", "policy_and_value"]
+__all__ = [
+    "BuiltInNetwork",
+    "FlatNetwork",
+    "HexRotNetwork",
+    "SymbolixNetwork",
+    "build_network",
+    "policy_and_value",
+]
 
 WIDEST = 2048
 _OF_GAME = {"symbolix": SymbolixNetwork, "hexrot": HexRotNetwork}

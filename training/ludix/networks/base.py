@@ -34,10 +34,14 @@ def perceptron(sizes: Sequence[int]) -> nn.Sequential:
     for layer in layers:
         nn.init.orthogonal_(layer.weight, 0.01 if layer is layers[-1] else 2**0.5)
         nn.init.zeros_(layer.bias)
-    return nn.Sequential(*(part for layer in layers[:-1] for part in (layer, nn.ReLU(inplace=True))), layers[-1])
+    return nn.Sequential(
+        *(part for layer in layers[:-1] for part in (layer, nn.ReLU(inplace=True))), layers[-1]
+    )
 
 
-def policy_and_value(network: nn.Module, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+def policy_and_value(
+    network: nn.Module, observations: np.ndarray, masks: np.ndarray
+) -> tuple[torch.Tensor, torch.Tensor]:
     """Log-probabilities with the masks applied, and values."""
     inner = network.module if isinstance(network, nn.parallel.DistributedDataParallel) else network
     seen, legal = torch.from_numpy(observations), torch.from_numpy(masks).view(torch.bool)
@@ -47,7 +51,9 @@ def policy_and_value(network: nn.Module, observations: np.ndarray, masks: np.nda
     device = next(inner.parameters()).device
     legal = legal.to(device)
     output = network(seen.to(device, torch.float32, copy=True), legal)
-    shapes = [tuple(getattr(part, "shape", ())) for part in output] if isinstance(output, tuple | list) else []
+    shapes = (
+        [tuple(getattr(part, "shape", ())) for part in output] if isinstance(output, tuple | list) else []
+    )
     if shapes not in ([masks.shape, (len(masks),)], [masks.shape, (len(masks), 1)]):
         raise ValueError(
             f"a network must return logits of shape {masks.shape} and values of shape ({len(masks)},), "

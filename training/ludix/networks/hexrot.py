@@ -17,14 +17,20 @@ class HexRotNetwork(BuiltInNetwork):
         super().__init__(width)
         self.targets = game.layout.slices["targets"]
         self.scorer = perceptron([game.layout.size - 2 * PLACES, width, width, 4 * PLACES])
-        self.register_buffer("place_after", torch.tensor(PLACE_AFTER[:, : game.action_count]).long(), persistent=False)
+        self.register_buffer(
+            "place_after", torch.tensor(PLACE_AFTER[:, : game.action_count]).long(), persistent=False
+        )
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         observations, masks = observations.to(self.device, torch.float32), masks.to(self.device, torch.bool)
         places = observations[:, self.targets].reshape(-1, 2, PLACES).argmax(2)
-        scores, place_values = self.scorer(observations[:, self.targets.stop :]).view(-1, 2, 2, PLACES).unbind(1)
+        scores, place_values = (
+            self.scorer(observations[:, self.targets.stop :]).view(-1, 2, 2, PLACES).unbind(1)
+        )
         landings = self.place_after[places]
         logits = scores.gather(2, landings).sum(1).masked_fill(~masks, ILLEGAL_LOGIT)
         with torch.no_grad():
-            chances = torch.zeros_like(scores).scatter_add_(2, landings, logits.softmax(1)[:, None].expand(-1, 2, -1))
+            chances = torch.zeros_like(scores).scatter_add_(
+                2, landings, logits.softmax(1)[:, None].expand(-1, 2, -1)
+            )
         return logits, (chances * place_values).sum((1, 2))

@@ -32,7 +32,9 @@ class SymbolixNetwork(BuiltInNetwork):
         return logits, weights.new_zeros(samples).index_add(0, owners, weights * action_values)
 
 
-def action_features(observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+def action_features(
+    observations: torch.Tensor, masks: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """The distinct rows of features, the flat index of each legal action, and the row of each."""
     if observations.shape != (len(masks), LAYOUT.size) or masks.shape[1:] != (ACTION_COUNT,):
         raise ValueError(
@@ -44,5 +46,7 @@ def action_features(observations: torch.Tensor, masks: torch.Tensor) -> tuple[to
     # From torch, whose alignment is always the same: the rounding of matrix products depends on it.
     rows = torch.empty(len(entries) + 1, WIDTH, dtype=torch.float32, device="cpu")
     row_of_entry = np.empty(len(entries), np.int64)
-    written = describe_actions(seen, entries, np.zeros(1, STATE), rows.numpy(), rows.numpy().view(np.int64), row_of_entry)
+    written = describe_actions(
+        seen, entries, np.zeros(1, STATE), rows.numpy(), rows.numpy().view(np.int64), row_of_entry
+    )
     return rows[:written], torch.from_numpy(entries), torch.from_numpy(row_of_entry)

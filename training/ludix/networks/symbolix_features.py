@@ -38,7 +38,6 @@ Starts = type(AT)
 WIDTH = FEATURES.size
 
 
-
 @compiled
 def describe_actions(
     observations: np.ndarray,
@@ -67,7 +66,8 @@ def describe_actions(
             row, action = rows[written], entries[entry] % a.ACTION_COUNT
             for column in range(WIDTH):
                 row[column] = standing[column]
-            if a.is_legal(state, action) or action >= a.FIRST_BLIND:
+            # Cards and blind draws can depend on secret tiles, which the rebuilt state lacks.
+            if a.is_legal(state, action) or a.FIRST_CARD <= action < a.FIRST_TILE or action >= a.FIRST_BLIND:
                 _describe_action(state, seen, action, mine, theirs, row)
             row_of_entry[entry] = _first_alike(row_words, first_row, written)
             written += row_of_entry[entry] == written
@@ -124,7 +124,9 @@ def _describe_outcome(state: State, seen: np.ndarray, mine: Needs, theirs: Needs
     describe_side(state, 1, 0, theirs, row[AT.next_lines :])
     best = 0.0
     for seat in range(2, state.players):
-        best = max(best, best_gain(state, needs_of(state, state.hands[seat], 0), possible_jumpers(state, seat)))
+        best = max(
+            best, best_gain(state, needs_of(state, state.hands[seat], 0), possible_jumpers(state, seat))
+        )
     write_gain(row, AT.other_lines, best)
 
 
@@ -139,7 +141,9 @@ def _describe_tile(state: State, cell: int, row: np.ndarray) -> None:
 
 
 @compiled
-def _describe_action(state: State, seen: np.ndarray, action: int, mine: Needs, theirs: Needs, row: np.ndarray) -> None:
+def _describe_action(
+    state: State, seen: np.ndarray, action: int, mine: Needs, theirs: Needs, row: np.ndarray
+) -> None:
     """Each branch makes its change, describes the outcome, and takes the change back."""
     if action < a.FIRST_CELL:
         cell, direction = a.cell_of(action), a.direction_of(action)
@@ -203,7 +207,9 @@ def _describe_jump(
 
 
 @inlined
-def _describe_cell_choice(state: State, seen: np.ndarray, cell: int, mine: Needs, theirs: Needs, row: np.ndarray) -> None:
+def _describe_cell_choice(
+    state: State, seen: np.ndarray, cell: int, mine: Needs, theirs: Needs, row: np.ndarray
+) -> None:
     revealing = state.phase == s.TURN or state.phase == s.MOVE
     row[AT.kind + (2 if revealing else 3)] = 1
     _describe_tile(state, cell, row)
@@ -231,7 +237,9 @@ def _describe_cell_choice(state: State, seen: np.ndarray, cell: int, mine: Needs
 
 
 @inlined
-def _describe_pick(state: State, seen: np.ndarray, tile: int, mine: Needs, theirs: Needs, row: np.ndarray) -> None:
+def _describe_pick(
+    state: State, seen: np.ndarray, tile: int, mine: Needs, theirs: Needs, row: np.ndarray
+) -> None:
     holder = s.holder(state, tile)
     row[AT.kind + 3] = 1
     row[AT.victim + 1], row[AT.victim + 2] = holder == 0, holder == 1
@@ -249,4 +257,6 @@ def _describe_pick(state: State, seen: np.ndarray, tile: int, mine: Needs, their
 
 @inlined
 def _describe_after_hands_change(state: State, seen: np.ndarray, row: np.ndarray) -> None:
-    _describe_outcome(state, seen, needs_of(state, state.hands[0], 0), needs_of(state, state.hands[1], 0), row)
+    _describe_outcome(
+        state, seen, needs_of(state, state.hands[0], 0), needs_of(state, state.hands[1], 0), row
+    )

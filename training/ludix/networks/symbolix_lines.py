@@ -87,7 +87,11 @@ def describe_side(state: State, seat: int, rival: int, needs: Needs, out: np.nda
         near_jumper |= after_jumper
         near_empty |= before_empty
         near_wanted |= facing(wanted & ~state.face_down, direction)
-    victims, movable, chance = gaps & jumpable(state), state.occupied & near_empty, chance_of_jumper(state, seat)
+    victims, movable, chance = (
+        gaps & jumpable(state),
+        state.occupied & near_empty,
+        chance_of_jumper(state, seat),
+    )
 
     out[0] = min(count(launches & empty & near_jumper), 6) / 3
     out[1] = min(count(double_launches & empty & near_jumper), 3)

@@ -57,7 +57,10 @@ def rebuild(seen: np.ndarray, state: State) -> None:
     state.step_back, state.cards_dealt = seen[AT.options + 4] != 0, seen[AT.options + 5] & 3
     state.quiet_limit, state.quiet_turns = _members(seen, AT.turns_left, COUNTER_BITS), 0
     state.changes_captured = seen[AT.changes_captured] & 7
-    state.step_bans, state.capture_bans = _members(seen, AT.bans, SEATS), _members(seen, AT.bans + SEATS, SEATS)
+    state.step_bans, state.capture_bans = (
+        _members(seen, AT.bans, SEATS),
+        _members(seen, AT.bans + SEATS, SEATS),
+    )
     state.players, state.shown = 2, 0
     for seat in range(SEATS):
         if seat >= 2 and seen[AT.seats + seat]:

@@ -12,7 +12,13 @@ import filelock
 from ludix.checkpoints import HISTORY, LATEST
 from ludix_core.files import PARTIAL_SUFFIX, PathLike
 
-SETTINGS, SAVE, METRICS, CURVE, TENSORBOARD = "settings.toml", "resume.safetensors", "metrics.jsonl", "curve.png", "tensorboard"
+SETTINGS, SAVE, METRICS, CURVE, TENSORBOARD = (
+    "settings.toml",
+    "resume.safetensors",
+    "metrics.jsonl",
+    "curve.png",
+    "tensorboard",
+)
 _LOCK, _USUAL_PARENT = ".lock", Path("runs")
 
 
@@ -24,7 +30,9 @@ def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
     """By default, the game's newest under `runs/`."""
     if out is None:
         if not (numbers := _numbers_taken(game_name)):
-            raise ValueError(f"there is no run of {game_name} in {_USUAL_PARENT}/ to resume: name its folder with out")
+            raise ValueError(
+                f"there is no run of {game_name} in {_USUAL_PARENT}/ to resume: name its folder with out"
+            )
         return _USUAL_PARENT / f"{game_name}-{max(numbers)}"
     folder = Path(out)
     # A run that was killed before it wrote its settings leaves an empty folder.
@@ -51,7 +59,9 @@ def new_folder(out: PathLike | None, game_name: str) -> Path:
 
 def require_empty(folder: Path) -> None:
     if folder.is_dir() and _contents(folder):
-        raise ValueError(f"{folder} is not empty, and a new run overwrites nothing: resume it, or choose another out")
+        raise ValueError(
+            f"{folder} is not empty, and a new run overwrites nothing: resume it, or choose another out"
+        )
 
 
 def discard_if_unsaved(folder: Path) -> None:

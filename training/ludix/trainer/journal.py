@@ -37,7 +37,11 @@ class Journal:
         if not (games := self.plan.settings.eval_games):
             return {}
         result = evaluate(self.plan.game, network, self.opponent, games=games, seed=_RATING_SEED).agents[0]
-        return {"score": result.score, "score_low": result.score_interval[0], "score_high": result.score_interval[1]}
+        return {
+            "score": result.score,
+            "score_low": result.score_interval[0],
+            "score_high": result.score_interval[1],
+        }
 
     def save(
         self, network: torch.nn.Module, training: dict[str, Any], rest: dict[str, torch.Tensor], is_last: bool

@@ -40,7 +40,9 @@ class Trainer:
                 saving.restore_games(self.self_play, ranks.rank, start.saved)
             except ValueError as error:
                 raise ValueError(f"{folder / SAVE} is damaged: {error}") from None
-        self.journal = Journal(folder, plan, None if self.is_new else self.steps, quiet) if ranks.writes else None
+        self.journal = (
+            Journal(folder, plan, None if self.is_new else self.steps, quiet) if ranks.writes else None
+        )
 
     @property
     def progress(self) -> float:
@@ -55,7 +57,9 @@ class Trainer:
             while self.progress < 1 and not stopping:
                 row = self._train_once()
                 # Every rank must take the same decisions, so all go by the writer's clock.
-                clocks, signals = zip(*self.ranks.gather((time.monotonic() - clock_zero, told_to_stop())), strict=True)
+                clocks, signals = zip(
+                    *self.ranks.gather((time.monotonic() - clock_zero, told_to_stop())), strict=True
+                )
                 self.seconds, stopping = clocks[0], any(signals)
                 row = {"steps": self.steps, "seconds": self.seconds} | row
                 is_last = stopping or self.progress >= 1
@@ -72,7 +76,10 @@ class Trainer:
         seed = int(spawn_seeds(settings.seed, 1, _UPDATES, self.ranks.rank, self.steps)[0])
         random = np.random.default_rng(seed)
         torch.manual_seed(seed)
-        learning_rate, entropy_weight = settings.learning_rate_at(self.progress), settings.entropy_at(self.progress)
+        learning_rate, entropy_weight = (
+            settings.learning_rate_at(self.progress),
+            settings.entropy_at(self.progress),
+        )
         self.optimiser.param_groups[0]["lr"] = learning_rate
 
         self.network.eval()

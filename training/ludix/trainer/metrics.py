@@ -45,9 +45,15 @@ class MetricsLog:
         self._mirror(row)
 
     def _mirror(self, row: dict[str, Any]) -> None:
-        values = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if isinstance(value, float)]
+        values = [
+            Summary.Value(tag=name, simple_value=value)
+            for name, value in row.items()
+            if isinstance(value, float)
+        ]
         with self.events.open("ab") as file:
-            file.write(_record(Event(wall_time=time.time(), step=row["steps"], summary=Summary(value=values))))
+            file.write(
+                _record(Event(wall_time=time.time(), step=row["steps"], summary=Summary(value=values)))
+            )
         # Thinned as the run goes, so that memory stays flat.
         if self._rows % self._stride == 0 or "score" in row:
             self.plotted.append(row)

@@ -41,18 +41,26 @@ class Plan:
         return cls(game, settings, device, None if init is None else os.fspath(init))
 
     def values(self) -> dict[str, Any]:
-        return self.game.options.as_dict() | self.settings.as_dict() | {"device": self.device, "init": self.init}
+        return (
+            self.game.options.as_dict() | self.settings.as_dict() | {"device": self.device, "init": self.init}
+        )
 
     def resumed_with(self, given: Mapping[str, Any]) -> Self:
         changed = self.of(type(self.game), overridden(self.values(), given))
         for (name, old), new in zip(self.values().items(), changed.values().values(), strict=True):
             if old != new and name not in _ADJUSTABLE:
-                raise ValueError(f"the run has {name}={old} and cannot resume with {new}: start another from it with init")
+                raise ValueError(
+                    f"the run has {name}={old} and cannot resume with {new}: start another from it with init"
+                )
         return changed
 
     def as_toml(self) -> str:
         values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
-        return "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items() if value is not None)
+        return "".join(
+            f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
+            for name, value in values.items()
+            if value is not None
+        )
 
     def as_command(self) -> str:
         """The command that repeats the run."""
@@ -86,7 +94,9 @@ def read_settings_file(path: PathLike, game_type: type[Game]) -> dict[str, Any]:
             values[name] = value
         version = whole_number("format_version", values.pop("format_version", FORMAT_VERSION), 1)
         if version > FORMAT_VERSION:
-            raise ValueError(f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})")
+            raise ValueError(
+                f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})"
+            )
         if (named := find_game(values.pop("game", game_type.name))) is not game_type:
             raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
         Plan.of(game_type, values)

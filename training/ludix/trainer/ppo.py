@@ -25,7 +25,9 @@ def update(
     measured = []
     for _ in range(settings.epochs):
         for rows in np.array_split(random.permutation(ready), settings.minibatches):
-            log_policy, values = policy_and_value(network, decisions.observations[rows], decisions.masks[rows])
+            log_policy, values = policy_and_value(
+                network, decisions.observations[rows], decisions.masks[rows]
+            )
             actions, old_log_probabilities, advantage, target = (
                 torch.from_numpy(column[rows]).to(values.device)
                 for column in (decisions.actions, decisions.log_probabilities, advantages, returns)
@@ -47,7 +49,11 @@ def update(
             optimiser.step()
 
             kl, clip_share = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
-            measured.append([x.item() for x in (policy_loss, value_loss, entropy, kl, clip_share, gradient_norm)])
+            measured.append(
+                [x.item() for x in (policy_loss, value_loss, entropy, kl, clip_share, gradient_norm)]
+            )
     names = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "gradient_norm")
     explained = 1 - float(spread) ** 2 / max(float(returns[ready].var()), 1e-8)
-    return dict(zip(names, np.mean(measured, axis=0).tolist(), strict=True)) | {"explained_variance": explained}
+    return dict(zip(names, np.mean(measured, axis=0).tolist(), strict=True)) | {
+        "explained_variance": explained
+    }

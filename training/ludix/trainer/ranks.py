@@ -60,7 +60,10 @@ class Ranks:
         device = torch.device(name)
         if device.type == "cuda" and device.index is None:
             device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        missing = {"cuda": (device.index or 0) >= torch.cuda.device_count(), "mps": not torch.backends.mps.is_available()}
+        missing = {
+            "cuda": (device.index or 0) >= torch.cuda.device_count(),
+            "mps": not torch.backends.mps.is_available(),
+        }
         if missing.get(device.type):
             raise ValueError(f"the device {name!r} is not available to torch on this machine")
         if device.type == "cuda":

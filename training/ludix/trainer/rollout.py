@@ -51,7 +51,9 @@ class SelfPlay:
         )
         self.waiting = np.full((batch.size, batch.game.players), NONE_YET)
 
-    def collect(self, network: nn.Module, random: np.random.Generator, discount: float, gae_lambda: float) -> Rollout:
+    def collect(
+        self, network: nn.Module, random: np.random.Generator, discount: float, gae_lambda: float
+    ) -> Rollout:
         batch, waiting, games = self.batch, self.waiting, np.arange(self.batch.size)
         self.carry_over()
         successors = np.full(len(self.decisions.actions), NONE_YET)
@@ -75,7 +77,9 @@ class SelfPlay:
             games_ended += int(done.sum())
             draws += int((~rewards[done].any(axis=1)).sum())
         advantages = np.zeros(len(successors), np.float32)
-        estimate_advantages(self.decisions.values, successors, final_rewards, discount, gae_lambda, advantages)
+        estimate_advantages(
+            self.decisions.values, successors, final_rewards, discount, gae_lambda, advantages
+        )
         return Rollout(self.decisions, np.flatnonzero(successors != NONE_YET), advantages, games_ended, draws)
 
     def think(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:

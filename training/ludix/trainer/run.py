@@ -34,6 +34,7 @@ class Run:
     steps: int
     seconds: float
     stopped_by: signal.Signals | None  # None if it ran to its end
+    is_writer: bool  # under torchrun, true for one rank
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -78,7 +79,11 @@ def train(
             return _run(plan, folder, network, ranks, quiet, held)
         except (FloatingPointError, OSError) as error:
             cause = f"{error}; try a lower learning_rate" if isinstance(error, FloatingPointError) else error
-            kept = f"The last good checkpoint is {folder / LATEST}" if (folder / LATEST).exists() else "Nothing was saved yet"
+            kept = (
+                f"The last good checkpoint is {folder / LATEST}"
+                if (folder / LATEST).exists()
+                else "Nothing was saved yet"
+            )
             raise TrainingError(f"training stopped: {cause}. {kept}") from error
 
 
@@ -87,19 +92,27 @@ def _open(out: PathLike | None, plan: Plan, held: contextlib.ExitStack) -> Path:
     held.enter_context(folders.claimed(folder))
     folders.require_empty(folder)  # again, now that nobody else can write
     write_atomically(folder / folders.SETTINGS, plan.as_toml().encode())
-    held.push(lambda failure, error, trace: folders.discard_if_unsaved(folder) if failure is ValueError else None)
+    held.push(
+        lambda failure, error, trace: folders.discard_if_unsaved(folder) if failure is ValueError else None
+    )
     return folder
 
 
-def _reopen(out: PathLike | None, game_type: type[Game], given: dict[str, Any], held: contextlib.ExitStack) -> tuple[Path, Plan]:
+def _reopen(
+    out: PathLike | None, game_type: type[Game], given: dict[str, Any], held: contextlib.ExitStack
+) -> tuple[Path, Plan]:
     folder = folders.folder_to_resume(out, game_type.name)
     held.enter_context(folders.claimed(folder))
     if not (folder / folders.SETTINGS).exists():
         return folder, Plan.of(game_type, given)
-    return folder, Plan.of(game_type, read_settings_file(folder / folders.SETTINGS, game_type)).resumed_with(given)
+    return folder, Plan.of(game_type, read_settings_file(folder / folders.SETTINGS, game_type)).resumed_with(
+        given
+    )
 
 
-def _run(plan: Plan, folder: Path, network: Any, ranks: Ranks, quiet: bool, held: contextlib.ExitStack) -> Run:
+def _run(
+    plan: Plan, folder: Path, network: Any, ranks: Ranks, quiet: bool, held: contextlib.ExitStack
+) -> Run:
     signals = held.enter_context(_caught_signals())
     import torch
 
@@ -119,7 +132,16 @@ def _run(plan: Plan, folder: Path, network: Any, ranks: Ranks, quiet: bool, held
         write_atomically(folder / folders.SETTINGS, plan.as_toml().encode())
     trainer.run(lambda: bool(signals))
     stopped_by = None if trainer.progress >= 1 else signals[0] if signals else signal.SIGTERM
-    return Run(folder, plan.game, plan.settings, trainer.network, trainer.steps, trainer.seconds, stopped_by)
+    return Run(
+        folder,
+        plan.game,
+        plan.settings,
+        trainer.network,
+        trainer.steps,
+        trainer.seconds,
+        stopped_by,
+        ranks.writes,
+    )
 
 
 @contextlib.contextmanager
@@ -127,7 +149,10 @@ def _caught_signals() -> Iterator[list[signal.Signals]]:
     """Ctrl-C and SIGTERM are noted, for the loop to save and stop. They never cut a save short."""
     caught: list[signal.Signals] = []
     wanted = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: signal.signal(number, lambda got, frame: caught.append(signal.Signals(got))) for number in wanted}
+    usual = {
+        number: signal.signal(number, lambda got, frame: caught.append(signal.Signals(got)))
+        for number in wanted
+    }
     try:
         yield caught
     finally:

@@ -16,7 +16,9 @@ Tensors = dict[str, torch.Tensor]
 
 def optimiser_tensors(optimiser: torch.optim.Optimizer) -> Tensors:
     moments = optimiser.state_dict()["state"]
-    return {f"optimiser/{index}/{name}": tensor for index in moments for name, tensor in moments[index].items()}
+    return {
+        f"optimiser/{index}/{name}": tensor for index in moments for name, tensor in moments[index].items()
+    }
 
 
 def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
@@ -24,7 +26,9 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
     for index, parameter in enumerate(optimiser.param_groups[0]["params"]):
         if f"optimiser/{index}/step" in saved:
             shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
-            state["state"][index] = {name: _take(saved, f"optimiser/{index}/{name}", shape) for name, shape in shapes.items()}
+            state["state"][index] = {
+                name: _take(saved, f"optimiser/{index}/{name}", shape) for name, shape in shapes.items()
+            }
     optimiser.load_state_dict(state)
 
 
@@ -52,7 +56,12 @@ def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:
     self_play.waiting[:] = np.where(waiting, np.arange(self_play.carried).reshape(waiting.shape), NONE_YET)
     for name, column in zip(Decisions._fields, self_play.decisions, strict=True):
         column[: self_play.carried] = _take(saved, prefix + name, column[: self_play.carried].shape).numpy()
-    if not 0 <= self_play.decisions.actions.min() <= self_play.decisions.actions.max() < batch.game.action_count:
+    if (
+        not 0
+        <= self_play.decisions.actions.min()
+        <= self_play.decisions.actions.max()
+        < batch.game.action_count
+    ):
         raise ValueError("it holds an action that does not exist")
 
 

@@ -32,7 +32,9 @@ def find_start(plan: Plan, folder: Path, network: torch.nn.Module | None, ranks:
     source, tensors = start
     network = source.build(plan.game, network, tensors)
     if source.path != folder / SAVE:
-        return Start(network, started_from={key: source.training.get(key) for key in ("command", "seed", "steps")})
+        return Start(
+            network, started_from={key: source.training.get(key) for key in ("command", "seed", "steps")}
+        )
     seconds = real_number(f"seconds in {source.path}", source.training.get("seconds"), 0, 10**12)
     return Start(network, source.training["steps"], seconds, source.training.get("started_from"), tensors)
 
@@ -41,7 +43,9 @@ def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]
     if (folder / SAVE).exists():
         source = read_checkpoint(folder / SAVE)
     elif len(list((folder / HISTORY).glob("*.safetensors"))) > 1:
-        raise ValueError(f"{folder} has lost its {SAVE} and cannot resume: start another run from it with init")
+        raise ValueError(
+            f"{folder} has lost its {SAVE} and cannot resume: start another run from it with init"
+        )
     elif plan.init is None:
         return None
     else:

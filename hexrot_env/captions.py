@@ -1,0 +1,26 @@
+"""Facts about a view that the text and the picture both state."""
+
+from hexrot_env.options import HexRotOptions
+from ludix_core.game import Position
+from ludix_core.state import describe_result
+
+
+def orientation_of(view: Position) -> int:
+    return 6 * view["resting"] + view["heading"]
+
+
+def status(view: Position) -> str:
+    if view["result"] is not None:
+        return describe_result(view["result"])
+    seat = view["to_move"]
+    card = view["cards"][seat][0]
+    return f"Seat {seat} to make {card} move{'s' * (card > 1)}, and wins with {view['targets'][seat]} in the slot."
+
+
+def notes(view: Position, options: HexRotOptions) -> list[str]:
+    shoe = view.get("shoe", view.get("shoe_unordered"))
+    counts = ", ".join(f"{shoe.count(card)} × [{card}]" for card in range(1, options.max_card + 1))
+    found = [f"turns played {view['turns_played']}/{options.turn_limit}", f"in the shoe {counts}"]
+    if view.get("shoe"):
+        found.append("next cards " + " ".join(map(str, shoe[:12])) + " …" * (len(shoe) > 12))
+    return found

@@ -1,0 +1,32 @@
+"""Facts about a view that the text and the picture both state."""
+
+from ludix_core.game import Position
+from ludix_core.state import describe_result
+from symbolix_env.options import SymbolixOptions
+from symbolix_env.position import HIDDEN
+from symbolix_env.state import PHASES
+from symbolix_env.tiles import TILE_NAMES, progress
+
+
+def hand_progress(hand: list[str]) -> tuple[int, int]:
+    """Shapes and colours, of the tiles that the view names."""
+    return progress(sum(1 << TILE_NAMES.index(tile.lstrip(HIDDEN)) for tile in hand if tile != HIDDEN))
+
+
+def bans_of(view: Position, seat: int) -> list[str]:
+    return [f"bans {what}s" for what in ("step", "capture") if seat in view[f"{what}_bans"]]
+
+
+def status(view: Position) -> str:
+    if view["result"] is not None:
+        return describe_result(view["result"])
+    phase = "move" if view["phase"] == "turn" and not view["cards"][view["to_move"]] else view["phase"]
+    subject = view["selected"] or view["picked"]
+    return f"Seat {view['to_move']} to {PHASES[phase]}{f' ({subject})' if subject else ''}."
+
+
+def notes(view: Position, options: SymbolixOptions) -> list[str]:
+    found = [f"last move {view['last_move']}"] if view["last_move"] else []
+    if view["previous_step"] and view["result"] is None:
+        found.append("no step back {1}-{0}".format(*view["previous_step"].split("-")))
+    return [*found, f"quiet turns {view['quiet_turns']}/{options.quiet_limit}"]

@@ -1,0 +1,172 @@
+"""The commands. Each declares its flags, and hands them to the function that Python users call."""
+
+import json
+import sys
+from typing import Any
+
+import ludix
+from ludix.cli.flags import Parser, UsageError, typed
+from ludix.trainer.settings import Settings
+from ludix_core.checks import printable
+
+_AGENTS = "random, greedy, tactician, perfect, search[:BUDGET], pretrained, a run's folder, a checkpoint or module:name"
+_TEMPERATURE = "above 0, checkpoints sample their actions"
+
+
+def train(parser: Parser, words: list[str]) -> int:
+    """Train an agent by self-play, then rate it against the bots."""
+    parser.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/GAME-N)")
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags override it")
+    parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
+    parser.add_argument(
+        "--init", metavar="FROM", help="start from the weights of a run, a checkpoint or pretrained"
+    )
+    parser.add_argument("--device", help="cpu, cuda or mps (default: cpu)")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+    parser.add_game()
+    parser.add_options("settings", Settings)
+    run = ludix.train(**parser.read(words))
+    if run.is_writer:
+        print(f"Saved {printable(str(run.latest))} after {run.steps:,} steps.")
+    if run.stopped_by:
+        if run.is_writer:
+            print(f"Stopped by {run.stopped_by.name}. To go on, run the same command with --resume.")
+        return 128 + run.stopped_by
+    if run.is_writer and run.settings.eval_games:
+        _rate_against_bots(run)
+    return 0
+
+
+def _rate_against_bots(run: Any) -> None:
+    from ludix.agents.scripted import bot_names
+
+    print(
+        f"Score on fresh deals, seats rotated, with 95% intervals (an equal share is {1 / run.game.players:.0%}):"
+    )
+    for bot in ("random", *bot_names(run.game)):
+        own = ludix.evaluate(
+            run.game, run.network, bot, games=5 * run.settings.eval_games, progress=True
+        ).agents[0]
+        interval = "({:.1%}, {:.1%})".format(*own.score_interval)
+        print(
+            f"  against {bot:<10}{own.score:>7.1%} {interval:<16} {own.wins:,} wins, {own.draws:,} draws, {own.losses:,} losses"
+        )
+
+
+def evaluate(parser: Parser, words: list[str]) -> int:
+    """Rate agents against each other, with intervals."""
+    parser.add_game()
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENTS)
+    parser.add_argument(
+        "--games", type=typed(int), metavar="N", help="for each agent (default: 1000; 200 with --history)"
+    )
+    parser.add_argument(
+        "--seed", type=typed(int), metavar="N", help="of the deals and the agents (default: 0)"
+    )
+    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--record", metavar="FILE", help="save every game")
+    parser.add_argument(
+        "--history", action="store_true", help="the first agent is a run: rate its checkpoints"
+    )
+    parser.add_argument(
+        "--plot", metavar="FILE", help="with --history (default: history.png in the run's folder)"
+    )
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print one JSON object")
+    output.add_argument("--csv", action="store_true", help="print CSV")
+    given = parser.read(words)
+    game, agents, as_json, as_csv = (given.pop(name, False) for name in ("game", "agents", "json", "csv"))
+    if given.pop("history", False):
+        from ludix.arena.history import plot_path
+
+        ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
+        report = ludix.evaluate_history(*agents, progress=True, **given)
+        print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
+    elif "plot" in given:
+        raise UsageError("--plot goes with --history")
+    else:
+        report = ludix.evaluate(game, agents, progress=True, **given)
+    print(json.dumps(report.as_dict()) if as_json else report.as_csv().rstrip("\n") if as_csv else report)
+    return 0
+
+
+def play(parser: Parser, words: list[str]) -> int:
+    """Play against an agent, by typing moves."""
+    parser.add_game()
+    parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} (default: pretrained)")
+    parser.add_argument("--advisor", metavar="AGENT", help="who gives the hints (default: pretrained)")
+    parser.add_argument("--seat", type=typed(int), metavar="N", help="yours (default: 0)")
+    parser.add_argument("--seed", type=typed(int), metavar="N", help="of the deal and the opponent")
+    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
+    parser.add_argument("--record", metavar="FILE", help="save the last game on leaving")
+    ludix.play(**parser.read(words))
+    return 0
+
+
+def replay(parser: Parser, words: list[str]) -> int:
+    """Step through a saved game, or export it as an animation."""
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--number", type=typed(int), metavar="N", help="which game of the file (default: 1)")
+    parser.add_argument(
+        "--view", "--seat", type=typed(int), help="a seat's number, public or all (default: public)"
+    )
+    parser.add_argument("--gif", metavar="FILE", help="write an animated GIF instead")
+    given: dict[str, Any] = {"number": 1, "view": "public"} | parser.read(words)
+    record = ludix.load_record(given["file"], given["number"])
+    if "gif" in given:
+        ludix.save_gif(record, given["gif"], given["view"])
+    else:
+        ludix.replay(record, given["view"])
+    return 0
+
+
+def solve(parser: Parser, words: list[str]) -> int:
+    """Solve HexRot exactly, or find an agent's exact exploitability."""
+    from ludix.agents.perfect import solver_of
+
+    parser.add_game()
+    parser.add_argument(
+        "--exploit", metavar="AGENT", help="any agent that can state its action probabilities"
+    )
+    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument(
+        "--position", metavar="FILE", help="give the value of each move of a position in JSON"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    given = parser.read(words)
+    agent, position, as_json = (given.pop(name, None) for name in ("exploit", "position", "json"))
+    temperature = given.pop("temperature", 0.0)
+    game = ludix.make_game(**given)
+    solver = solver_of(game)
+    found: dict[str, Any] = {}
+    if position is not None:
+        position = game.load_position(position)
+        found = {"value": solver.value(position), "moves": solver.action_values(position)}
+    if agent is not None:
+        found |= {
+            "agent": agent,
+            "exploitability": ludix.exploitability(game, agent, temperature=temperature, progress=True),
+        }
+    found = found or solver.summary()
+    print(
+        json.dumps({"game": game.name, "options": game.options.as_dict()} | found)
+        if as_json
+        else _in_words(found)
+    )
+    return 0
+
+
+def _in_words(found: dict[str, Any]) -> str:
+    meanings = {
+        "value": "value for the seat to act",
+        "deals_won": "share of deals that seat 0 wins by force",
+        "deals_lost": "share of deals that seat 0 loses by force",
+        "exploitability": f"exploitability of {printable(found.get('agent', ''))}",
+    }
+    rows = [(meaning, found[name]) for name, meaning in meanings.items() if name in found]
+    rows += sorted(found.get("moves", {}).items(), key=lambda row: -row[1])
+    return "\n".join(f"{round(number, 6) + 0:>9.6f}  {meaning}" for meaning, number in rows)
+
+
+COMMANDS = {"train": train, "eval": evaluate, "play": play, "replay": replay, "solve": solve}

@@ -1,0 +1,106 @@
+"""Playing and replaying by typing."""
+
+import sys
+import textwrap
+
+from ludix.playing.advice import Advisor
+from ludix.playing.session import Played, Session
+from ludix.replays import captions
+from ludix_core import Record
+from ludix_core.checks import printable
+from ludix_core.game import Viewer
+
+_COMMANDS = """Type a move, or:
+  moves        list the legal moves
+  hint         the advisor's move
+  values       the advisor's probabilities and value, and the solver's values where there is one
+  undo         take back your last action
+  board        show the board again
+  save [FILE]  save the game
+  new          deal a new game
+  quit"""
+_MOVES_ADVISED = 8
+
+
+def play_in_terminal(session: Session, advisor: Advisor) -> Record:
+    print(f"You are seat {session.seat}. {_COMMANDS}")
+    _show(session, session.log)
+    try:
+        while (line := _ask("> ")) is not None and line.lower() not in ("quit", "q", "exit"):
+            try:
+                _obey(line, session, advisor)
+            except (ValueError, OSError) as error:
+                print(printable(str(error)))
+    finally:
+        if session.path is not None:
+            print(f"Saved as {printable(str(session.save()))}")
+    return session.record()
+
+
+def _ask(prompt: str) -> str | None:
+    try:
+        return input(prompt).removeprefix("\ufeff").strip()
+    except EOFError:
+        print()
+        return None
+
+
+def _obey(line: str, session: Session, advisor: Advisor) -> None:
+    command, _, argument = line.partition(" ")
+    match command.lower():
+        case "":
+            pass
+        case "help":
+            print(_COMMANDS)
+        case "moves" | "legal" | "?":
+            moves = ", ".join(move.replace(" ", "\0") for move in session.env.legal_moves())
+            print(textwrap.fill(moves, 100, break_on_hyphens=False).replace("\0", " ") or "The game is over.")
+        case "hint":
+            print(f"{printable(advisor.agent.name)} would play: {advisor.hint(session.env)}")
+        case "values":
+            for ask in (advisor.opinion, advisor.solution)[: 1 + advisor.has_solver]:
+                advice = ask(session.env)
+                print(printable(advice.heading()))
+                for move, number in list(advice.moves.items())[:_MOVES_ADVISED]:
+                    print(f"  {advice.format(number):>6}  {move}")
+        case "undo":
+            session.undo()
+            _show(session, [])
+        case "board":
+            _show(session, [])
+        case "save":
+            print(f"Saved as {printable(str(session.save(argument.strip() or None)))}")
+        case "new":
+            _show(session, session.new_game())
+        case _:
+            _show(session, session.play(line))
+
+
+def _show(session: Session, moves: list[Played]) -> None:
+    for seat, move, _ in moves:
+        print(f"Seat {seat} ({printable(session.name_of(seat))}): {move}")
+    print(f"\n{session.game.text(session.env.view())}")
+    if session.is_over:
+        print("Type new, undo, save or quit.")
+
+
+def replay_in_terminal(record: Record, viewer: Viewer) -> None:
+    """Without a terminal to ask, it prints every step."""
+    views, titles, step = record.views(viewer), captions(record), 0
+    while step < len(views):
+        print(f"{printable(titles[step])}\n\n{record.game.text(views[step])}\n")
+        answer = (
+            _ask(f"[{step}/{len(views) - 1}] Enter: next, b: back, a number: go there, q: quit > ")
+            if _is_interactive()
+            else ""
+        )
+        if answer is None or answer.lower() in ("q", "quit"):
+            return
+        if answer.isdecimal() and len(answer) < 10:
+            step = min(int(answer), len(views) - 1)
+        else:
+            step = max(step - 1, 0) if answer.lower() in ("b", "back") else step + 1
+
+
+def _is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

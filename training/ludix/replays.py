@@ -1,0 +1,65 @@
+"""Opening game records, and turning one into an animation."""
+
+import io
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from ludix.games import find_game
+from ludix_core import Record
+from ludix_core.checks import real_number, whole_number
+from ludix_core.files import PathLike, require_file_name, write_atomically
+from ludix_core.game import Viewer
+from ludix_core.pictures import rasterise
+from ludix_core.records import read_records
+
+MOST_FRAMES = 1500
+
+
+def load_records(path: PathLike) -> list[Record]:
+    """Every game in a file."""
+    return list(read_records(path, find_game))
+
+
+def load_record(path: PathLike, number: int = 1) -> Record:
+    """One game of a file, counted from 1."""
+    number, found = whole_number("the game's number", number, 1, 10**9), 0
+    for found, record in enumerate(itertools.islice(read_records(path, find_game), number), 1):
+        if found == number:
+            return record
+    raise ValueError(f"{path} holds {found:,} game(s), so it has no game {number:,}")
+
+
+def captions(record: Record) -> list[str]:
+    """One for each of the record's views."""
+    names = [f" ({name})" for name in record.names] if record.names else [""] * record.game.players
+    moves = (
+        f"{number}. Seat {seat}{names[seat]}: {move}" for number, (seat, move) in enumerate(record.moves, 1)
+    )
+    return ["The start", *moves]
+
+
+def save_gif(record: Record, path: PathLike, view: Viewer = "public", seconds: float = 0.8) -> None:
+    """One frame for each move, shown for `seconds`."""
+    from PIL import Image
+
+    milliseconds = round(1000 * real_number("seconds", seconds, 0.02, 20))
+    if len(record.moves) >= MOST_FRAMES:
+        raise ValueError(f"the game has {len(record.moves):,} moves, and a GIF can show {MOST_FRAMES - 1:,}")
+    require_file_name(path, "the animation")
+    views = record.views(view)
+    frames: Iterator[Any] = (Image.fromarray(rasterise(record.game.svg(seen))) for seen in views)
+    first, last = next(frames), Image.fromarray(rasterise(record.game.svg(views[-1])))
+    # One palette for all frames, so that what does not change is stored once and does not flicker.
+    both = Image.new("RGB", (first.width, 2 * first.height))
+    both.paste(first)
+    both.paste(last, (0, first.height))
+    palette = both.quantize(255, Image.Quantize.FASTOCTREE)
+    first, *rest = (
+        frame.quantize(palette=palette, dither=Image.Dither.NONE)
+        for frame in itertools.chain([first], frames)
+    )
+    animation = io.BytesIO()
+    durations = [milliseconds] * len(rest) + [max(3000, milliseconds)]
+    first.save(animation, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    write_atomically(path, animation.getvalue())

@@ -1,0 +1,69 @@
+"""The Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from ludix.single_agent.seat_batch import SeatBatch, info_of
+from ludix_core import GameEnv
+from ludix_core.aec import RENDER_MODES
+from ludix_core.checks import known_name, whole_number
+
+_ONLY_GAME = np.zeros(1, np.int64)
+
+
+class SeatEnv(gymnasium.Env[np.ndarray, Any]):
+    """One seat's view. A step plays its action, then the other seats' until it is to act again."""
+
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+
+    def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
+        self.render_mode = (
+            None if render_mode is None else known_name("render_mode", render_mode, RENDER_MODES)
+        )
+        self._games = SeatBatch(game, 1, **options)
+        self.game = self._games.game
+        self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
+        self._games.random = self.np_random
+        if options and options.get("position") is not None:
+            self._games.carry_on(options["position"])
+        else:
+            self._games.deal(_ONLY_GAME)
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if self._games.batch.finished[0]:
+            raise RuntimeError("the game is over: call reset()")
+        rewards, done = self._games.step([whole_number("an action", action, -(2**62), 2**62)])
+        observation, info = self._observe()
+        return observation, float(rewards[0]), bool(done[0]), False, info
+
+    def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, infos = self._games.observe()
+        if self.render_mode == "human":
+            self.render()
+        return observations[0], info_of(infos, 0)
+
+    def action_masks(self) -> np.ndarray:
+        return self._games.masks()[0]
+
+    def set_opponent(self, opponent: Any) -> None:
+        """From the next action on. From a list, each other seat draws one for each game."""
+        self._games.set_opponent(opponent)
+
+    def snapshot(self) -> np.ndarray:
+        """A copy of the engine's state, which lets an `Agent` act for the learner."""
+        return self._games.batch.snapshot()
+
+    def as_aec(self) -> GameEnv:
+        """A copy of the game in progress, for `legal_moves`, `position` and the like."""
+        return self._games.batch.env(0, render_mode=self.render_mode, view=int(self._games.seats[0]))
+
+    def render(self) -> Any:
+        return None if self.render_mode is None else self.as_aec().render()

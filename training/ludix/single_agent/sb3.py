@@ -1,0 +1,75 @@
+"""A Stable-Baselines3 `VecEnv` on one compiled batch."""
+
+from typing import Any
+
+import numpy as np
+
+from ludix.extras import needs
+from ludix.single_agent.seat_batch import SeatBatch, info_of
+
+with needs("sb3"):
+    from stable_baselines3.common.vec_env import VecEnv
+
+
+class SeatVecEnv(VecEnv):
+    """`SeatEnv`, `num_envs` times over. It hands out new arrays: Stable-Baselines3 keeps them across a step."""
+
+    render_mode = None
+
+    def __init__(self, game: str, num_envs: int, **options: Any) -> None:
+        self._games = SeatBatch(game, num_envs, **options)
+        self.game = self._games.game
+        super().__init__(num_envs, self._games.observation_space, self._games.action_space)
+
+    def reset(self) -> np.ndarray:
+        if self._seeds[0] is not None:
+            self._games.random = np.random.default_rng(self._seeds[0])
+        self._reset_seeds()
+        self._games.deal(np.arange(self.num_envs))
+        observations, infos = self._games.observe()
+        self.reset_infos = [info_of(infos, game) for game in range(self.num_envs)]
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        rewards, done = self._games.step(self._actions)
+        observations, shared = self._games.observe()
+        infos = [info_of(shared, game) | {"TimeLimit.truncated": False} for game in range(self.num_envs)]
+        if len(ended := np.flatnonzero(done)):
+            self._games.deal(ended)
+            finals, (observations, shared) = observations, self._games.observe()
+            for game in ended:
+                infos[game]["terminal_observation"], self.reset_infos[game] = (
+                    finals[game],
+                    info_of(shared, game),
+                )
+        return observations, rewards, done, infos
+
+    def action_masks(self) -> np.ndarray:
+        return self._games.masks()
+
+    def set_opponent(self, opponent: Any) -> None:
+        self._games.set_opponent(opponent)
+
+    # The games share one object, so these act on all of them whatever `indices` says.
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
+    ) -> list[Any]:
+        result = getattr(self, method_name)(*arguments, **keywords)
+        return [
+            result[game] if method_name == "action_masks" else result for game in self._get_indices(indices)
+        ]
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        pass

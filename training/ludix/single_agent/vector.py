@@ -1,0 +1,105 @@
+"""The Gymnasium vector environment, on one compiled batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ludix.single_agent.env import SeatEnv
+from ludix.single_agent.seat_batch import SeatBatch, info_of
+from ludix_core.chance import checked_seed
+from ludix_core.checks import known_name
+
+_MODES = {mode.value.lower(): mode for mode in AutoresetMode}
+
+
+class SeatVectorEnv(VectorEnv):
+    """`SeatEnv`, `num_envs` times over."""
+
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        **SeatEnv.metadata,
+        "render_modes": ["ansi", "rgb_array"],
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        named = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        self.autoreset_mode = _MODES[known_name("autoreset_mode", named, _MODES)]
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.render_mode = render_mode and known_name(
+            "render_mode", render_mode, self.metadata["render_modes"]
+        )
+        self._games = SeatBatch(game, num_envs, **options)
+        self.game, self.num_envs = self._games.game, len(self._games.batch)
+        self.single_observation_space, self.single_action_space = (
+            self._games.observation_space,
+            self._games.action_space,
+        )
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """One seed, or a list with one for each game's deal. `options["reset_mask"]` picks the games to deal."""
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise ValueError(
+                f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} of shape {chosen.shape}"
+            )
+        deals = None
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"a list of seeds needs {self.num_envs}, one a game, not {len(seed)}")
+            deals = np.array([checked_seed(each) for each in seed], np.uint64)[chosen]
+            self.np_random = np.random.default_rng(deals)
+        elif seed is not None:
+            super().reset(seed=checked_seed(seed))
+        self._games.random = self.np_random
+        self._games.deal(np.flatnonzero(chosen), deals)
+        return self._observe()
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        games, waiting = self._games, np.flatnonzero(self._games.batch.finished)
+        if self.autoreset_mode is AutoresetMode.DISABLED and len(waiting):
+            raise RuntimeError(f'game {waiting[0]} is over: call reset(options={{"reset_mask": ...}})')
+        rewards, done = games.step(actions)
+        finals: dict[str, Any] = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and done.any():
+            observations, infos = games.observe()
+            waiting = np.flatnonzero(done)
+            for game in waiting:
+                finals = self._add_info(
+                    finals, {"final_obs": observations[game], "final_info": info_of(infos, game)}, game
+                )
+        if len(waiting):
+            games.deal(waiting)
+        observations, infos = self._observe()
+        return observations, rewards.astype(np.float64), done, np.zeros_like(done), infos | finals
+
+    def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, infos = self._games.observe()
+        return observations, infos | {f"_{name}": np.ones(self.num_envs, bool) for name in infos}
+
+    def action_masks(self) -> np.ndarray:
+        return self._games.masks()
+
+    def set_opponent(self, opponent: Any) -> None:
+        self._games.set_opponent(opponent)
+
+    def render(self) -> tuple[Any, ...] | None:
+        if self.render_mode is None:
+            return None
+        batch, seats = self._games.batch, self._games.seats.tolist()
+        return tuple(
+            batch.env(game, render_mode=self.render_mode).render(seat) for game, seat in enumerate(seats)
+        )
