@@ -4,6 +4,7 @@ Numba's own cache misses an edit in another file and ignores `NUMBA_BOUNDSCHECK`
 caches in a user's folder that is named by a hash of its sources, the core's, and that setting.
 """
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -65,14 +66,17 @@ def _compile(function: Function, owner: ModuleType, inline: bool = False) -> Fun
     return dispatcher
 
 
+def _cache_root() -> Path:
+    return Path(os.environ.get("LUDIX_CACHE_DIR") or platformdirs.user_cache_dir("ludix"))
+
+
 @functools.cache
 def _cache_folder(package: str) -> str | None:
     """None if there is nowhere to write: every start then compiles."""
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for source in _sources(package):
         digest.update(source.read_bytes())
-    root = os.environ.get("LUDIX_CACHE_DIR") or platformdirs.user_cache_dir("ludix")
-    folder = Path(root, f"{package}-{digest.hexdigest()[:16]}")
+    folder = _cache_root() / f"{package}-{digest.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -91,18 +95,33 @@ def _sources(package: str) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-class _CompilingNotice(event.Listener):
-    """Says once why nothing seems to happen."""
+class _Compiling(event.Listener):
+    """Says once why nothing seems to happen, and lets one process compile at a time.
 
-    said = False
+    Numba's index of cached signatures is not safe against two writers, such as workers that start together.
+    """
+
+    def __init__(self) -> None:
+        self.said, self.depth, self.held = False, 0, contextlib.ExitStack()
 
     def on_start(self, happening: Any) -> None:
-        if not self.said and hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
+        if not hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
+            return
+        if not self.said:
             self.said = True
             print("ludix: compiling for this machine; later starts reuse the result.", file=sys.stderr)
+        if self.depth == 0:
+            import filelock
+
+            with contextlib.suppress(OSError, NotImplementedError):  # then there is no cache to guard
+                self.held.enter_context(filelock.FileLock(_cache_root() / "compiling.lock"))
+        self.depth += 1
 
     def on_end(self, happening: Any) -> None:
-        pass
+        if hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
+            self.depth -= 1
+            if self.depth == 0:
+                self.held.close()
 
 
-event.register("numba:compile", _CompilingNotice())
+event.register("numba:compile", _Compiling())

@@ -12,6 +12,7 @@ from ludix_core.files import PathLike, parse_json, read_text
 from ludix_core.layout import Layout
 from ludix_core.loops import rule_loops
 from ludix_core.options import Options
+from ludix_core.pictures import label, picture
 from ludix_core.state import State
 
 # Plain JSON values: a whole position, or the part of one that somebody sees.
@@ -96,9 +97,11 @@ class Game(abc.ABC):
     def text(self, view: Position) -> str:
         """A view, for a terminal."""
 
-    @abc.abstractmethod
     def svg(self, view: Position) -> str:
-        """A view, as a picture."""
+        """A view, as a picture; by default, of its text."""
+        lines = self.text(view).splitlines()
+        words = (label(16, 24 + 22 * row, line, 15) for row, line in enumerate(lines))
+        return picture(640, 26 + 22 * len(lines), self.name, words)
 
     def hidden_values(self, state: State) -> np.ndarray:
         """What completes seat 0's observation into the whole state, as values from 0 to 1."""

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from ludix.cli.commands import COMMANDS
-from ludix.cli.flags import Parser, UsageError
+from ludix.flags import Parser, UsageError
 from ludix.trainer.run import TrainingError
 from ludix_core.checks import known_name, printable
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = _note
         try:
             name = known_name("command", words[0], COMMANDS)
-            status = COMMANDS[name](Parser(name, COMMANDS[name].__doc__), words[1:])
+            status = COMMANDS[name](Parser(f"ludix {name}", COMMANDS[name].__doc__), words[1:])
             sys.stdout.flush()
             return status
         except BrokenPipeError:  # the reader left, as `head` does

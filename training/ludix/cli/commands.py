@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 import ludix
-from ludix.cli.flags import Parser, UsageError, typed
+from ludix.flags import Parser, UsageError, typed
 from ludix.trainer.settings import Settings
 from ludix_core.checks import printable
 
@@ -33,24 +33,10 @@ def train(parser: Parser, words: list[str]) -> int:
             print(f"Stopped by {run.stopped_by.name}. To go on, run the same command with --resume.")
         return 128 + run.stopped_by
     if run.is_writer and run.settings.eval_games:
-        _rate_against_bots(run)
+        from ludix.scripting import rate_against_bots
+
+        rate_against_bots(run.game, run.network, 5 * run.settings.eval_games)
     return 0
-
-
-def _rate_against_bots(run: Any) -> None:
-    from ludix.agents.scripted import bot_names
-
-    print(
-        f"Score on fresh deals, seats rotated, with 95% intervals (an equal share is {1 / run.game.players:.0%}):"
-    )
-    for bot in ("random", *bot_names(run.game)):
-        own = ludix.evaluate(
-            run.game, run.network, bot, games=5 * run.settings.eval_games, progress=True
-        ).agents[0]
-        interval = "({:.1%}, {:.1%})".format(*own.score_interval)
-        print(
-            f"  against {bot:<10}{own.score:>7.1%} {interval:<16} {own.wins:,} wins, {own.draws:,} draws, {own.losses:,} losses"
-        )
 
 
 def evaluate(parser: Parser, words: list[str]) -> int:

@@ -22,7 +22,7 @@ WIDEST = 2048
 _OF_GAME = {"symbolix": SymbolixNetwork, "hexrot": HexRotNetwork}
 
 
-def build_network(game: Game, width: Any, kind: Any = None) -> BuiltInNetwork:
+def build_network(game: Game, width: Any = 64, kind: Any = None) -> BuiltInNetwork:
     """By default, of the kind that suits `game` best."""
     best = _OF_GAME.get(game.name, FlatNetwork)
     kinds = {network.kind: network for network in (best, FlatNetwork)}

@@ -19,9 +19,9 @@ class UsageError(ValueError):
 class Parser(argparse.ArgumentParser):
     """A flag that is not given is absent from the result, so that defaults live in one place."""
 
-    def __init__(self, command: str, description: str | None) -> None:
+    def __init__(self, program: str, description: str | None) -> None:
         super().__init__(
-            f"ludix {command}",
+            program,
             description=description,
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,

@@ -1,0 +1,65 @@
+"""The disk cache, on copies of the two tiny games: they compile in a moment."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from helpers import ROOT
+
+PLAY = """
+import tiny_games.nim as nim, tiny_games.trees as trees
+from ludix_core import Batch
+for game in (nim.Nim(most_sticks=1), trees.Tree(root=2)):
+    print(Batch(game, 1, 0).step([0])[0][0, 0])
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.copytree(ROOT / "tests" / "tiny_games", tmp_path / "tiny_games")
+    (tmp_path / "tiny_games" / "__init__.py").write_text("")
+
+    def run(program=PLAY, **settings):
+        environment = os.environ | {"LUDIX_CACHE_DIR": str(tmp_path / "cache")} | settings
+        done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+        return done.stdout.split(), done.stderr
+
+    return run
+
+
+def test_a_second_start_compiles_nothing_and_an_edit_in_another_file_takes_effect(run, tmp_path):
+    output, errors = run()
+    assert output == ["1.0", "0.0"] and errors.count("compiling") == 1
+    assert run() == (["1.0", "0.0"], "")  # and each game still runs its own rules
+    rules = tmp_path / "tiny_games" / "nim_rules.py"
+    rules.write_text(rules.read_text().replace("end_game(state, state.to_move)", "end_game(state, 1 - state.to_move)"))
+    assert run()[0] == ["-1.0", "0.0"]
+
+
+def test_bounds_checks_take_effect_after_a_start_without_them(run):
+    program = """
+import numpy as np, tiny_games.nim_rules as rules
+rules.write_mask(np.zeros(1, rules.STATE)[0], np.zeros(3, np.int8)[:2])
+print("passed")
+"""
+    assert run(program, NUMBA_BOUNDSCHECK="0")[0] == ["passed"]
+    assert "IndexError" in run(program, NUMBA_BOUNDSCHECK="1")[1]
+
+
+def test_the_vector_writer_is_bounds_checked_too():
+    import numpy as np
+
+    import symbolix_env
+
+    game = symbolix_env.Symbolix()
+    with pytest.raises(IndexError):
+        game.rules.write_mask(game.blank_states(1)[0], np.zeros(600, np.int8)[:510])
+
+
+def test_with_nowhere_to_cache_it_still_works_and_writes_nothing_beside_the_sources(run, tmp_path):
+    (tmp_path / "a file").touch()
+    assert run(LUDIX_CACHE_DIR=str(tmp_path / "a file" / "cache"))[0] == ["1.0", "0.0"]
+    assert not list(tmp_path.rglob("*.nbi"))

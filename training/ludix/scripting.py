@@ -1,0 +1,55 @@
+"""What the scripts in `training/` share: their flags, their clock, and the rating at the end."""
+
+import dataclasses
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ludix.agents.scripted import bot_names
+from ludix.arena import evaluate
+from ludix.flags import Parser
+from ludix.games import find_game
+from ludix_core import Game
+from ludix_core.options import Options, option
+from ludix_core.threads import usable_cores
+
+
+@dataclasses.dataclass(frozen=True)
+class Job(Options):
+    minutes: float = option(5.0, "how long to train", within=(0, 1_000_000))
+    steps: int | None = option(None, "stop after this many of the learner's actions instead", within=(1, 10**15))
+    seed: int = option(0, "of the first weights and the games", within=(0, 2**31 - 1))
+    threads: int = option(min(usable_cores(), 4), "CPU threads for torch", within=(1, 256))
+    eval_games: int = option(2000, "games against each bot at the end", within=(1, 1_000_000))
+
+    def timer(self) -> Callable[[int], bool]:
+        """Gives `goes_on(steps_so_far)`. The clock starts now."""
+        end = time.monotonic() + 60 * self.minutes
+        return lambda steps: steps < self.steps if self.steps else time.monotonic() < end
+
+
+def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[str, str]]:
+    """The game, the job, and the `extras` that were given. Those are text flags, each with its help."""
+    parser = Parser(sys.argv[0], description)
+    parser.add_game()
+    parser.add_options("training", Job)
+    for name, meaning in extras.items():
+        parser.add_argument("--" + name.replace("_", "-"), help=meaning)
+    try:
+        given = parser.read(sys.argv[1:])
+        game, rest = find_game(given.pop("game")).with_extras(given, [*Job.names(), *extras])
+        own = {name: rest.pop(name) for name in extras if name in rest}
+        return game, Job(**rest), own
+    except ValueError as error:
+        raise SystemExit(f"error: {error}") from None
+
+
+def rate_against_bots(game: Game, agent: Any, games: int) -> None:
+    """Print how anything that `load_agent` takes does in the arena."""
+    print(f"Score on fresh deals, seats rotated, with 95% intervals (an equal share is {1 / game.players:.0%}):")
+    for bot in ("random", *bot_names(game)):
+        own = evaluate(game, agent, bot, games=games, progress=True).agents[0]
+        interval = "({:.1%}, {:.1%})".format(*own.score_interval)
+        counts = f"{own.wins:,} wins, {own.draws:,} draws, {own.losses:,} losses"
+        print(f"  against {bot:<10}{own.score:>7.1%} {interval:<16} {counts}", flush=True)

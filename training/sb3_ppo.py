@@ -1,0 +1,78 @@
+"""Self-play with Stable-Baselines3's MaskablePPO: python training/sb3_ppo.py hexrot"""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from ludix.extras import needs
+from ludix.networks import build_network
+from ludix.scripting import Job, rate_against_bots, read_flags
+from ludix_core import Game
+
+with needs("sb3", SystemExit):
+    from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+    from ludix.single_agent.sb3 import SeatVecEnv
+
+
+class Policy(MaskableActorCriticPolicy):
+    """Ludix's network as the actor. Plain "MlpPolicy" works too, but stalls on Symbolix."""
+
+    def __init__(self, *arguments: Any, game: Game, **keywords: Any) -> None:
+        super().__init__(*arguments, net_arch={"pi": [], "vf": [64, 64]}, **keywords)
+        self.actor = build_network(game)
+        self.optimizer.add_param_group({"params": self.actor.parameters()})
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        logits, _ = self.actor(obs, torch.as_tensor(action_masks).reshape(len(obs), -1))
+        return self.action_dist.proba_distribution(logits)  # the network has applied the masks
+
+    def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
+        distribution = self.get_distribution(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, self.predict_values(obs), distribution.log_prob(actions)
+
+    def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
+        distribution = self.get_distribution(obs, action_masks)
+        return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
+
+
+def as_agent(model: Any) -> Any:
+    """Any MaskablePPO model as a Ludix agent."""
+
+    def policy(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        actions, _ = model.predict(observations, action_masks=masks.astype(bool), deterministic=True)
+        return np.eye(masks.shape[1])[actions]
+
+    return policy
+
+
+def train(game: Game, job: Job) -> Any:
+    torch.set_num_threads(job.threads)
+    env = SeatVecEnv(game.name, 256, on_illegal="raise", temperature=1.0, **game.options.as_dict())
+    model = MaskablePPO(
+        Policy,
+        env,
+        policy_kwargs={"game": game},
+        n_steps=32,
+        batch_size=512,
+        n_epochs=1,
+        learning_rate=2e-3,
+        gae_lambda=0.8,
+        ent_coef=0.02,
+        seed=job.seed,
+        device="cpu",
+    )
+    env.set_opponent(model.policy.actor)  # the other seats sample from the network as it learns
+    goes_on = job.timer()
+    while goes_on(model.num_timesteps):
+        model.learn(model.n_steps * env.num_envs, reset_num_timesteps=False)
+    print(f"Trained for {model.num_timesteps:,} steps.")
+    return as_agent(model)
+
+
+if __name__ == "__main__":
+    game, job, _ = read_flags(__doc__)
+    rate_against_bots(game, train(game, job), job.eval_games)
