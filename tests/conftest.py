@@ -7,7 +7,13 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import hypothesis
 import pytest
 
-hypothesis.settings.register_profile("ludix", derandomize=True, deadline=None, database=None, max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
+hypothesis.settings.register_profile(
+    "ludix",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)),
+)
 hypothesis.settings.load_profile("ludix")
 
 
@@ -36,4 +42,6 @@ def short_run(tmp_path_factory):
     import ludix
 
     folder = tmp_path_factory.mktemp("runs") / "short"
-    return ludix.train("hexrot", out=folder, steps=300_000, checkpoint_every=100_000, eval_games=40, threads=1, quiet=True)
+    return ludix.train(
+        "hexrot", out=folder, steps=300_000, checkpoint_every=100_000, eval_games=40, threads=1, quiet=True
+    )

@@ -15,13 +15,17 @@ from ludix_core import Batch
 
 
 def bits(words, width):
-    return np.unpackbits(np.ascontiguousarray(words)[..., None].view(np.uint8), axis=-1, bitorder="little")[..., :width]
+    return np.unpackbits(np.ascontiguousarray(words)[..., None].view(np.uint8), axis=-1, bitorder="little")[
+        ..., :width
+    ]
 
 
 def check_symbolix(states, options):
     tiles, games = states["tiles"], np.arange(len(states))
     hands = bits(states["hands"], 56)
-    copies = np.bincount((games[:, None] * 64 + tiles % 64).ravel(), minlength=64 * len(states)).reshape(-1, 64)
+    copies = np.bincount((games[:, None] * 64 + tiles % 64).ravel(), minlength=64 * len(states)).reshape(
+        -1, 64
+    )
     copies[:, :56] += hands.sum(axis=1, dtype=np.int64)
     copies[:, 62] += states["changes_captured"]
     special = options.has_special_tiles
@@ -30,7 +34,9 @@ def check_symbolix(states, options):
 
     assert (bits(states["occupied"], 61) == (tiles >= 0)).all()
     face_up = states["occupied"] & ~states["face_down"]
-    assert (states["of_kind"].sum(axis=1) == face_up).all() and (states["of_colour"].sum(axis=1) == face_up).all()
+    assert (states["of_kind"].sum(axis=1) == face_up).all() and (
+        states["of_colour"].sum(axis=1) == face_up
+    ).all()
 
     cards = states["cards"].sum(axis=1) + states["played"]
     assert (cards.sum(axis=1) == options.players * options.cards_dealt).all() and cards.max() <= 2
@@ -38,7 +44,9 @@ def check_symbolix(states, options):
     assert (np.diff(np.sort(states["colours"][:, : options.players]), axis=1) > 0).all()
 
     grid = hands[..., :54].reshape(len(states), -1, 6, 9)
-    reached = np.maximum(grid.any(axis=2).sum(axis=2), grid.any(axis=3).sum(axis=2)) + hands[..., 54:].sum(axis=2)
+    reached = np.maximum(grid.any(axis=2).sum(axis=2), grid.any(axis=3).sum(axis=2)) + hands[..., 54:].sum(
+        axis=2
+    )
     assert ((reached >= 6).any(axis=1) == (states["winner"] >= 0)).all(), "a win was missed or made up"
     assert (reached[games, states["winner"]] >= 6)[states["winner"] >= 0].all()
     assert (states["quiet_turns"] < options.quiet_limit)[~states["over"]].all()
@@ -49,7 +57,9 @@ def check_hexrot(states, options):
     for card in range(1, options.max_card + 1):
         shoe = ((states["shoe"] == card) & in_shoe).sum(axis=1)
         assert (shoe == states["in_shoe"][:, card]).all()
-        assert (shoe + states["used"][:, card] + (states["rows"] == card).sum(axis=(1, 2)) == options.copies).all()
+        assert (
+            shoe + states["used"][:, card] + (states["rows"] == card).sum(axis=(1, 2)) == options.copies
+        ).all()
     assert (states["rows"][:, :, : options.visible_cards] > 0).all()
     assert (states["to_move"] == states["turns_played"] % 2).all()
     assert (states["turns_played"] < options.turn_limit)[~states["over"]].all()
@@ -58,7 +68,10 @@ def check_hexrot(states, options):
 def play_checked(name, options, games, seed):
     """Plays each game to its end. Gives the number of steps."""
     game, steps = ludix.make_game(name, **options), 0
-    batch, check = Batch(game, games, seed, autoreset=False), {"symbolix": check_symbolix, "hexrot": check_hexrot}[name]
+    batch, check = (
+        Batch(game, games, seed, autoreset=False),
+        {"symbolix": check_symbolix, "hexrot": check_hexrot}[name],
+    )
     for _ in range(20_000):
         playing = np.flatnonzero(~batch.finished)
         if not len(playing):
@@ -78,4 +91,6 @@ if __name__ == "__main__":
         while steps < 10_000_000 or seed < len(mixes):
             steps += play_checked(name, mixes[seed % len(mixes)], games, seed)
             seed += 1
-        print(f"{name}: {steps:,} steps in {seed * games:,} games under {len(mixes):,} mixes of options, no fault")
+        print(
+            f"{name}: {steps:,} steps in {seed * games:,} games under {len(mixes):,} mixes of options, no fault"
+        )

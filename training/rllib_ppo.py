@@ -28,7 +28,9 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
     """RLlib's default module would flatten the mask into the observation, and ignore it."""
 
     def setup(self) -> None:
-        self.network = build_network(ludix.make_game(self.model_config["game"], **self.model_config["options"]))
+        self.network = build_network(
+            ludix.make_game(self.model_config["game"], **self.model_config["options"])
+        )
 
     def _think(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
         return self.network(batch[Columns.OBS]["observation"], batch[Columns.OBS]["action_mask"])
@@ -72,7 +74,9 @@ def train(game: Game, job: Job, runners: int = 2, address: str | None = None) ->
 
 if __name__ == "__main__":
     game, job, extras = read_flags(
-        __doc__, runners="how many env runners (default: 2)", address="join the Ray cluster at HOST:PORT, or auto"
+        __doc__,
+        runners="how many env runners (default: 2)",
+        address="join the Ray cluster at HOST:PORT, or auto",
     )
     if not (runners := extras.get("runners", "2")).isdecimal():
         raise SystemExit(f"error: runners must be a whole number, not {runners!r}")

@@ -30,18 +30,28 @@ class Seats(EnvBase):
         super().__init__(batch_size=[games.num_envs])
         self.games, rows, game = games, games.num_envs, games.game
         mask = Binary(shape=(rows, game.action_count), dtype=torch.bool)
-        self.observation_spec = Composite(observation=Unbounded((rows, game.layout.size)), mask=mask, shape=[rows])
+        self.observation_spec = Composite(
+            observation=Unbounded((rows, game.layout.size)), mask=mask, shape=[rows]
+        )
         self.action_spec = Categorical(game.action_count, shape=[rows])
 
     def _reset(self, tensordict: Any = None) -> Any:
         ended = None if tensordict is None else tensordict.get("_reset", None)
-        observations, _ = self.games.reset(options=None if ended is None else {"reset_mask": ended[:, 0].numpy()})
+        observations, _ = self.games.reset(
+            options=None if ended is None else {"reset_mask": ended[:, 0].numpy()}
+        )
         return TensorDict({"observation": observations, "mask": self.games.action_masks()}, self.batch_size)
 
     def _step(self, tensordict: Any) -> Any:
         observations, rewards, ended, _, _ = self.games.step(tensordict["action"].numpy())
-        outcome = {"reward": rewards[:, None].astype("float32"), "done": ended[:, None], "terminated": ended[:, None]}
-        return TensorDict({"observation": observations, "mask": self.games.action_masks(), **outcome}, self.batch_size)
+        outcome = {
+            "reward": rewards[:, None].astype("float32"),
+            "done": ended[:, None],
+            "terminated": ended[:, None],
+        }
+        return TensorDict(
+            {"observation": observations, "mask": self.games.action_masks(), **outcome}, self.batch_size
+        )
 
     def _set_seed(self, seed: int | None) -> None:
         self.games.reset(seed=seed)
@@ -76,7 +86,9 @@ def train(game: Game, job: Job) -> torch.nn.Module:
     critic = TensorDictModule(Heads(network), ["observation", "mask"], ["_", "state_value"])
     # The Symbolix network's compiled first layer cannot run under vmap.
     advantages = GAE(gamma=0.99, lmbda=0.6, value_network=critic, average_gae=True, deactivate_vmap=True)
-    ppo = ClipPPOLoss(actor, critic, entropy_coeff=0.02, critic_coeff=2.0, loss_critic_type="l2", functional=False)
+    ppo = ClipPPOLoss(
+        actor, critic, entropy_coeff=0.02, critic_coeff=2.0, loss_critic_type="l2", functional=False
+    )
     optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
     steps, goes_on = 0, job.timer()
     for rollout in Collector(env, actor, frames_per_batch=ROLLOUT, auto_register_policy_transforms=False):

@@ -49,7 +49,9 @@ def test_every_moment_can_be_drawn(name, options):
 
 @each_game
 def test_rgb_arrays_show_the_chosen_view(name):
-    public, everything = (dealt(name, render_mode="rgb_array", view=view).render() for view in ("public", "all"))
+    public, everything = (
+        dealt(name, render_mode="rgb_array", view=view).render() for view in ("public", "all")
+    )
     assert public.dtype == np.uint8 and public.shape[1:] == (1000, 3) and (public != everything).any()
 
 
@@ -77,7 +79,9 @@ def test_a_bad_option_is_named(name, options, reason):
         ludix.make_env(name, **options)
 
 
-@pytest.mark.parametrize("action", [None, 366.0, "reveal a1", True, [366], 2**70, np.array([366, 367])], ids=repr)
+@pytest.mark.parametrize(
+    "action", [None, 366.0, "reveal a1", True, [366], 2**70, np.array([366, 367])], ids=repr
+)
 def test_a_malformed_action_is_refused(action):
     with pytest.raises(ValueError, match="action"):
         dealt().step(action)
@@ -100,7 +104,14 @@ def test_an_illegal_action_can_lose_instead():
 def test_the_order_of_calls_is_checked():
     env = symbolix_env.env()
     assert env.unwrapped is env
-    for call in (env.last, env.agent_iter, env.position, env.state, lambda: env.step(366), lambda: env.observe("player_0")):
+    for call in (
+        env.last,
+        env.agent_iter,
+        env.position,
+        env.state,
+        lambda: env.step(366),
+        lambda: env.observe("player_0"),
+    ):
         with pytest.raises(RuntimeError, match="reset"):
             call()
     env.reset()
@@ -139,10 +150,14 @@ def test_the_parallel_converter_plays_a_whole_game(name):
     observations, _ = env.reset(seed=0)
     history = []
     while env.agents:
-        actions = {agent: random.choice(np.flatnonzero(seen["action_mask"]) if seen["action_mask"].any() else 1) for agent, seen in observations.items()}
+        actions = {
+            agent: random.choice(np.flatnonzero(seen["action_mask"]) if seen["action_mask"].any() else 1)
+            for agent, seen in observations.items()
+        }
         observations, rewards, _, _, infos = env.step(actions)
         history.append((infos, copy.deepcopy(infos)))
-    assert sorted(rewards.values()) == [-1, 1] and all(infos == kept for infos, kept in history)
+    assert rewards == dict(zip(env.possible_agents, env.unwrapped.record().rewards, strict=True))
+    assert len(history) > 1 and all(infos == kept for infos, kept in history)
 
 
 def test_max_cycles_truncates():

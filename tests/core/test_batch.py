@@ -26,7 +26,9 @@ def test_threads_change_no_result_even_when_two_callers_share_the_pool():
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_threads_survive_a_fork():
     expected = fingerprint(2)
-    child = multiprocessing.get_context("fork").Process(target=lambda: os._exit(fingerprint(2) != expected), daemon=True)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(fingerprint(2) != expected), daemon=True
+    )
     child.start()
     child.join(60)
     assert child.exitcode == 0
@@ -96,7 +98,10 @@ def test_any_seats_view_is_the_environments():
     batch = symbolix_env.batch(2, seed=0, players=3, level="advanced")
     observations, masks = batch.observe([2, 0])
     for game, seat in enumerate((2, 0)):
-        assert seen_by(batch.env(game), seat) == (observations[game].astype(np.float32).tobytes(), masks[game].tobytes())
+        assert seen_by(batch.env(game), seat) == (
+            observations[game].astype(np.float32).tobytes(),
+            masks[game].tobytes(),
+        )
 
 
 def test_an_illegal_action_can_lose_instead():

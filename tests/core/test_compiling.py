@@ -24,7 +24,9 @@ def run(tmp_path):
 
     def run(program=PLAY, **settings):
         environment = os.environ | {"LUDIX_CACHE_DIR": str(tmp_path / "cache")} | settings
-        done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", program], env=environment, capture_output=True, text=True
+        )
         return done.stdout.split(), done.stderr
 
     return run
@@ -35,7 +37,9 @@ def test_a_second_start_compiles_nothing_and_an_edit_in_another_file_takes_effec
     assert output == ["1.0", "0.0"] and errors.count("compiling") == 1
     assert run() == (["1.0", "0.0"], "")  # and each game still runs its own rules
     rules = tmp_path / "tiny_games" / "nim_rules.py"
-    rules.write_text(rules.read_text().replace("end_game(state, state.to_move)", "end_game(state, 1 - state.to_move)"))
+    rules.write_text(
+        rules.read_text().replace("end_game(state, state.to_move)", "end_game(state, 1 - state.to_move)")
+    )
     assert run()[0] == ["-1.0", "0.0"]
 
 

@@ -13,11 +13,17 @@ from ludix_core import Batch
 from soak import play_checked
 
 # Played by a separate implementation of the rules.
-EXAMPLES = [json.loads(line) for path in sorted(DATA.glob("examples/*.jsonl")) for line in path.read_text().splitlines()]
+EXAMPLES = [
+    json.loads(line)
+    for path in sorted(DATA.glob("examples/*.jsonl"))
+    for line in path.read_text().splitlines()
+]
 each_option = pytest.mark.parametrize(("name", "options"), SOME_OPTIONS, ids=str)
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: f"{example['start']['game']} {example['options']}")
+@pytest.mark.parametrize(
+    "example", EXAMPLES, ids=lambda example: f"{example['start']['game']} {example['options']}"
+)
 def test_an_example_game_replays(example):
     env = ludix.make_env(example["start"]["game"], **example["options"])
     env.reset(options={"position": example["start"]})
@@ -40,7 +46,9 @@ def test_invariants_hold_under_every_option(name, stride):
 @each_option
 def test_every_action_outside_the_mask_is_refused(name, options):
     for number, env in enumerate(random_game(name, options, 1)):
-        if not is_over(env) and (number % 40 == 0 or env.position().get("phase", "turn") not in ("turn", "use_revealed")):
+        if not is_over(env) and (
+            number % 40 == 0 or env.position().get("phase", "turn") not in ("turn", "use_revealed")
+        ):
             before, mask = env.snapshot().tobytes(), env.last()[0]["action_mask"]
             assert sorted(env.legal_moves().values()) == mask.nonzero()[0].tolist()
             for action in [-1, len(mask), *np.flatnonzero(mask == 0)]:
@@ -57,8 +65,14 @@ def test_a_position_restores_the_game_exactly(name, options):
         if number:  # the twin takes the action that was just played, with the same chance
             twin.step(env._actions[-1])
             assert twin.position() == position
-        twin.reset(seed=int(env.snapshot()["stream"][0]), options={"position": json.loads(json.dumps(position))})
-        assert twin.position() == position and twin.rewards == env.rewards and twin.terminations == env.terminations
+        twin.reset(
+            seed=int(env.snapshot()["stream"][0]), options={"position": json.loads(json.dumps(position))}
+        )
+        assert (
+            twin.position() == position
+            and twin.rewards == env.rewards
+            and twin.terminations == env.terminations
+        )
         assert all(seen_by(twin, seat) == seen_by(env, seat) for seat in range(env.game.players))
         assert twin.state().tolist() == env.state().tolist()
 
@@ -87,7 +101,11 @@ def test_the_batch_agrees_with_the_single_environment(name, options):
 
 
 @each_option
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["copy", "deepcopy", "pickle"])
+@pytest.mark.parametrize(
+    "clone",
+    [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))],
+    ids=["copy", "deepcopy", "pickle"],
+)
 def test_a_copy_plays_on_alike_and_apart(name, options, clone):
     twins = []
     for number, env in enumerate(random_game(name, options, 3)):
@@ -103,5 +121,15 @@ def test_a_copy_plays_on_alike_and_apart(name, options, clone):
 def test_seeds_give_the_same_games_on_every_machine():
     symbolix, hexrot = ludix.make_env("symbolix", level="advanced"), ludix.make_env("hexrot")
     symbolix.reset(seed=0), hexrot.reset(seed=0)
-    assert [*list(symbolix.position()["board"].values())[:3], symbolix.position()["cards"]] == ['?red-triangle', '?yellow-circle', '?red-moon', [['swap_tiles'], ['exchange_tiles']]]
-    assert [hexrot.position()[key] for key in ("resting", "heading", "targets", "shoe")] == [17, 3, [8, 8], [1, 1, 1, 2, 1, 2, 1, 1, 2, 2, 1, 2, 2, 1, 2, 1, 2, 2]]
+    assert [*list(symbolix.position()["board"].values())[:3], symbolix.position()["cards"]] == [
+        "?red-triangle",
+        "?yellow-circle",
+        "?red-moon",
+        [["swap_tiles"], ["exchange_tiles"]],
+    ]
+    assert [hexrot.position()[key] for key in ("resting", "heading", "targets", "shoe")] == [
+        17,
+        3,
+        [8, 8],
+        [1, 1, 1, 2, 1, 2, 1, 1, 2, 2, 1, 2, 2, 1, 2, 1, 2, 2],
+    ]

@@ -12,15 +12,28 @@ from hexrot_env import geometry, piece
 
 
 def position(cards=((1,), (1,)), max_card=2, copies=10, **changes):
-    rest = Counter(dict.fromkeys(range(1, max_card + 1), copies)) - Counter(itertools.chain(*cards, changes.get("shoe", ())))
-    shoe, used = (changes["shoe"], sorted(rest.elements())) if "shoe" in changes else (sorted(rest.elements()), [])
-    start = {"game": "hexrot", "resting": 0, "heading": 0, "targets": [19, 19], "turns_played": 0, "to_move": 0}
+    rest = Counter(dict.fromkeys(range(1, max_card + 1), copies)) - Counter(
+        itertools.chain(*cards, changes.get("shoe", ()))
+    )
+    shoe, used = (
+        (changes["shoe"], sorted(rest.elements())) if "shoe" in changes else (sorted(rest.elements()), [])
+    )
+    start = {
+        "game": "hexrot",
+        "resting": 0,
+        "heading": 0,
+        "targets": [19, 19],
+        "turns_played": 0,
+        "to_move": 0,
+    }
     return start | {"cards": list(map(list, cards)), "shoe": shoe, "used": used} | changes
 
 
 def table(cards=((1,), (1,)), max_card=2, seed=0, **changes):
     start = position(cards, max_card, **changes)
-    env = hexrot_env.env(max_card=max_card, visible_cards=len(cards[0]), separate_targets=len(set(start["targets"])) > 1)
+    env = hexrot_env.env(
+        max_card=max_card, visible_cards=len(cards[0]), separate_targets=len(set(start["targets"])) > 1
+    )
     env.reset(seed=seed, options={"position": start})
     return env
 
@@ -36,13 +49,23 @@ def test_five_basic_moves_depend_on_the_heading():
 
 @pytest.mark.parametrize(
     ("start", "move", "end"),
-    [((0, 0), "roll0", (1, 3)), ((0, 0), "roll2", (2, 5)), ((0, 1), "roll5", (3, 2)), ((5, 0), "roll4", (6, 5)), ((0, 5), "left", (0, 0)), ((0, 0), "right", (0, 5))],
+    [
+        ((0, 0), "roll0", (1, 3)),
+        ((0, 0), "roll2", (2, 5)),
+        ((0, 1), "roll5", (3, 2)),
+        ((5, 0), "roll4", (6, 5)),
+        ((0, 5), "left", (0, 0)),
+        ((0, 0), "right", (0, 5)),
+    ],
 )
 def test_a_basic_move(start, move, end):
     assert orientation(play(table(resting=start[0], heading=start[1]), move)) == end
 
 
-@pytest.mark.parametrize(("card", "sequences", "legal", "ends", "winning"), [(1, 5, 5, 5, 15), (2, 25, 20, 14, 27), (3, 125, 125, 30, 45), (4, 625, 568, 47, 54)])
+@pytest.mark.parametrize(
+    ("card", "sequences", "legal", "ends", "winning"),
+    [(1, 5, 5, 5, 15), (2, 25, 20, 14, 27), (3, 125, 125, 30, 45), (4, 625, 568, 47, 54)],
+)
 def test_the_figures_of_each_card(card, sequences, legal, ends, winning):
     assert piece.FIRST_ACTION[card + 1] - piece.FIRST_ACTION[card] == sequences
     batch, can_win = hexrot_env.batch(legal, seed=0, max_card=4, autoreset=False), 0
@@ -109,7 +132,9 @@ def test_the_turn_limit_draws_unless_the_last_turn_wins():
     assert play(table(heading=1, targets=[1, 1], turns_played=39), "right")["result"] == {"winner": 0}
 
 
-@pytest.mark.parametrize("options", [{}, {"max_card": 4, "visible_cards": 2, "copies": 5, "separate_targets": True}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"max_card": 4, "visible_cards": 2, "copies": 5, "separate_targets": True}], ids=str
+)
 def test_the_deal(options):
     batch = hexrot_env.batch(4000, seed=0, **options)
     starts = [batch.position(game) for game in range(len(batch))]
@@ -154,7 +179,15 @@ def test_the_order_of_the_shoe_is_hidden():
 
 
 def test_every_visible_change_reaches_the_observation():
-    envs = [table(), table([[2], [1]]), table([[1], [2]]), table(to_move=1), table(max_card=3), table([[1, 1], [1, 1]]), table([[1, 2], [1, 1]])]
+    envs = [
+        table(),
+        table([[2], [1]]),
+        table([[1], [2]]),
+        table(to_move=1),
+        table(max_card=3),
+        table([[1, 1], [1, 1]]),
+        table([[1, 2], [1, 1]]),
+    ]
     envs += [table(shoe=shoe) for shoe in ([], [1], [2], [1, 1], [1, 2])]
     envs += [table(turns_played=turns) for turns in range(1, 40)]
     envs += [table(targets=[19, target]) for target in range(19)]
@@ -174,6 +207,8 @@ def test_the_drawn_solid_is_a_truncated_icosahedron_with_the_rules_neighbours(st
     assert Counter(len(face.corners) for face in faces) == {6: 20, 5: 12}
     edges = np.concatenate([np.linalg.norm(f.corners - np.roll(f.corners, 1, axis=0), axis=1) for f in faces])
     assert np.allclose(edges, edges[0])
-    centres = np.array([face.corners.mean(axis=0) for face in sorted(faces[:20], key=lambda face: face.number)])
+    centres = np.array(
+        [face.corners.mean(axis=0) for face in sorted(faces[:20], key=lambda face: face.number)]
+    )
     assert centres[:, 2].argmin() == start // 6
     assert [set(np.argsort(-centres @ centre)[1:4]) for centre in centres] == list(map(set, piece.TOUCHES))

@@ -24,17 +24,20 @@ class PlainSearch:
         self.known = {}
 
     def value(self, position):
-        self.env.reset(options={"position": position})
-        mover = position["to_move"]
-        key = (mover, self.env.last()[0]["observation"].tobytes())
+        mover, start = position["to_move"], 6 * position["resting"] + position["heading"]
+        place, shoe = PLACE[start, position["targets"][0]], sorted(position["shoe"])
+        key = str((mover, place, position["cards"], shoe, position["turns_played"]))
         if key not in self.known:
+            self.env.reset(options={"position": position})
             seen, moves = self.env.last()[0], self.env.legal_moves()
-            start = 6 * position["resting"] + position["heading"]
-            by_end = {END[start, action]: action for action in moves.values()}
+            ends = PLACE[END[start], position["targets"][0]]  # sequences that end alike are searched once
+            by_end = {ends[action]: action for action in moves.values()}
             by_end = {end: self.action_value(position, action) for end, action in by_end.items()}
-            values = [by_end[END[start, action]] for action in moves.values()]
+            values = [by_end[ends[action]] for action in moves.values()]
             if mover in self.fixed:
-                chances = self.policy(seen["observation"][None], seen["action_mask"][None])[0][list(moves.values())]
+                chances = self.policy(seen["observation"][None], seen["action_mask"][None])[0][
+                    list(moves.values())
+                ]
                 self.known[key] = float(chances @ values / chances.sum())
             else:
                 self.known[key] = max(values)
@@ -50,27 +53,30 @@ class PlainSearch:
                 self.env.step(action)
                 if (after := self.env.position())["cards"][mover] == [card]:
                     break
-            total += copies / len(pile) * (self.env.rewards[f"player_{mover}"] if is_over(self.env) else -self.value(after))
+            total += (
+                copies
+                / len(pile)
+                * (self.env.rewards[f"player_{mover}"] if is_over(self.env) else -self.value(after))
+            )
         return total
 
 
-@pytest.mark.parametrize(("max_card", "turns_left"), [(2, 5), (3, 3), (4, 2)])
+@pytest.mark.parametrize(("max_card", "turns_left"), [(2, 5), (3, 4), (4, 4)])
 def test_values_agree_with_plain_search_across_a_reshuffle(max_card, turns_left):
     options = {"max_card": max_card, "copies": 3}
-    solver, search, values = Solver(**options), PlainSearch(options), set()
-    for seed in range(12):
-        start = next(random_game("hexrot", options, seed)).position()
-        kept = seed % 3
+    solver, search, starts = Solver(**options), PlainSearch(options), []
+    for seed in range(200):
+        start, kept = next(random_game("hexrot", options, seed)).position(), seed % 4
         start |= {"shoe": start["shoe"][:kept], "used": start["used"] + start["shoe"][kept:]}
-        start["turns_played"] = solver.game.options.turn_limit - turns_left
+        starts.append(start | {"turns_played": solver.game.options.turn_limit - turns_left})
+    # The telling ones are those whose values depend on the cards to come.
+    chancy = [start for start in starts if set(solver.action_values(start).values()) - {-1, 0, 1}]
+    assert chancy or max_card == 2
+    for start in chancy[:2] + starts[:2]:
         moves = solver.game.legal_moves(solver.game.restore(start)[0])
-        for move, value in list(solver.action_values(start).items())[::9]:
+        for value, move in {value: move for move, value in solver.action_values(start).items()}.items():
             assert value == pytest.approx(search.action_value(start, moves[move]), abs=1e-12)
-            values.add(round(value, 6))
         assert solver.value(start) == pytest.approx(search.value(start), abs=1e-12)
-    assert len(values) > 1
-    if max_card == 3:
-        assert values - {-1, 0, 1}, "no value here depended on the cards to come"
 
 
 def test_the_default_game_is_a_draw_and_with_threes_some_deals_are_lost():
@@ -79,12 +85,27 @@ def test_the_default_game_is_a_draw_and_with_threes_some_deals_are_lost():
 
 
 def test_the_chances_of_each_deal_are_those_of_the_engine():
-    solver, states = Solver(max_card=3, copies=3), hexrot_env.batch(400_000, seed=0, max_card=3, copies=3).snapshot()
-    columns = (states["shoe_size"], PLACE[states["orientation"], states["targets"][:, 0]], *(states["rows"][:, :, 0].T - 1), solver.shoes.index(states["in_shoe"][:, 1:4]))
+    solver, states = (
+        Solver(max_card=3, copies=3),
+        hexrot_env.batch(400_000, seed=0, max_card=3, copies=3).snapshot(),
+    )
+    columns = (
+        states["shoe_size"],
+        PLACE[states["orientation"], states["targets"][:, 0]],
+        *(states["rows"][:, :, 0].T - 1),
+        solver.shoes.index(states["in_shoe"][:, 1:4]),
+    )
     found = Counter(zip(*(column.tolist() for column in columns), strict=True))
-    chances = {(layer.shoe_size, *index): p for layer, deals in solver.shoes.deals().items() for index, p in deals.items()}
+    chances = {
+        (layer.shoe_size, *index): p
+        for layer, deals in solver.shoes.deals().items()
+        for index, p in deals.items()
+    }
     assert sum(chances.values()) == pytest.approx(1) and found.keys() <= chances.keys()
-    assert max(abs(found[key] - p * len(states)) / (1 + (p * len(states)) ** 0.5) for key, p in chances.items()) < 4.5
+    assert (
+        max(abs(found[key] - p * len(states)) / (1 + (p * len(states)) ** 0.5) for key, p in chances.items())
+        < 4.5
+    )
 
 
 def test_perfect_play_earns_the_solvers_value():
@@ -113,8 +134,19 @@ def test_exploitability_agrees_with_a_plain_best_response():
         for (place, card, other, shoe), chance in deals.items():
             in_shoe = Counter(dict(enumerate(shoes.of_size[layer.shoe_size][shoe].tolist(), 1)))
             used = Counter({1: 3, 2: 3}) - in_shoe - Counter([card + 1, other + 1])
-            start = {"game": "hexrot", "resting": 0, "heading": place // 20, "targets": [place % 20] * 2, "turns_played": 0, "to_move": 0}
-            start |= {"cards": [[card + 1], [other + 1]], "shoe": list(in_shoe.elements()), "used": list(used.elements())}
+            start = {
+                "game": "hexrot",
+                "resting": 0,
+                "heading": place // 20,
+                "targets": [place % 20] * 2,
+                "turns_played": 0,
+                "to_move": 0,
+            }
+            start |= {
+                "cards": [[card + 1], [other + 1]],
+                "shoe": list(in_shoe.elements()),
+                "used": list(used.elements()),
+            }
             expected += chance * (searches[0].value(start) - searches[1].value(start)) / 2
     assert 0.05 < expected < 0.95
     assert ludix.exploitability("hexrot", counts_cards, **options) == pytest.approx(expected, abs=1e-6)
@@ -124,7 +156,10 @@ def test_exploitability_agrees_with_a_plain_best_response():
 def test_the_short_cuts_agree_with_asking_everywhere(name):
     game = ludix.make_game("hexrot", max_card=3, copies=3)
     solver, agent, random = solver_of(game), ludix.load_agent(name, game), np.random.default_rng(0)
-    asked = exact.exploitability(solver, exact.asked_everywhere(solver, lambda states: agent.probabilities(Turns(game, states, random))))
+    asked = exact.exploitability(
+        solver,
+        exact.asked_everywhere(solver, lambda states: agent.probabilities(Turns(game, states, random))),
+    )
     assert ludix.exploitability(game, name) == pytest.approx(asked, abs=1e-9)
     assert (abs(asked) < 1e-9) == (name == "perfect")
     result = ludix.evaluate(game, "perfect", name, games=2000).agents[0]
@@ -165,5 +200,7 @@ def test_the_command(cli, tmp_path):
     assert 0.9 < json.loads(cli("solve", "hexrot", "--exploit", "random", "--json")[1])["exploitability"] < 1
     start = next(random_game("hexrot", {}, 0)).position()
     (tmp_path / "start.json").write_text(json.dumps(start))
-    assert json.loads(cli("solve", "hexrot", "--position", "start.json", "--json")[1])["moves"] == Solver().action_values(start)
+    assert json.loads(cli("solve", "hexrot", "--position", "start.json", "--json")[1])[
+        "moves"
+    ] == Solver().action_values(start)
     assert "0.000000  value" in cli("solve", "hexrot")[1]

@@ -9,7 +9,14 @@ FIVE_SHAPES = ["green-circle", "green-square", "green-triangle", "green-diamond"
 def choices(name, board, hands, cards=([], []), turn=1, **options):
     """The moves that an agent makes over many seeds, `turn` actions at a time."""
     env, found = symbolix_env.env(**options), set()
-    position = {"game": "symbolix", "board": board, "colours": ["red", "blue"], "hands": hands, "cards": cards, "to_move": 0}
+    position = {
+        "game": "symbolix",
+        "board": board,
+        "colours": ["red", "blue"],
+        "hands": hands,
+        "cards": cards,
+        "to_move": 0,
+    }
     for seed in range(30):
         env.reset(options={"position": position})
         agent = ludix.load_agent(name, env, seed=seed)
@@ -37,7 +44,7 @@ def test_tactician_stops_the_next_seat_from_winning_rather_than_capture():
 
 
 def test_tactician_makes_a_threat():
-    assert choices("tactician", {"a1": "red-star", "a3": "?yellow-star"}, [[], []]) == {"a1-a2"}
+    assert choices("tactician", {"a1": "red-star", "a3": "yellow-star"}, [[], []]) == {"a1-a2", "a3-a2"}
 
 
 def test_tactician_wins_with_a_card():
@@ -46,7 +53,10 @@ def test_tactician_wins_with_a_card():
         assert turn.startswith("play exchange_tiles") and "blue-moon" in turn and "circle" in turn
 
 
-@pytest.mark.parametrize("options", [{}, {"level": "advanced", "players": 3, "variant": "grand_secret"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"level": "advanced", "players": 3, "variant": "grand_secret"}], ids=str
+)
 @pytest.mark.parametrize(("stronger", "weaker"), [("greedy", "random"), ("tactician", "greedy")])
 def test_each_bot_beats_the_one_before(stronger, weaker, options):
-    assert ludix.evaluate("symbolix", stronger, weaker, games=120, **options).agents[0].score > 0.75
+    result = ludix.evaluate("symbolix", stronger, weaker, games=120, **options).agents[0]
+    assert result.score_interval[0] > 1.5 / options.get("players", 2)  # half as much again as an equal share

@@ -22,7 +22,12 @@ def shuffled(position, seat, chance):
     """With all that `seat` cannot know shuffled. It shares no code with `resample`."""
     position, others = copy.deepcopy(position), [s for s in range(len(position["hands"])) if s != seat]
     slots = [(position["board"], cell) for cell, tile in position["board"].items() if tile[0] == "?"]
-    slots += [(position["hands"][s], i) for s in others for i, tile in enumerate(position["hands"][s]) if tile[0] == "?"]
+    slots += [
+        (position["hands"][s], i)
+        for s in others
+        for i, tile in enumerate(position["hands"][s])
+        if tile[0] == "?"
+    ]
     for _ in range(3 * len(slots)):
         (first, i), (second, j) = chance.choice(slots), chance.choice(slots)
         holdable = not any(word in first[i] + second[j] for word in ("scientifix", "change"))
@@ -64,7 +69,9 @@ def test_nothing_hidden_reaches_a_seat(options):
             assert env.svg(seat) == twin.svg(seat) and env.svg() == twin.svg()
             if seat == env.position()["to_move"]:
                 states = env.snapshot()[0], twin.snapshot()[0]
-                assert all(len({env.game.refusal(state, action) for state in states}) == 1 for action in range(511))
+                assert all(
+                    len({env.game.refusal(state, action) for state in states}) == 1 for action in range(511)
+                )
     assert differing > 20
 
 
@@ -95,7 +102,14 @@ def test_agents_do_not_depend_on_what_is_hidden(name):
 
 def table(options, **position):
     env = symbolix_env.env(**options)
-    blank = {"game": "symbolix", "board": {}, "colours": ["red", "blue"], "hands": [[], []], "cards": [[], []], "to_move": 0}
+    blank = {
+        "game": "symbolix",
+        "board": {},
+        "colours": ["red", "blue"],
+        "hands": [[], []],
+        "cards": [[], []],
+        "to_move": 0,
+    }
     env.reset(seed=0, options={"position": blank | position})
     return env
 
@@ -110,15 +124,27 @@ def test_resampling_is_uniform_over_what_is_possible():
     )
     drawn = [env.resample(0, seed).position() for seed in range(2200)]
     # Seat 1 has not won, so its secret tile repeats a shape: 5 shapes in 5 other colours.
-    for found, kinds in ((Counter(p["hands"][1][0] for p in drawn), 25), (Counter(p["colours"][1] for p in drawn), 5)):
+    for found, kinds in (
+        (Counter(p["hands"][1][0] for p in drawn), 25),
+        (Counter(p["colours"][1] for p in drawn), 5),
+    ):
         assert len(found) == kinds and chisquare(list(found.values())).pvalue > 1e-3
     cards = Counter(p["cards"][1][0] for p in drawn)
-    assert chisquare([cards[card] for card in CARDS], [200 if card == "ban_steps" else 400 for card in CARDS]).pvalue > 1e-3
+    assert (
+        chisquare(
+            [cards[card] for card in CARDS], [200 if card == "ban_steps" else 400 for card in CARDS]
+        ).pvalue
+        > 1e-3
+    )
     assert len({p["board"]["a1"] for p in drawn}) == 52  # tiles that appear nowhere are unseen too
 
 
 def test_resampling_copes_with_the_largest_secret_hand():
-    hand = [f"?{colour}-{shape}" for colour in COLOURS[:5] for shape in ("circle", "square", "star", "moon", "heart")]
+    hand = [
+        f"?{colour}-{shape}"
+        for colour in COLOURS[:5]
+        for shape in ("circle", "square", "star", "moon", "heart")
+    ]
     env = table({"variant": "grand_secret", "level": "normal"}, hands=[[], hand])
     hands = {tuple(env.resample(0, seed).position()["hands"][1]) for seed in range(5)}
     assert len(hands) > 1
@@ -127,13 +153,26 @@ def test_resampling_copes_with_the_largest_secret_hand():
 
 
 def test_resampling_draws_the_chance_to_come_again():
-    env = table({"variant": "grand_secret", "level": "advanced"}, hands=[[], ["?red-star", "?red-moon"]], cards=[["return_tile"], []])
+    env = table(
+        {"variant": "grand_secret", "level": "advanced"},
+        hands=[[], ["?red-star", "?red-moon"]],
+        cards=[["return_tile"], []],
+    )
     play(env, "play return_tile")
-    assert {play(env.resample(1, seed), "blind 1")["picked"] for seed in range(20)} == {"red-star", "red-moon"}
+    assert {play(env.resample(1, seed), "blind 1")["picked"] for seed in range(20)} == {
+        "red-star",
+        "red-moon",
+    }
 
 
 def test_every_visible_change_reaches_the_observation():
-    options = {"players": 3, "level": "advanced", "variant": "grand_secret", "cards_per_player": 2, "secret_colours": True}
+    options = {
+        "players": 3,
+        "level": "advanced",
+        "variant": "grand_secret",
+        "cards_per_player": 2,
+        "secret_colours": True,
+    }
     base = {
         "board": {"e3": "red-star", "e4": "?blue-moon"},
         "colours": ["red", "blue", "green"],
@@ -149,7 +188,10 @@ def test_every_visible_change_reaches_the_observation():
         *({"board": {cell: "red-star", "e4": "?blue-moon"}} for cell in ("a1", "i5")),
         {"board": {"e3": "red-star"}},
         *({"colours": colours} for colours in (["yellow", "blue", "green"], ["red", "yellow", "green"])),
-        *({"colour_known_to": known} for known in ([[0, 1], [0, 1], [2]], [[0], [0, 1], [1, 2]], [[0], [1], [2]])),
+        *(
+            {"colour_known_to": known}
+            for known in ([[0, 1], [0, 1], [2]], [[0], [0, 1], [1, 2]], [[0], [1], [2]])
+        ),
         {"hands": [["?green-star"], ["?red-moon", "blue-star"], []]},
         {"hands": [["green-star"], ["blue-star"], []]},
         {"hands": [["green-star"], ["?red-moon"], ["blue-star"]]},
@@ -164,8 +206,21 @@ def test_every_visible_change_reaches_the_observation():
         *({"quiet_turns": turns} for turns in (1, 99)),
         *({"to_move": seat} for seat in (1, 2)),
         {"changes_captured": 1},
-        *({"phase": phase} for phase in ("move", "colours_by_card", "colours_by_capture", "swap_first", "return_tile", "exchange_first")),
-        *({"phase": phase, "selected": "e3"} for phase in ("use_revealed", "colours_by_reveal", "swap_second")),
+        *(
+            {"phase": phase}
+            for phase in (
+                "move",
+                "colours_by_card",
+                "colours_by_capture",
+                "swap_first",
+                "return_tile",
+                "exchange_first",
+            )
+        ),
+        *(
+            {"phase": phase, "selected": "e3"}
+            for phase in ("use_revealed", "colours_by_reveal", "swap_second")
+        ),
         {"phase": "swap_second", "selected": "e4"},
         *({"phase": "return_cell", "picked": tile} for tile in ("green-star", "blue-star")),
     ]

@@ -73,7 +73,11 @@ def test_a_missing_key_is_named():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_letter_case_spaces_and_encodings_make_no_difference(encoding, tmp_path):
-    typed = BASE | {"game": "Symbolix", "board": {" E3": "Red-Star ", "e4": "? BLUE-moon"}, "colours": ["RED", " blue"]}
+    typed = BASE | {
+        "game": "Symbolix",
+        "board": {" E3": "Red-Star ", "e4": "? BLUE-moon"},
+        "colours": ["RED", " blue"],
+    }
     path = tmp_path / "début de partie.json"
     path.write_text(json.dumps(typed, indent=2) + "\n\n", encoding, newline="\r\n")
     game = symbolix_env.Symbolix()
@@ -89,7 +93,14 @@ def test_moves_can_be_typed_loosely(typed):
 
 @pytest.mark.parametrize(
     ("move", "cause"),
-    [("e4-e5", "face down"), ("a1-a2", "a1 is empty"), ("reveal e3", "no face-down"), ("pass", "can still"), ("play ban_steps", "not hold"), ("revael e4", "did you mean 'reveal e4'")],
+    [
+        ("e4-e5", "face down"),
+        ("a1-a2", "a1 is empty"),
+        ("reveal e3", "no face-down"),
+        ("pass", "can still"),
+        ("play ban_steps", "not hold"),
+        ("revael e4", "did you mean 'reveal e4'"),
+    ],
 )
 def test_an_illegal_move_gets_its_cause(move, cause):
     env = symbolix_env.env()

@@ -81,7 +81,12 @@ class TestSetUp:
         positions = [batch.position(game) for game in range(len(batch))]
         for cell in ("a1", "e4", "i5"):
             found = Counter(position["board"][cell] for position in positions)
-            assert chisquare(list(found.values()), [50 * (4 if tile == "?change" else 1) for tile in found]).pvalue > 1e-3
+            assert (
+                chisquare(
+                    list(found.values()), [50 * (4 if tile == "?change" else 1) for tile in found]
+                ).pvalue
+                > 1e-3
+            )
         for part, kinds in ((lambda p: tuple(p["colours"]), 30), (lambda p: p["cards"][1][0], 6)):
             found = Counter(map(part, positions))
             assert len(found) == kinds and chisquare(list(found.values())).pvalue > 1e-3
@@ -161,7 +166,16 @@ class TestJump:
 
     @pytest.mark.parametrize(
         ("tile", "can"),
-        [("red-star", 1), ("red-scientifix", 1), ("zorg", 1), ("zorga", 1), ("blue-star", 0), ("blue-scientifix", 0), ("change", 0), ("?red-star", 0)],
+        [
+            ("red-star", 1),
+            ("red-scientifix", 1),
+            ("zorg", 1),
+            ("zorga", 1),
+            ("blue-star", 0),
+            ("blue-scientifix", 0),
+            ("change", 0),
+            ("?red-star", 0),
+        ],
     )
     def test_who_jumps(self, tile, can):
         assert len(jumps(table({"e3": tile, "e4": "green-moon"}))) == can
@@ -196,7 +210,11 @@ class TestColourChange:
         play(env, "e3xe5")
         assert moves(env) == {"colours 0 1"}
         after = play(env, "colours 0 1")
-        assert (after["colours"], after["board"], after["hands"]) == (["blue", "red"], {"e5": "red-star"}, [[], []])
+        assert (after["colours"], after["board"], after["hands"]) == (
+            ["blue", "red"],
+            {"e5": "red-star"},
+            [[], []],
+        )
         assert after["to_move"] == 1
 
     def test_a_revealed_change_forces_a_swap_then_must_be_used(self):
@@ -280,7 +298,9 @@ class TestCards:
         play(env, "tile zorg")
         assert len(moves(env, "cell")) == 60 and "cell a1" not in moves(env)
         after = play(env, "cell e5")
-        assert after["board"]["e5"] == "zorg" and after["hands"] == [["red-star"], []] and after["to_move"] == 0
+        assert (
+            after["board"]["e5"] == "zorg" and after["hands"] == [["red-star"], []] and after["to_move"] == 0
+        )
 
     def test_exchange_tiles_takes_two_different_hands(self):
         hands = [["red-star"], ["blue-star", "blue-moon"], ["zorg"]]
@@ -330,14 +350,20 @@ class TestEnd:
     def test_of_two_winning_hands_the_first_from_the_mover_wins(self, mover, winner):
         hands = [[], [*FIVE_SHAPES, "blue-circle"], [*FIVE_COLOURS, "red-star"]]
         env = table({}, hands, [*[[]] * mover, ["exchange_tiles"]], players=3, extra={"to_move": mover})
-        assert play(env, "play exchange_tiles", "tile blue-circle", "tile red-star")["result"] == {"winner": winner}
+        assert play(env, "play exchange_tiles", "tile blue-circle", "tile red-star")["result"] == {
+            "winner": winner
+        }
 
     def test_quiet_turns_draw_as_a_termination(self):
         env = table({"a1": "green-star"}, quiet_limit=3)
         play(env, "a1-a2", "a2-a3")
         assert not is_over(env)
         assert play(env, "a3-a4")["result"] == "draw"
-        assert all(env.terminations.values()) and not any(env.truncations.values()) and not any(env.rewards.values())
+        assert (
+            all(env.terminations.values())
+            and not any(env.truncations.values())
+            and not any(env.rewards.values())
+        )
 
     @pytest.mark.parametrize(
         ("victim", "turn", "quiet"),
@@ -362,7 +388,9 @@ class TestVariants:
         after = play(table({"a1": "?red-star"}, variant="grand_secret"), "a1-a2")
         assert (after["board"], after["to_move"], after["quiet_turns"]) == ({"a2": "?red-star"}, 1, 1)
 
-    @pytest.mark.parametrize(("victim", "seen"), [("?green-moon", "?"), ("?zorg", "?"), ("green-moon", "green-moon")])
+    @pytest.mark.parametrize(
+        ("victim", "seen"), [("?green-moon", "?"), ("?zorg", "?"), ("green-moon", "green-moon")]
+    )
     def test_grand_secret_keeps_face_down_captures_secret(self, victim, seen):
         env = table({"e3": "red-star", "e4": victim}, variant="grand_secret")
         play(env, "e3xe5")
@@ -379,7 +407,9 @@ class TestVariants:
         env.reset(seed=0)
         assert env.view("public") == env.position() and "?" not in str(env.position())
 
-    @pytest.mark.parametrize(("jumper", "seen"), [("red-star", "red"), ("red-scientifix", "red"), ("zorg", "?")])
+    @pytest.mark.parametrize(
+        ("jumper", "seen"), [("red-star", "red"), ("red-scientifix", "red"), ("zorg", "?")]
+    )
     def test_a_secret_colour_is_shown_by_a_jump_unless_with_a_joker(self, jumper, seen):
         env = table({"e3": jumper, "e4": "green-moon"}, secret_colours=True)
         assert env.view(1)["colours"] == ["?", "blue"]

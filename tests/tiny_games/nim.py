@@ -24,7 +24,12 @@ class Nim(Game):
         return f"take {action + 1}"
 
     def position(self, state):
-        return {"game": "nim", "sticks": int(state["sticks"]), "to_move": int(state["to_move"]), "result": result_of(state)}
+        return {
+            "game": "nim",
+            "sticks": int(state["sticks"]),
+            "to_move": int(state["to_move"]),
+            "result": result_of(state),
+        }
 
     def read_position(self, whole, state):
         whole = keyed("the position", whole, ("game", "sticks", "to_move"), ["result"])

@@ -12,15 +12,16 @@ from ludix.flags import Parser
 from ludix.games import find_game
 from ludix_core import Game
 from ludix_core.options import Options, option
-from ludix_core.threads import usable_cores
 
 
 @dataclasses.dataclass(frozen=True)
 class Job(Options):
     minutes: float = option(5.0, "how long to train", within=(0, 1_000_000))
-    steps: int | None = option(None, "stop after this many of the learner's actions instead", within=(1, 10**15))
+    steps: int | None = option(
+        None, "stop after this many of the learner's actions instead", within=(1, 10**15)
+    )
     seed: int = option(0, "of the first weights and the games", within=(0, 2**31 - 1))
-    threads: int = option(min(usable_cores(), 4), "CPU threads for torch", within=(1, 256))
+    threads: int = option(1, "CPU threads for torch", within=(1, 256))
     eval_games: int = option(2000, "games against each bot at the end", within=(1, 1_000_000))
 
     def timer(self) -> Callable[[int], bool]:
@@ -47,7 +48,9 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
 
 def rate_against_bots(game: Game, agent: Any, games: int) -> None:
     """Print how anything that `load_agent` takes does in the arena."""
-    print(f"Score on fresh deals, seats rotated, with 95% intervals (an equal share is {1 / game.players:.0%}):")
+    print(
+        f"Score on fresh deals, seats rotated, with 95% intervals (an equal share is {1 / game.players:.0%}):"
+    )
     for bot in ("random", *bot_names(game)):
         own = evaluate(game, agent, bot, games=games, progress=True).agents[0]
         interval = "({:.1%}, {:.1%})".format(*own.score_interval)

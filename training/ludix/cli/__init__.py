@@ -26,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if words == ["--version"]:
         print(f"ludix {version('ludix')}")
         return 0
+    # The networks are too small to gain from torch's threads, which crawl when another program wants a core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with warnings.catch_warnings():
         warnings.showwarning = _note
         try:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from ludix.games import find_game
-from ludix.trainer.settings import GAME_DEFAULTS, Settings
+from ludix.trainer.settings import Settings
 from ludix_core import Game
 from ludix_core.checks import brief, unknown, whole_number
 from ludix_core.files import PathLike, read_text
@@ -37,8 +37,7 @@ class Plan:
             raise unknown("device", device, ("cpu", "cuda", "mps"))
         if not isinstance(init, str | os.PathLike | None):
             raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
-        settings = Settings(**GAME_DEFAULTS.get(game.name, {}) | rest)
-        return cls(game, settings, device, None if init is None else os.fspath(init))
+        return cls(game, Settings(**rest), device, None if init is None else os.fspath(init))
 
     def values(self) -> dict[str, Any]:
         return (

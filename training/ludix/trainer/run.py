@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -14,9 +13,9 @@ from ludix.games import find_game
 from ludix.trainer import folder as folders
 from ludix.trainer.plan import Plan, overridden, read_settings_file
 from ludix.trainer.ranks import Ranks
+from ludix.trainer.settings import Settings
 from ludix_core import Game
 from ludix_core.files import PathLike, write_atomically
-from ludix_core.threads import usable_cores
 
 
 class TrainingError(RuntimeError):
@@ -29,7 +28,7 @@ class Run:
 
     folder: Path
     game: Game
-    settings: Any
+    settings: Settings
     network: Any
     steps: int
     seconds: float
@@ -119,11 +118,9 @@ def _run(
     from ludix.trainer.loop import Trainer
     from ludix.trainer.start import find_start, own_network
 
-    sharing = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    threads = plan.settings.threads or max(1, min(4, usable_cores() // sharing))
     held.callback(torch.set_num_threads, torch.get_num_threads())
     held.enter_context(torch.random.fork_rng(devices=[]))
-    torch.set_num_threads(threads)
+    torch.set_num_threads(plan.settings.threads)
     torch.manual_seed(plan.settings.seed)
     ranks.device(plan.device)
     start = find_start(plan, folder, own_network(network, plan), ranks)

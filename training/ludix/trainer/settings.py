@@ -1,13 +1,10 @@
 """The settings of a run."""
 
 import dataclasses
-from typing import Any
 
 from ludix_core.options import Options, option
 
 DEFAULT_MINUTES = 10.0
-# Where a game does better with other defaults than those of `Settings`.
-GAME_DEFAULTS: dict[str, dict[str, Any]] = {}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Settings(Options):
     eval_games: int = option(
         400, "games that rate each checkpoint against a bot; 0 for none", within=(0, 100_000)
     )
-    threads: int | None = option(None, "CPU threads; by default the cores, up to 4", within=(1, 256))
+    threads: int = option(1, "CPU threads for torch; more help only large networks", within=(1, 256))
     width: int = option(64, "of the built-in network's hidden layers, unless init gives it", within=(2, 2048))
     parallel_games: int = option(512, "games played at once, by each rank", within=(1, 65_536))
     horizon: int = option(32, "actions in each game between updates", within=(8, 4096))

@@ -1,0 +1,67 @@
+"""How often the arena's 95% intervals cover the truth, by simulation: python benchmarks/coverage.py"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from ludix.arena.seating import seatings
+from ludix.arena.statistics import ELO_PER_LOGIT, fit_ratings, score_interval
+
+
+class Case(NamedTuple):
+    name: str
+    elo: tuple[float, ...]
+    players: int
+    deals: int
+    repeats: float = 0.0  # the share of deals whose games all share their luck, and so tend to end alike
+    draws: float = 0.0
+
+
+CASES = (
+    Case("two even agents", (0, 0), 2, 100),
+    Case("deals that often decide the games", (0, 100), 2, 200, repeats=0.8),
+    Case("a 95% favourite", (0, 512), 2, 500),
+    Case("mostly draws", (0, 200), 2, 500, draws=0.8),
+    Case("one against three", (0, 100), 4, 250, repeats=0.5),
+    Case("a tournament of five", (0, 100, 200, 400, 600), 2, 250, repeats=0.5),
+    Case("a tournament of six, four seats", (0, 50, 100, 150, 200, 300), 4, 60, repeats=0.5),
+)
+
+
+def simulate(case: Case, deals: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Seatings and shares of the win. The best strength plus luck wins, which is the ratings' own model."""
+    seated = seatings(len(case.elo), case.players, deals, random)
+    own_luck = random.gumbel(size=seated.shape)
+    deal_luck = np.take_along_axis(random.gumbel(size=(deals, 1, len(case.elo))), seated, axis=2)
+    shared = random.random((deals, 1, 1)) < case.repeats
+    if len(case.elo) < case.players:  # an agent in several seats needs luck for each
+        deal_luck = np.broadcast_to(random.gumbel(size=(deals, 1, case.players)), seated.shape)
+    form = np.array(case.elo)[seated] / ELO_PER_LOGIT + np.where(shared, deal_luck, own_luck)
+    won = form == form.max(axis=2, keepdims=True)
+    return seated, np.where(random.random((*seated.shape[:2], 1)) < case.draws, 1 / case.players, won)
+
+
+def coverage(case: Case, trials: int, seed: int = 0) -> tuple[float, float]:
+    """Of the last agent's score and of its rating."""
+    random, last = np.random.default_rng(seed), len(case.elo) - 1
+    seated = seatings(len(case.elo), case.players, 50_000, random)
+    chances = (1 - case.draws) * softmax(
+        np.array(case.elo)[seated] / ELO_PER_LOGIT, axis=2
+    ) + case.draws / case.players
+    true_score = chances[seated == last].mean()
+    # Draws pull ratings together; with two seats, the true gap follows from the score.
+    true_rating = ELO_PER_LOGIT * np.log(true_score / (1 - true_score)) if case.draws else case.elo[last]
+    covered = np.zeros(2)
+    for _ in range(trials):
+        seated, won = simulate(case, case.deals, random)
+        low, high = score_interval(won[seated == last].reshape(case.deals, -1).mean(axis=1))
+        ratings, reaches = fit_ratings(seated, won, anchor=0)
+        covered += [low <= true_score <= high, abs(ratings[last] - true_rating) <= reaches[last]]
+    return covered[0] / trials, covered[1] / trials
+
+
+if __name__ == "__main__":
+    print("| case | deals | scores | ratings |\n| --- | --- | --- | --- |")
+    for case in CASES:
+        print("| {} | {} | {:.1%} | {:.1%} |".format(case.name, case.deals, *coverage(case, 2000)))

@@ -1,0 +1,324 @@
+"""A run's folder, and what a run survives."""
+
+import errno
+import json
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+
+import ludix
+from helpers import ROOT
+from ludix.trainer.metrics import MetricsLog
+
+SMALL = {"parallel_games": 32, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1}
+FLAGS = [word for name, value in SMALL.items() for word in (f"--{name}", str(value))]
+
+
+def train(game="hexrot", **settings):
+    return ludix.train(game, **SMALL | {"steps": 512, "checkpoint_every": 256, "quiet": True} | settings)
+
+
+def weights(run):
+    return {name: tensor.tolist() for name, tensor in ludix.read_checkpoint(run).tensors().items()}
+
+
+def start(*words):
+    return subprocess.Popen(
+        [sys.executable, "-m", "ludix", "train", *map(str, words), *FLAGS],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def wait_for(process, condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline, process.kill() or process.stdout.read()
+        time.sleep(0.005)
+
+
+def test_the_folder_holds_everything(short_run):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    names = {path.name for path in short_run.folder.iterdir()}
+    assert names >= {"settings.toml", "metrics.jsonl", "curve.png", "latest.safetensors", "best.safetensors"}
+    metrics = ludix.read_metrics(short_run)
+    rated = [row for row in metrics if "score" in row]
+    assert len(list(short_run.folder.glob("checkpoints/*"))) == len(rated) == 4
+    assert ludix.read_checkpoint(short_run.best).training["score"] == max(row["score"] for row in rated)
+    events = EventAccumulator(str(short_run.folder / "tensorboard")).Reload().Scalars("entropy")
+    assert [event.value for event in events] == pytest.approx([row["entropy"] for row in metrics[1:]])
+
+
+def test_the_recorded_command_and_the_saved_settings_each_repeat_the_run(cli):
+    run = train("symbolix", level="advanced", special_tiles=False, step_back=True, seed=4)
+    assert cli(*shlex.split(ludix.read_checkpoint(run).training["command"])[1:], "--out", "again")[0] == 0
+    assert (
+        weights("again")
+        == weights(run)
+        == weights(ludix.train("symbolix", config=run.folder / "settings.toml"))
+    )
+    assert weights(
+        train("symbolix", level="advanced", special_tiles=False, step_back=True, seed=5)
+    ) != weights(run)
+
+
+def test_after_kills_and_signals_a_run_ends_with_the_same_weights():
+    options = {
+        "players": 3,
+        "level": "advanced",
+        "variant": "grand_secret",
+        "steps": 40_960,
+        "checkpoint_every": 1024,
+    }
+    flags = [
+        "symbolix",
+        "--out",
+        "run",
+        *(word for name, value in options.items() for word in (f"--{name}", value)),
+    ]
+
+    def saves():
+        return len(list(Path("run").glob("checkpoints/step-*")))
+
+    endings = [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM]
+    for number, ending in enumerate(endings):
+        process, enough = start(*flags, *["--resume"] * bool(number)), saves() + 3
+        wait_for(process, lambda: saves() >= enough)  # noqa: B023 (it is called at once)
+        if number == 0:
+            with pytest.raises(ValueError, match="another process"):
+                ludix.train("symbolix", out="run", resume=True)
+        process.send_signal(ending)
+        output = process.communicate()[0]
+        assert "Traceback" not in output
+        if ending != signal.SIGKILL:
+            assert process.returncode == 128 + ending and "--resume" in output
+            assert ludix.read_checkpoint("run").training["steps"] == ludix.read_metrics("run")[-1]["steps"]
+    with Path("run/metrics.jsonl").open("a") as metrics:
+        metrics.write('{"steps": 99')  # as a kill in the middle of a line leaves it
+    resumed = ludix.train("symbolix", out="run", resume=True, quiet=True)
+    assert weights(resumed) == weights(train("symbolix", **options))
+    assert [row["steps"] for row in ludix.read_metrics(resumed)] == list(range(0, 40_961, 256))
+    assert not list(Path("run").rglob("*.partial"))
+
+
+def test_a_run_killed_before_its_first_save_resumes_from_the_start():
+    whole = train()
+    Path("early").mkdir()
+    assert weights(train(out="early", resume=True)) == weights(whole)
+
+
+def test_a_new_run_overwrites_nothing_and_resuming_changes_only_what_may_change():
+    first, second = train(), train(seed=1)
+    assert (first.folder, second.folder) == (Path("runs/hexrot-1"), Path("runs/hexrot-2"))
+    before = weights(first)
+    with pytest.raises(ValueError, match="not empty"):
+        train(out=first.folder)
+    with pytest.raises(ValueError, match="max_card=2 and cannot resume with 3"):
+        train(out=first.folder, resume=True, max_card=3)
+    with pytest.raises(ValueError, match="for hexrot, not symbolix"):
+        ludix.train("symbolix", out=first.folder, resume=True)
+    with pytest.raises(ValueError, match="no run to resume"):
+        train(out="typo", resume=True)
+    assert weights(ludix.train("hexrot", out=first.folder, resume=True)) == before
+    longer = ludix.train("hexrot", resume=True, steps=1024)
+    assert (longer.folder, longer.steps) == (second.folder, 1024)
+
+
+def test_a_run_bounded_by_time_stops():
+    run = train(steps=None, minutes=0.005, checkpoint_every=10**9)
+    assert run.seconds >= 0.3 > ludix.read_metrics(run)[-2]["seconds"] and run.stopped_by is None
+
+
+@pytest.mark.parametrize("failing_write", range(8, 12))
+def test_a_full_disk_leaves_the_last_checkpoint_intact(cli, monkeypatch, failing_write):
+    writes, sync = iter(range(1000)), os.fsync
+
+    def fill_up(descriptor):
+        if next(writes) >= failing_write:
+            os.ftruncate(descriptor, 10)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fill_up)
+    status, _, errors = cli(
+        "train", "hexrot", "--steps", 1024, "--checkpoint-every", 256, "--out", "run", "--quiet", *FLAGS
+    )
+    assert (
+        status == 1
+        and "No space left" in errors
+        and "last good checkpoint" in errors
+        and errors.count("\n") == 1
+    )
+    assert all(weights(path) for path in Path("run").rglob("*.safetensors"))
+    monkeypatch.setattr(os, "fsync", sync)
+    assert weights(ludix.train("hexrot", out="run", resume=True)) == weights(train(steps=1024))
+
+
+class Own(torch.nn.Module):
+    """A user's network: it ignores the masks, and has dropout."""
+
+    def __init__(self, game, breaks_after=10**9):
+        super().__init__()
+        self.body = torch.nn.Sequential(torch.nn.Linear(game.layout.size, 16), torch.nn.Dropout(0.1))
+        self.policy, self.value = torch.nn.Linear(16, game.action_count), torch.nn.Linear(16, 1)
+        self.calls_left = breaks_after
+
+    def forward(self, observations, masks):
+        self.calls_left -= 1
+        hidden = self.body(observations) * (1 if self.calls_left > 0 else torch.nan)
+        return self.policy(hidden), self.value(hidden)
+
+
+@pytest.mark.parametrize("calls", [18, 22, 23])  # in a rollout, in an update, and at a save
+def test_a_nan_leaves_the_last_checkpoint_intact(calls):
+    with pytest.raises(ludix.TrainingError, match="NaN.*last good checkpoint"):
+        train(out="run", steps=2048, network=lambda game: Own(game, calls))
+    saved = ludix.read_checkpoint("run")
+    assert saved.training["steps"] == 256 and all(
+        tensor.isfinite().all() for tensor in saved.tensors().values()
+    )
+
+
+def test_a_users_own_network_trains_resumes_and_loads():
+    run = train(network=Own)
+    with pytest.raises(ValueError, match="user's network, 'Own'"):
+        ludix.load_agent(run, "hexrot")
+    longer = train(network=Own, out=run.folder, resume=True, steps=768)
+    agent = ludix.load_agent(run, "hexrot", network=Own(run.game))
+    assert torch.equal(agent.network.policy.weight, longer.network.policy.weight)
+    assert not torch.equal(agent.network.policy.weight, run.network.policy.weight)
+    assert ludix.evaluate("hexrot", agent, "random", games=10).games == 10
+
+
+def test_a_run_can_start_from_anothers_weights(short_run):
+    run = train(init=short_run, max_card=3)
+    assert (
+        weights(run.folder / "checkpoints" / "step-000000000000.safetensors")
+        == weights(short_run)
+        != weights(run)
+    )
+    assert ludix.read_checkpoint(run).training["started_from"]["steps"] == short_run.steps
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"init": "missing.safetensors"}, "no checkpoint"),
+        ({"device": "cuda:63"}, "not available"),
+        ({"device": "gpu"}, "unknown device"),
+        ({"network": 3}, "torch module"),
+        ({"minutes": 1}, "not both"),
+        ({"learning_rat": 1}, "did you mean 'learning_rate'"),
+        ({"entropy": float("nan")}, "entropy must be a number"),
+    ],
+)
+def test_a_refused_run_leaves_its_folder_free(settings, reason):
+    with pytest.raises(ValueError, match=reason):
+        train(out="run", **settings)
+    assert train(out="run").steps == 512
+
+
+def test_settings_files_as_people_save_them():
+    Path("réglages.toml").write_bytes(
+        "\ufeff# mine\r\n\r\n Max-Card = 3\r\nminutes = 5\r\nseed=7\r\n".encode()
+    )
+    run = train(config="réglages.toml", seed=8)
+    assert (run.game.options.max_card, run.settings.seed, run.settings.minutes, run.steps) == (
+        3,
+        8,
+        None,
+        512,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("horizen = 9", "did you mean 'horizon'"),
+        ("seed = ", "line 1|end of document"),
+        ("[ppo]\nclip = 0.1", "top level"),
+        ("seed = 'one'", "seed must be a whole number"),
+        ("format_version = 2", "newer"),
+        ("seed = " + "[" * 5000 + "]" * 5000, "nested"),
+        ("#" * 20_000, "limit"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_settings_file_is_named_with_the_cause(text, reason):
+    Path("bad.toml").write_text(text)
+    with pytest.raises(ValueError, match=f"bad.toml.*({reason})"):
+        train(config="bad.toml")
+
+
+def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
+    log = MetricsLog(tmp_path, None)
+    for steps in range(5000):
+        log.add({"steps": steps, "entropy": 1.0})
+    assert len(log.plotted) <= 2000 and len(ludix.read_metrics(tmp_path)) == 5000
+
+
+def test_two_ranks_play_their_own_games_and_end_with_the_same_weights():
+    Path("job.py").write_text(f"""
+import os, pathlib, json, torch.distributed, ludix
+torch.distributed.init_process_group("gloo")
+run = ludix.train("hexrot", out="run", steps=2048, checkpoint_every=1024, **{SMALL})
+run = ludix.train("hexrot", out="run", steps=4096, resume=True)
+weights = {{name: tensor.tolist() for name, tensor in run.network.state_dict().items()}}
+pathlib.Path(os.environ["RANK"] + ".json").write_text(json.dumps(weights))
+torch.distributed.barrier()
+torch.distributed.destroy_process_group()
+""")
+    for program in (
+        ["job.py"],
+        ["-m", "ludix", "train", "hexrot", "--steps", "1024", "--out", "command", *FLAGS],
+    ):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        launcher = [
+            sys.executable,
+            "-m",
+            "torch.distributed.run",
+            "--nproc-per-node=2",
+            "--master-addr=127.0.0.1",
+            f"--master-port={port}",
+        ]
+        loopback = socket.if_indextoname(1)
+        done = subprocess.run(
+            [*launcher, *program],
+            env=os.environ | {"GLOO_SOCKET_IFNAME": loopback},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Saved") == 1
+    assert json.loads(Path("0.json").read_text()) == json.loads(Path("1.json").read_text()) == weights("run")
+    saved = ludix.read_checkpoint("run/resume.safetensors").tensors()
+    assert not set(saved["rank0/streams"].tolist()) & set(saved["rank1/streams"].tolist())
+    assert [row["steps"] for row in ludix.read_metrics("run")] == list(range(0, 4097, 512))
+    assert ludix.train("hexrot", out="run", resume=True, steps=4352).steps == 4352  # and one rank can go on
+
+
+def test_the_self_play_script():
+    command = [
+        sys.executable,
+        ROOT / "training" / "selfplay.py",
+        "hexrot",
+        "--steps",
+        "200000",
+        "--eval-games",
+        "200",
+        "--threads",
+        "1",
+    ]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert float(output.split("against greedy")[1].split("%")[0]) > 80

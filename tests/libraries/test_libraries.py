@@ -1,0 +1,104 @@
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+import ludix  # noqa: F401 (it registers the environments)
+
+HERE = Path(__file__).parent
+ISOLATED = ["unshare", "--net", "--map-root-user", sys.executable, str(HERE / "loopback_only.py")]
+
+
+def proof(*command):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(next(line for line in done.stdout.splitlines() if line.startswith('{"before"')))
+
+
+def check_learnt(found):
+    assert found["after"][0] > max(0.7, found["before"][1] + 0.2)
+    assert found["wins"] > 100 and 0.5 < found["losses"] / found["wins"] < 2
+
+
+@pytest.fixture
+def isolated(monkeypatch):
+    """Ray asks cloud metadata addresses when it starts, so it runs only with loopback alone."""
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
+        pytest.skip(
+            "no network namespace with loopback alone can be made here, and Ray must not run outside one"
+        )
+    with tempfile.TemporaryDirectory() as folder:  # short, for Ray's sockets
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        yield ISOLATED
+
+
+@pytest.mark.parametrize(("library", "steps"), [("sb3", 80_000), ("tianshou", 30_000), ("torchrl", 80_000)])
+def test_it_learns_from_wins_and_losses(library, steps):
+    check_learnt(proof(sys.executable, HERE / "proof.py", library, str(steps)))
+
+
+def test_rllib_learns_from_wins_and_losses(isolated):
+    check_learnt(proof(*isolated, sys.executable, HERE / "proof.py", "rllib", "25000"))
+
+
+def test_rllib_joins_a_cluster(isolated):
+    program = f"""
+import subprocess, sys, ray
+cluster = ray.init("local", num_cpus=3, include_dashboard=False)
+sys.exit(subprocess.run([sys.executable, {str(HERE / "proof.py")!r}, "rllib", "1", cluster["gcs_address"]]).returncode)
+"""
+    assert proof(*isolated, sys.executable, "-c", program)["losses"] > 0
+
+
+@pytest.mark.parametrize("env_id", ["ludix/Symbolix-v0", "ludix/HexRot-v0"])
+@pytest.mark.filterwarnings("ignore::ludix.single_agent.IllegalActionWarning")
+def test_stable_baselines_checker(env_id):
+    from stable_baselines3.common.env_checker import check_env
+
+    check_env(gymnasium.make(env_id, opponent="greedy"))
+
+
+def test_the_vec_env_resets_in_the_same_step_and_hands_out_copies():
+    from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+    from stable_baselines3.common.vec_env import VecMonitor
+
+    from ludix.single_agent.sb3 import SeatVecEnv
+
+    envs = VecMonitor(SeatVecEnv("hexrot", 8, opponent="greedy", on_illegal="raise"))
+    envs.seed(0)
+    observations, to_move, paid = envs.reset(), envs.game.layout.slices["to_move"], set()
+    assert is_masking_supported(envs)
+    for _ in range(50):
+        handed_out, kept = observations, observations.copy()
+        observations, rewards, done, infos = envs.step(get_action_masks(envs).argmax(axis=1))
+        assert np.array_equal(handed_out, kept) and observations[:, to_move][:, 0].all()
+        for game in np.flatnonzero(done):
+            assert (
+                not infos[game]["terminal_observation"][to_move].any()
+                and infos[game]["episode"]["r"] == rewards[game]
+            )
+            paid.add(rewards[game])
+    assert -1 in paid
+
+
+def test_plain_maskable_ppo_runs_in_subprocesses():
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.vec_env import SubprocVecEnv
+
+    envs = make_vec_env(
+        "ludix:ludix/HexRot-v0", 2, env_kwargs={"on_illegal": "raise"}, vec_env_cls=SubprocVecEnv
+    )
+    try:
+        envs.env_method("set_opponent", "greedy")
+        model = MaskablePPO("MlpPolicy", envs, n_steps=128, n_epochs=1, seed=0).learn(256)
+    finally:
+        envs.close()
+    assert min(episode["r"] for episode in model.ep_info_buffer) == -1
