@@ -17,6 +17,7 @@ from ludix_core.state import State, reward
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 ON_ILLEGAL = ("raise", "lose")
+_USUAL_ACTION_TYPES = frozenset({int, np.int64, np.int32})
 _FIRST_GAME = np.zeros(1, np.int64)
 
 
@@ -92,7 +93,7 @@ class GameEnv(AECEnv):
         """Begin at a state that the engine made. Users' positions go through `reset`."""
         if states.dtype != self.game.rules.STATE or states.shape != (1,):
             raise ValueError(f"expected an array of one {self.game.name} state")
-        self._states, self._start, self._actions = states.copy(), states.copy(), []
+        self._states, self._start, self._actions = _copy(states), _copy(states), []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[states["to_move"][0]]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -108,8 +109,7 @@ class GameEnv(AECEnv):
         if not self._playing:
             self._step_after_the_end(action)
             return
-        if type(action) is not int:
-            action = int(action) if isinstance(action, np.integer) else whole_number("an action", action)
+        action = int(action) if type(action) in _USUAL_ACTION_TYPES else whole_number("an action", action)
         game = self.game
         seat = game.loops.try_action(self._states, action) if 0 <= action < game.action_count else REFUSED
         if seat == REFUSED:
@@ -117,7 +117,9 @@ class GameEnv(AECEnv):
         else:
             self._actions.append(action)
         # New dicts, since PettingZoo's parallel converter writes into them.
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos = infos = {}
+        for agent in self.agents:
+            infos[agent] = {}
         if seat > GAME_OVER:
             self.agent_selection = self.agents[seat]
             if len(self._actions) == self._most_actions:
@@ -148,11 +150,13 @@ class GameEnv(AECEnv):
         self._was_dead_step(None)
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        if self._start is None:
-            self._require_reset()
+        self._require_reset()
+        return self._observe(self._seat(agent))
+
+    def _observe(self, seat: int) -> dict[str, np.ndarray]:
         game = self.game
         values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
-        game.loops.observe_one(self._states, self._seat(agent), self._compact, values, mask)
+        game.loops.observe_one(self._states, seat, self._compact, values, mask)
         if not self._playing:
             mask[:] = 0
         return {"observation": values, "action_mask": mask}
@@ -163,7 +167,7 @@ class GameEnv(AECEnv):
             if not self.agents:
                 raise RuntimeError("the game is over and every agent has left: call reset()")
         agent = self.agent_selection
-        observation = self.observe(agent) if observe else None
+        observation = self._observe(self._seats[agent]) if observe else None
         return (
             observation,
             self._cumulative_rewards[agent],
@@ -213,7 +217,7 @@ class GameEnv(AECEnv):
     def snapshot(self) -> np.ndarray:
         """A copy of the engine's state, for `start_from`."""
         self._require_reset()
-        return self._states.copy()
+        return _copy(self._states)
 
     def resample(self, seat: int, seed: int | None = None) -> Self:
         """A copy in which all that `seat` cannot know is drawn again. Its record starts here."""
@@ -271,7 +275,7 @@ class GameEnv(AECEnv):
         twin = object.__new__(type(self))
         fields = twin.__dict__
         fields.update(self.__dict__)
-        twin._states = np.frombuffer(bytearray(self._states.view(np.uint8)), self.game.rules.STATE)
+        twin._states = _copy(self._states)
         twin._compact, twin._actions = self._compact.copy(), self._actions.copy()
         if self._start is not None:
             for name in ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations"):
@@ -287,6 +291,10 @@ class GameEnv(AECEnv):
         # An unpickled array has a dtype of its own, which makes each compiled call ten times dearer.
         self._states = self._states.view(self.game.rules.STATE).copy()
         self._compact = np.empty(self.game.layout.size, self.game.layout.dtype)
+
+
+def _copy(states: np.ndarray) -> np.ndarray:
+    return states.take(_FIRST_GAME)  # `copy` goes field by field, which is ten times slower
 
 
 def _observation_space(game: Game) -> spaces.Dict:

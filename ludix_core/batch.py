@@ -82,11 +82,7 @@ class Batch:
         actions = _whole_numbers("actions", actions, len(games))
         states, loops = self._states, self.game.loops
         if self.on_illegal == "raise":
-            row = loops.first_illegal(states, games, actions, self._masks.shape[1])
-            if row >= 0:
-                raise ValueError(
-                    f"game {games[row]}: {self.game.refusal(states[games[row]], int(actions[row]))}"
-                )
+            in_slices(lambda rows: self._require_legal(games[rows], actions[rows]), len(games), self.threads)
         rewards, done = np.zeros((len(states), self.game.players), np.float32), np.zeros(len(states), bool)
         outputs = (self._observations, self._masks, self._seats, rewards, done)
         in_slices(
@@ -95,6 +91,13 @@ class Batch:
             self.threads,
         )
         return rewards, done
+
+    def _require_legal(self, games: np.ndarray, actions: np.ndarray) -> None:
+        row = self.game.loops.first_illegal(self._states, games, actions, self._masks.shape[1])
+        if row >= 0:
+            raise ValueError(
+                f"game {games[row]}: {self.game.refusal(self._states[games[row]], int(actions[row]))}"
+            )
 
     def random_actions(self) -> np.ndarray:
         """A uniformly random legal action for each game. The games' own chance is left alone."""

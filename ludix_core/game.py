@@ -1,6 +1,7 @@
 """The protocol that a game fulfils to get the environments, records, search, PPO and the arena."""
 
 import abc
+import functools
 from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, Self
@@ -114,7 +115,11 @@ class Game(abc.ABC):
         return " ".join(text.lower().split())
 
     def blank_states(self, how_many: int) -> np.ndarray:
-        states = np.zeros(how_many, self.rules.STATE)
+        return self._blank.repeat(how_many)
+
+    @functools.cached_property
+    def _blank(self) -> np.ndarray:
+        states = np.zeros(1, self.rules.STATE)
         states["players"] = self.players
         self.write_options(states)
         return states

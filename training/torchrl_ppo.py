@@ -34,6 +34,7 @@ class Seats(EnvBase):
             observation=Unbounded((rows, game.layout.size)), mask=mask, shape=[rows]
         )
         self.action_spec = Categorical(game.action_count, shape=[rows])
+        self.reward_spec = Unbounded((rows, 1))  # without it, the collector drops the rewards
 
     def _reset(self, tensordict: Any = None) -> Any:
         ended = None if tensordict is None else tensordict.get("_reset", None)

@@ -1,0 +1,140 @@
+"""Each contender: random legal play, with an observation and a mask at every step.
+
+A `Contender.run()` plays for a moment, and gives the number of steps that it made.
+"""
+
+import copy
+import random
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import ludix
+from ludix_core import Batch
+
+
+class Contender(NamedTuple):
+    name: str
+    observation: str
+    actions: int
+    run: Callable[[], int]
+
+
+def _sized(array: Any) -> str:
+    return f"{array.size:,} {array.dtype}"
+
+
+def ludix_batch(name: str, game: str, size: int, threads: int = 1, **options: Any) -> Contender:
+    batch, rounds = Batch(ludix.make_game(game, **options), size, 0, threads=threads), max(1, 100_000 // size)
+    for _ in range(300):  # so that games are at all stages, and some end in every step
+        batch.step(batch.random_actions())
+
+    def run() -> int:
+        for _ in range(rounds):
+            batch.step(batch.random_actions())
+        return rounds * size
+
+    return Contender(name, _sized(batch.observations[0]), batch.masks.shape[1], run)
+
+
+def only_filling(name: str, game: str, size: int) -> Contender:
+    """The limit: writing each byte of the batch's buffers, with no game behind them."""
+    batch = Batch(ludix.make_game(game), size, 0)
+    buffers, rounds = [batch.observations.view(np.uint8), batch.masks], max(1, 100_000 // size)
+
+    def run() -> int:
+        for _ in range(rounds):
+            for buffer in buffers:
+                buffer.fill(1)
+        return rounds * size
+
+    return Contender(name, _sized(batch.observations[0]), batch.masks.shape[1], run)
+
+
+def aec_loop(name: str, env: Any) -> Contender:
+    env.reset(seed=0)
+    seen, chance = env.last()[0], random.Random(0)
+
+    def run() -> int:
+        steps = 0
+        while steps < 1000:
+            env.reset()
+            for _ in env.agent_iter():
+                observation, _, terminated, truncated, _ = env.last()
+                if terminated or truncated:
+                    env.step(None)
+                else:
+                    env.step(chance.choice(observation["action_mask"].nonzero()[0]))
+                    steps += 1
+        return steps
+
+    return Contender(name, _sized(seen["observation"]), len(seen["action_mask"]), run)
+
+
+def copying(name: str) -> Contender:
+    env = ludix.make_env("symbolix")
+    env.reset(seed=0)
+    agent = ludix.load_agent("random", env, seed=0)
+    for _ in range(100):
+        env.step(agent.act(env))
+    return Contender(name, "", 0, lambda: len([copy.deepcopy(env) is env for _ in range(2000)]))
+
+
+def open_spiel(name: str, with_mask: bool) -> Contender:
+    """By its quickest route from Python: one tensor filled in place, and a mask made from its list of actions.
+
+    Without a mask it picks from that list, which is less work than any other contender does.
+    """
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game, chance = pyspiel.load_game(name), random.Random(0)
+    observer, actions = make_observation(game), game.num_distinct_actions()
+
+    def run() -> int:
+        steps = 0
+        while steps < 1000:
+            state = game.new_initial_state()
+            while not state.is_terminal():
+                observer.set_from(state, state.current_player())
+                legal = state.legal_actions()
+                if with_mask:
+                    mask = np.zeros(actions, np.int8)
+                    mask[legal] = 1
+                    legal = mask.nonzero()[0]
+                state.apply_action(chance.choice(legal))
+                steps += 1
+        return steps
+
+    return Contender(
+        f"OpenSpiel {name}{'' if with_mask else ', no mask'}", _sized(observer.tensor), actions, run
+    )
+
+
+def pgx_batch(name: str, size: int) -> Contender:
+    """One compiled call picks the actions, steps, and restarts finished games."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+    step_each = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def step(states: Any, key: Any) -> tuple[Any, Any]:
+        key, for_actions, for_games = jax.random.split(key, 3)
+        # One random number a game: pgx's own `act_randomly` draws one for each action, which is slower.
+        counts = states.legal_action_mask.cumsum(axis=1)
+        ranks = jax.random.uniform(for_actions, (size, 1)) * counts[:, -1:]
+        return step_each(states, (counts > ranks).argmax(axis=1), jax.random.split(for_games, size)), key
+
+    carried = [jax.vmap(env.init)(jax.random.split(jax.random.key(0), size)), jax.random.key(1)]
+
+    def run() -> int:
+        for _ in range(30):
+            carried[:] = step(*carried)
+        jax.block_until_ready(carried)
+        return 30 * size
+
+    return Contender(f"pgx {name}", _sized(carried[0].observation[0]), env.num_actions, run)

@@ -1,0 +1,158 @@
+"""Ludix beside its peers, as ratios taken in one run: make bench"""
+
+import argparse
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Iterator
+from pathlib import Path
+
+import contenders as c
+from matplotlib.figure import Figure
+
+import ludix
+import symbolix_env
+
+ROUNDS, SECONDS_A_ROUND = 7, 0.25
+BASIC, ADVANCED, HEXROT = "Symbolix batch", "Symbolix batch, advanced, 6 players", "HexRot batch"
+AEC, COPY, LIMIT = "Symbolix AEC loop", "Symbolix copy", "only filling Symbolix's buffers"
+SMALL, LARGE, TWO_THREADS = "Symbolix batch of 10,000", "Symbolix batch of 100,000", "the same, two threads"
+CONNECT_FOUR = "PettingZoo connect_four_v3"
+
+
+@contextlib.contextmanager
+def on_cores(how_many: int) -> Iterator[None]:
+    """Threads started inside, such as JAX's, stay on those cores. Only Linux can pin."""
+    if not hasattr(os, "sched_setaffinity"):
+        print("This system cannot pin to cores, so pgx may use more than one.")
+        yield
+        return
+    usual = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(usual)[:how_many])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, usual)
+
+
+def race(contenders: list[c.Contender]) -> dict[str, float]:
+    """Median steps a second. The rounds are interleaved, so that a busy moment hits everyone alike."""
+    rates: dict[str, list[float]] = {contender.name: [] for contender in contenders}
+    for contender in contenders * (ROUNDS + 1):
+        steps, began = 0, time.perf_counter()
+        while (spent := time.perf_counter() - began) < SECONDS_A_ROUND:
+            steps += contender.run()
+        rates[contender.name].append(steps / spent)
+    medians = {name: statistics.median(found[1:]) for name, found in rates.items()}  # the first warms up
+    for name, observation, actions, _ in contenders:
+        print(f"| {name} | {observation} | {actions or ''} | {medians[name]:,.0f} |", flush=True)
+    return medians
+
+
+def bytes_for_each_game(size: int) -> float:
+    tracemalloc.start()
+    batch = symbolix_env.batch(size, seed=0)
+    batch.step(batch.random_actions())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / size
+
+
+def seconds_to_first_step() -> list[float]:
+    """With an empty cache, then with a full one."""
+    program = "import symbolix_env as s; e = s.env(); e.reset(); e.last(); e.step(366)"
+    seconds = []
+    with tempfile.TemporaryDirectory() as cache:
+        for _ in range(2):
+            began = time.perf_counter()
+            subprocess.run(
+                [sys.executable, "-c", program],
+                env=os.environ | {"LUDIX_CACHE_DIR": cache},
+                check=True,
+                capture_output=True,
+            )
+            seconds.append(time.perf_counter() - began)
+    return seconds
+
+
+def plot(rates: dict[str, float], path: Path) -> None:
+    shown = dict(
+        sorted(
+            ((name, rate) for name, rate in rates.items() if name not in (COPY, LIMIT)),
+            key=lambda pair: pair[1],
+        )
+    )
+    figure = Figure((8, 4), layout="constrained")
+    axes = figure.subplots()
+    colours = ["#1f5fa8" if name.startswith(("Symbolix", "HexRot")) else "#9aa3b2" for name in shown]
+    axes.bar_label(
+        axes.barh(list(shown), list(shown.values()), color=colours, log=True), fmt="{:,.0f}", padding=3
+    )
+    axes.set(xlabel="steps a second on one core, with an observation and a mask", xlim=(1e4, 2e8))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plot", type=Path, help="save a bar chart")
+    chart = parser.parse_args().plot
+    print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
+    print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
+    print("| contender | observation | actions | steps a second |\n| --- | --- | --- | --- |")
+    with on_cores(1):
+        from pettingzoo.classic.connect_four.connect_four import env as connect_four
+
+        rate = race(
+            [
+                c.ludix_batch(BASIC, "symbolix", 1024),
+                c.ludix_batch(ADVANCED, "symbolix", 1024, level="advanced", players=6),
+                c.ludix_batch(HEXROT, "hexrot", 1024),
+                c.only_filling(LIMIT, "symbolix", 1024),
+                *(c.pgx_batch(name, 1024) for name in ("othello", "hex")),
+                c.aec_loop(AEC, ludix.make_env("symbolix")),
+                c.copying(COPY),
+                c.aec_loop(CONNECT_FOUR, connect_four()),
+                *(c.open_spiel(name, mask) for name in ("chinese_checkers", "hex") for mask in (True, False)),
+            ]
+        )
+    with on_cores(2):
+        sizes = ((SMALL, 10_000, 1), (LARGE, 100_000, 1), (TWO_THREADS, 100_000, 2))
+        large = race([c.ludix_batch(name, "symbolix", size, threads) for name, size, threads in sizes])
+    first, later = seconds_to_first_step()
+    ratios = [
+        (
+            "Symbolix batch over the faster pgx game",
+            rate[BASIC] / max(rate["pgx othello"], rate["pgx hex"]),
+            "≥ 10",
+        ),
+        ("advanced with six players over basic", rate[ADVANCED] / rate[BASIC], "≥ 0.5"),
+        ("HexRot over Symbolix", rate[HEXROT] / rate[BASIC], "≥ 2"),
+        ("Symbolix's share of the limit", rate[BASIC] / rate[LIMIT], ""),
+        ("two threads over one", large[TWO_THREADS] / large[LARGE], "≥ 1.6"),
+        ("time for each game, 100,000 over 10,000", large[SMALL] / large[LARGE], "≤ 1.5"),
+        (
+            "memory for each game, 100,000 over 10,000",
+            bytes_for_each_game(100_000) / bytes_for_each_game(10_000),
+            "≤ 1.5",
+        ),
+        ("AEC loop over connect_four_v3", rate[AEC] / rate[CONNECT_FOUR], "≥ 10"),
+        ("AEC loop over chinese_checkers", rate[AEC] / rate["OpenSpiel chinese_checkers"], "> 1"),
+        ("the same, when it builds no mask", rate[AEC] / rate["OpenSpiel chinese_checkers, no mask"], ""),
+        ("a copy, in AEC steps", rate[AEC] / rate[COPY], "≤ 10"),
+        ("seconds to the first step, compiled", later, "< 2"),
+        ("seconds to the first step, the first time", first, "< 30"),
+    ]
+    print("\n| what | measured | target |\n| --- | --- | --- |")
+    print("\n".join(f"| {what} | {measured:.2f} | {target} |" for what, measured, target in ratios))
+    if chart:
+        plot(rate, chart)
+
+
+if __name__ == "__main__":
+    main()
