@@ -82,7 +82,7 @@ def copying(name: str) -> Contender:
 
 
 def open_spiel(name: str, with_mask: bool) -> Contender:
-    """By its quickest route from Python: one tensor filled in place, and a mask made from its list of actions.
+    """By its quickest route from Python: one tensor filled in place, and a mask made from its list.
 
     Without a mask it picks from that list, which is less work than any other contender does.
     """

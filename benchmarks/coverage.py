@@ -52,10 +52,10 @@ def coverage(case: Case, trials: int, seed: int = 0) -> tuple[float, float]:
     true_score = chances[seated == last].mean()
     # Draws pull ratings together; with two seats, the true gap follows from the score.
     true_rating = ELO_PER_LOGIT * np.log(true_score / (1 - true_score)) if case.draws else case.elo[last]
-    covered = np.zeros(2)
+    covered, seats = np.zeros(2), int((seated == last).sum(axis=2).max())
     for _ in range(trials):
         seated, won = simulate(case, case.deals, random)
-        low, high = score_interval(won[seated == last].reshape(case.deals, -1).mean(axis=1))
+        low, high = score_interval(won[seated == last].reshape(case.deals, -1).mean(axis=1), seats)
         ratings, reaches = fit_ratings(seated, won, anchor=0)
         covered += [low <= true_score <= high, abs(ratings[last] - true_rating) <= reaches[last]]
     return covered[0] / trials, covered[1] / trials

@@ -16,11 +16,10 @@ def cost(*words: str) -> None:
     process = subprocess.Popen([sys.executable, "-m", "ludix", *words], stdout=subprocess.PIPE, text=True)
     output = process.stdout.read() if process.stdout else ""
     _, status, usage = os.wait4(process.pid, 0)
+    seconds, megabytes = time.perf_counter() - began, usage.ru_maxrss / 2**10  # Linux counts kilobytes
     if status:
         raise SystemExit(f"ludix {' '.join(words)} failed")
-    print(
-        f"ludix {' '.join(words)}: {time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 2**10:,.0f} MB\n{output}"
-    )
+    print(f"ludix {' '.join(words)}: {seconds:.1f} s, {megabytes:,.0f} MB\n{output}")
 
 
 def search_time(**options: object) -> None:

@@ -13,12 +13,12 @@ def status(view: Position) -> str:
     if view["result"] is not None:
         return describe_result(view["result"])
     seat = view["to_move"]
-    card = view["cards"][seat][0]
-    return f"Seat {seat} to make {card} move{'s' * (card > 1)}, and wins with {view['targets'][seat]} in the slot."
+    card, target = view["cards"][seat][0], view["targets"][seat]
+    return f"Seat {seat} to make {card} move{'s' * (card > 1)}, and wins with {target} in the slot."
 
 
 def notes(view: Position, options: HexRotOptions) -> list[str]:
-    shoe = view.get("shoe", view.get("shoe_unordered"))
+    shoe = view["shoe" if "shoe" in view else "shoe_unordered"]
     counts = ", ".join(f"{shoe.count(card)} × [{card}]" for card in range(1, options.max_card + 1))
     found = [f"turns played {view['turns_played']}/{options.turn_limit}", f"in the shoe {counts}"]
     if view.get("shoe"):

@@ -72,11 +72,11 @@ LEGAL = np.array(
 def _places() -> np.ndarray:
     """Where each face is as seen from the support, which is all that matters about a target.
 
-    Places 0 to 19 are where the faces 0 to 19 are when face 0 rests with heading 0, and 20 to 39 with heading 1.
+    Place `20 * heading + f` is where face f is when face 0 rests with that heading, 0 or 1.
     """
     places = np.empty((ORIENTATIONS, FACES), np.int8)
     for start in range(ORIENTATIONS):
-        # Whatever rolls bring a face to the bottom from `start` bring the face in its place there from the reference.
+        # The same rolls, from `start` and from that reference, bring down faces that had the same place.
         odd = start % 2
         pairs, reached = [(start, odd)], set()
         for orientation, reference in pairs:

@@ -86,13 +86,13 @@ def _refuse_beyond_reach(game: HexRot) -> None:
         raise ValueError(f"the solver handles one visible card, not visible_cards={options.visible_cards}")
     if options.separate_targets:
         raise ValueError("the solver handles a shared target, not separate_targets")
-    # Each number of cards replaced at the deal starts a chain of its own; only odd or only even cards are replaced.
+    # Each count of cards replaced at the deal starts a chain. Only odd or only even cards are replaced.
     sizes = options.max_card * options.copies - 1
     chains = min(sizes, (options.max_card + 1) // 2 * options.copies + 1)
     shoes_per_layer = (options.copies + 1) ** options.max_card / sizes
     needed = chains * options.turn_limit * shoes_per_layer * options.max_card * PLACES * 8
     if needed > MOST_TABLE_BYTES:
         raise ValueError(
-            f"the solver's tables would take {needed / 1e9:.1f} GB, and its limit is {MOST_TABLE_BYTES / 1e9} GB: "
-            "lower copies, shoe_passes or max_card"
+            f"the solver's tables would take {needed / 1e9:.1f} GB, "
+            f"and its limit is {MOST_TABLE_BYTES / 1e9} GB: lower copies, shoe_passes or max_card"
         )

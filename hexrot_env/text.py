@@ -28,7 +28,7 @@ def describe(view: Position, options: HexRotOptions) -> str:
         f"{side[3]}   ({view['resting']:^3})   {side[0]} <- slot",
         f"    {side[4]}   {side[5]}",
         "",
-        f"From above: the resting face, with heading {view['heading']}, and direction:face around it (-- is a pentagon).",
+        f"From above: the resting face (heading {view['heading']}), and direction:face (-- is a pentagon).",
         "",
     ]
     for seat, (target, cards) in enumerate(zip(view["targets"], view["cards"], strict=True)):

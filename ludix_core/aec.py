@@ -73,7 +73,7 @@ class GameEnv(AECEnv):
         return self.action_spaces[self.possible_agents[self._seat(agent)]]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Deal a game, or carry on from `options["position"]`. With no seed, chance goes on from the last game."""
+        """Deal, or carry on from `options["position"]`. With no seed, chance goes on from the last game."""
         if options is not None and not isinstance(options, Mapping):
             raise ValueError(f"reset's options must be a mapping, not {brief(options)}")
         if options and "game" in options and "position" not in options:
@@ -117,9 +117,9 @@ class GameEnv(AECEnv):
         else:
             self._actions.append(action)
         # New dicts, since PettingZoo's parallel converter writes into them.
-        self.infos = infos = {}
+        self.infos = {}
         for agent in self.agents:
-            infos[agent] = {}
+            self.infos[agent] = {}
         if seat > GAME_OVER:
             self.agent_selection = self.agents[seat]
             if len(self._actions) == self._most_actions:
@@ -247,6 +247,9 @@ class GameEnv(AECEnv):
             return text
         print(text, end="\n\n")
         return None
+
+    def __repr__(self) -> str:
+        return f"<GameEnv of {self.game!r}>"
 
     def _repr_svg_(self) -> str | None:
         return None if self._start is None else self.svg()

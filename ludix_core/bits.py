@@ -50,7 +50,8 @@ def bit_writer(order: Sequence[int]) -> Callable[..., None]:
         return ir.Constant(ir.VectorType(ir.IntType(item_bits), len(values)), list(values))
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        out, start, bits = context.make_array(signature.args[0])(context, builder, values[0]), *values[1:]
+        array, start, bits = values
+        out = context.make_array(signature.args[0])(context, builder, array)
         if context.enable_boundscheck:
             for index in (start, builder.add(start, start.type(len(order) - 1))):
                 cgutils.do_boundscheck(context, builder, index, out.nitems)

@@ -39,9 +39,9 @@ class Game(abc.ABC):
 
     name: ClassVar[str]
     options_type: ClassVar[type[Options]]
-    rules: ClassVar[ModuleType]
-    observation: ClassVar[ModuleType]
-    bots: ClassVar[ModuleType | None] = None
+    rules: ModuleType
+    observation: ModuleType
+    bots: ModuleType | None = None
 
     players: int
     action_count: int

@@ -32,7 +32,7 @@ class Layout:
 
         `module` must keep its type under the name `Starts`, for Numba's cache to find it.
         """
-        return namedtuple("Starts", self.slices, module=module)(*(at.start for at in self.slices.values()))  # type: ignore[misc, call-arg]
+        return namedtuple("Starts", self.slices, module=module)(*(at.start for at in self.slices.values()))
 
     def split(self, observations: Any) -> dict[str, Any]:
         """One observation or a batch of them, NumPy or torch, as shaped views by name."""

@@ -1,6 +1,7 @@
 """Tiles, and hands as sets of tiles."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ludix_core.bits import count
 from ludix_core.compiling import compiled, inlined
@@ -30,7 +31,7 @@ COLOUR_OF = np.array([*np.repeat(range(6), 9), NO_COLOUR, NO_COLOUR, *range(6), 
 KIND_OF = np.array([*np.tile(range(9), 6), JOKER, JOKER, *[SCIENTIFIX] * 6, CHANGE], np.int8)
 
 
-def _tiles_where(chosen: np.ndarray) -> int:
+def _tiles_where(chosen: ArrayLike) -> int:
     return sum(1 << int(tile) for tile in np.flatnonzero(chosen))
 
 

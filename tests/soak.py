@@ -91,6 +91,4 @@ if __name__ == "__main__":
         while steps < 10_000_000 or seed < len(mixes):
             steps += play_checked(name, mixes[seed % len(mixes)], games, seed)
             seed += 1
-        print(
-            f"{name}: {steps:,} steps in {seed * games:,} games under {len(mixes):,} mixes of options, no fault"
-        )
+        print(f"{name}: {steps:,} steps in {seed * games:,} games under {len(mixes):,} mixes of options")

@@ -176,5 +176,9 @@ def test_pettingzoos_registry_has_both_games():
 
 
 def test_environments_bots_and_the_arena_need_no_torch():
-    program = "import sys, ludix; ludix.evaluate('hexrot', 'greedy', 'random', games=2); assert 'torch' not in sys.modules"
+    program = """
+import sys, ludix
+ludix.evaluate("hexrot", "greedy", "random", games=2)
+assert "torch" not in sys.modules
+"""
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -47,7 +47,9 @@ def test_it_installs_trains_and_evaluates(source, tmp_path):
         run(ludix, "eval", "symbolix", "pretrained", "greedy", "--games", "100", "--json", env=environment)
     )
     assert report["agents"][0]["score"] > 0.9
-    program = "import importlib.util, ludix.playing.widget; print(importlib.util.find_spec('training'), ludix.__file__)"
+    program = (
+        "import importlib.util as u, ludix.playing.widget as w; print(u.find_spec('training'), w.__file__)"
+    )
     assert run(python, "-c", program, env=environment).startswith(f"None {tmp_path}")
     assert installed_files() == before, "it must work where the installation is read-only"
     shutil.rmtree(tmp_path / "env")

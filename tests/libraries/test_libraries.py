@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import ludix  # noqa: F401 (it registers the environments)
+from documentation import blocks
+from helpers import ROOT
 
 HERE = Path(__file__).parent
 ISOLATED = ["unshare", "--net", "--map-root-user", sys.executable, str(HERE / "loopback_only.py")]
@@ -52,7 +54,8 @@ def test_rllib_joins_a_cluster(isolated):
     program = f"""
 import subprocess, sys, ray
 cluster = ray.init("local", num_cpus=3, include_dashboard=False)
-sys.exit(subprocess.run([sys.executable, {str(HERE / "proof.py")!r}, "rllib", "1", cluster["gcs_address"]]).returncode)
+joining = [sys.executable, {str(HERE / "proof.py")!r}, "rllib", "1", cluster["gcs_address"]]
+sys.exit(subprocess.run(joining).returncode)
 """
     assert proof(*isolated, sys.executable, "-c", program)["losses"] > 0
 
@@ -102,3 +105,17 @@ def test_plain_maskable_ppo_runs_in_subprocesses():
     finally:
         envs.close()
     assert min(episode["r"] for episode in model.ep_info_buffer) == -1
+
+
+def test_the_examples_in_the_docs_run(isolated):
+    program = "\n".join(blocks(ROOT / "docs" / "libraries.md", "python"))
+    subprocess.run([*isolated, sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl", "rllib"])
+def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, request):
+    prefix = request.getfixturevalue("isolated") if library == "rllib" else []
+    script = [sys.executable, ROOT / "training" / f"{library}_ppo.py"]
+    flags = ["symbolix", "--players", "3", "--level", "advanced", "--steps", "1", "--eval-games", "3"]
+    done = subprocess.run([*prefix, *script, *flags], capture_output=True, text=True)
+    assert done.returncode == 0 and "against tactician" in done.stdout, done.stderr

@@ -123,7 +123,8 @@ def is_over(board):
 
 def test_symbolix(run_cell, lab):
     board = run_cell(
-        'import ludix\nludix.play("symbolix", "greedy", advisor="tactician", level="advanced", cards_per_player=2, seed=0, record="s.jsonl")'
+        'import ludix\nludix.play("symbolix", "greedy", advisor="tactician",'
+        'level="advanced", cards_per_player=2, seed=0, record="s.jsonl")'
     )
     assert "red-" not in board.inner_html() and len(picks(board, ".legal")) > 60
     pick(board, "swap_tiles"), pick(board, "a1"), pick(board, "i5")
@@ -165,7 +166,8 @@ def test_hexrot(run_cell, lab):
 
 def test_replay(run_cell):
     board = run_cell(
-        'import ludix\nludix.evaluate("hexrot", {"<img src=x>": "greedy", "b": "random"}, games=2, record="r.jsonl")\nludix.replay("r.jsonl")'
+        'import ludix\nludix.evaluate("hexrot", {"<img src=x>": "greedy", "b": "random"},'
+        'games=2, record="r.jsonl")\nludix.replay("r.jsonl")'
     )
     press(board, "Next")
     assert board.locator(".prompt").inner_text().startswith("1. Seat 0")

@@ -1,4 +1,4 @@
-"""A small position for each sentence of the rules. Seat 0 is red and seat 1 blue, unless a test says otherwise."""
+"""A small position for each sentence of the rules. Seat 0 is red, and seat 1 blue."""
 
 from collections import Counter
 

@@ -63,7 +63,7 @@ class SearchAgent(Agent):
 
 
 class FunctionAgent(Agent):
-    """A user's `f(observations, masks) -> probabilities`. Rows are scaled to sum to 1 over the legal actions."""
+    """A user's `f(observations, masks) -> probabilities`. Rows are scaled to sum to 1."""
 
     def __init__(self, name: str, game: Game, function: Policy) -> None:
         super().__init__(name, game)
@@ -77,7 +77,8 @@ class FunctionAgent(Agent):
             raise ValueError(f"the agent {self.name!r} must return an array of numbers: {error}") from None
         if weights.shape != turns.masks.shape:
             raise ValueError(
-                f"the agent {self.name!r} must return probabilities of shape {turns.masks.shape}, not {weights.shape}"
+                f"the agent {self.name!r} must return probabilities "
+                f"of shape {turns.masks.shape}, not {weights.shape}"
             )
         if not (np.isfinite(weights).all() and (weights >= 0).all()):
             raise ValueError(f"the agent {self.name!r} returned a negative, infinite or NaN probability")

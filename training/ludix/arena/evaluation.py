@@ -92,7 +92,7 @@ def _results(
                 draws,
                 losses,
                 score,
-                score_interval(deal_scores),
+                score_interval(deal_scores, seats=int((seated == index).sum(axis=2).max())),
                 rating,
                 rating_interval,
             )

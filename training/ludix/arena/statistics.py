@@ -16,14 +16,14 @@ def _quantile(deals: int) -> float:
     return float(special.stdtrit(max(deals - 1, 1), 0.975))
 
 
-def score_interval(deal_scores: np.ndarray) -> tuple[float, float]:
-    """Student's interval, with one deal won and one lost added.
+def score_interval(deal_scores: np.ndarray, seats: int = 1) -> tuple[float, float]:
+    """Student's interval, with one deal won and one lost added, for an agent that fills `seats` seats.
 
     Without those two, an agent that won every game would get an interval of no width.
     """
-    padded = np.append(deal_scores, [0.0, 1.0])
+    padded = np.append(deal_scores, [0.0, 1 / seats])
     reach = _quantile(len(deal_scores)) * padded.std() / np.sqrt(len(padded))
-    return max(0.0, float(padded.mean() - reach)), min(1.0, float(padded.mean() + reach))
+    return max(0.0, float(padded.mean() - reach)), min(1 / seats, float(padded.mean() + reach))
 
 
 def fit_ratings(seated: np.ndarray, won: np.ndarray, anchor: int | None) -> tuple[np.ndarray, np.ndarray]:

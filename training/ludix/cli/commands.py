@@ -9,7 +9,10 @@ from ludix.flags import Parser, UsageError, typed
 from ludix.trainer.settings import Settings
 from ludix_core.checks import printable
 
-_AGENTS = "random, greedy, tactician, perfect, search[:BUDGET], pretrained, a run's folder, a checkpoint or module:name"
+_AGENTS = (
+    "random, greedy, tactician, perfect, search[:BUDGET], pretrained, "
+    "a run's folder, a checkpoint or module:name"
+)
 _TEMPERATURE = "above 0, checkpoints sample their actions"
 
 

@@ -70,7 +70,8 @@ class SymbolixClicks(Clicks):
             return super().prompt()
         if self.picked[0].startswith("seat"):
             return "Click the other seat."
-        return f"Click where {self.picked[0]} goes{', or click it again to reveal it' * (self.picked[0] in self.offers())}."
+        otherwise = ", or click it again to reveal it" if self.picked[0] in self.offers() else ""
+        return f"Click where {self.picked[0]} goes{otherwise}."
 
 
 class HexRotClicks(Clicks):

@@ -187,7 +187,7 @@ class ReplayWidget(Board):
         overlay = self._overlay_parts(env, clicks_for(game, env.view(), env.legal_moves()))
         viewers = {"public": "what is public", "all": "everything"} | {
             seat: f"seat {seat}" for seat in range(game.players)
-        }  # type: ignore[operator]
+        }
         jumps = {"First": 0, "Previous": max(step - 1, 0), "Next": min(step + 1, last), "Last": last}
         return {
             "svg": env.svg(),

@@ -12,7 +12,7 @@ with needs("sb3"):
 
 
 class SeatVecEnv(VecEnv):
-    """`SeatEnv`, `num_envs` times over. It hands out new arrays: Stable-Baselines3 keeps them across a step."""
+    """`SeatEnv`, `num_envs` times over. It hands out new arrays, since learners keep them across a step."""
 
     render_mode = None
 
@@ -40,7 +40,7 @@ class SeatVecEnv(VecEnv):
         if len(ended := np.flatnonzero(done)):
             self._games.deal(ended)
             finals, (observations, shared) = observations, self._games.observe()
-            for game in ended:
+            for game in ended.tolist():
                 infos[game]["terminal_observation"], self.reset_infos[game] = (
                     finals[game],
                     info_of(shared, game),

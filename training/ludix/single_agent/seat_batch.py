@@ -21,7 +21,7 @@ class IllegalActionWarning(UserWarning):
 
 class SeatBatch:
     def __init__(self, game: str, size: int, **options: Any) -> None:
-        """Besides the game's options: `opponent`, `seat` (a number or "random"), `temperature`, `on_illegal`."""
+        """Besides the game's options: `opponent`, `seat`, `temperature` and `on_illegal`."""
         self.game, own = find_game(game).with_extras(
             options, ("opponent", "seat", "temperature", "on_illegal")
         )

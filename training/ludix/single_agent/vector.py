@@ -50,7 +50,7 @@ class SeatVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """One seed, or a list with one for each game's deal. `options["reset_mask"]` picks the games to deal."""
+        """One seed, or one for each game. `options["reset_mask"]` picks the games to deal."""
         chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.dtype != bool or chosen.shape != (self.num_envs,):
             raise ValueError(
@@ -77,7 +77,7 @@ class SeatVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and done.any():
             observations, infos = games.observe()
             waiting = np.flatnonzero(done)
-            for game in waiting:
+            for game in waiting.tolist():
                 finals = self._add_info(
                     finals, {"final_obs": observations[game], "final_info": info_of(infos, game)}, game
                 )

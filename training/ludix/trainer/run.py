@@ -62,7 +62,7 @@ def train(
 ) -> Run:
     """Train by self-play PPO. `values` are the game's options and the run's settings; they override `config`.
 
-    `network` is a torch module of your own, or a function that builds one from the game: see `BuiltInNetwork`.
+    `network` is a torch module of your own, or a function that builds one from the game.
     """
     game_type = type(game) if isinstance(game, Game) else find_game(game)
     given = game.options.as_dict() | values if isinstance(game, Game) else values

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: train test lint notebooks bench test-libraries test-notebooks test-installation test-oldest
+
+# Flags go in ARGS, as in: make train ARGS="--players 3 --minutes 2"
+train: .venv/base.done
+	$(BIN)/ludix train symbolix $(ARGS)
+
+test: .venv/dev.done
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+lint: .venv/dev.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: .venv/notebooks.done
+	$(BIN)/jupyter lab notebooks $(ARGS)
+
+bench: .venv-bench/done
+	.venv-bench/bin/python benchmarks/speed.py $(ARGS)
+
+test-libraries: .venv-libraries/done
+	.venv-libraries/bin/pytest tests/libraries $(ARGS)
+
+test-notebooks: .venv/dev.done .venv/notebooks.done
+	$(BIN)/pytest tests/notebooks $(ARGS)
+
+test-installation: .venv/dev.done
+	$(BIN)/pytest tests/installation $(ARGS)
+
+test-oldest: .venv-oldest/done
+	.venv-oldest/bin/pytest tests/core tests/symbolix tests/hexrot/test_rules.py tests/learning/test_gymnasium.py $(ARGS)
+
+define install
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Ludix needs Python 3.11 or later: try make PYTHON=python3.11")'
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $< --editable .
+	touch $@
+endef
+
+.venv/%.done: requirements/%.txt requirements/base.txt pyproject.toml
+	$(install)
+
+.venv-%/done: requirements/%.txt requirements/base.txt pyproject.toml
+	$(install)

@@ -1,0 +1,60 @@
+import io
+import re
+import subprocess
+
+import pytest
+
+import ludix
+from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observation_table, options_table
+from helpers import ROOT
+from ludix.networks.symbolix_features import WIDTH
+from ludix.trainer.settings import Settings
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+DOCS = {page.stem: page.read_text(encoding="utf-8") for page in PAGES}
+
+
+@each_page
+def test_the_python_examples_run(page, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    names = {}
+    for block in blocks(page, "python"):
+        if not OUTSIDE_LIBRARIES.search(block):  # tests/libraries runs those
+            exec(compile(block, page.name, "exec"), names)
+
+
+@each_page
+def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    for words in commands(page):
+        if words[0] == "make":
+            subprocess.run(["make", "--dry-run", "-C", ROOT, *words[1:]], check=True, capture_output=True)
+        elif "ludix" in words:
+            line = re.sub(r" --minutes \S+", "", " ".join(words[words.index("ludix") + 1 :]))
+            shorter = {"train": "--steps 1 --parallel-games 8 --eval-games 2", "eval": "--games 4"}
+            status, _, errors = cli(*line.split(), *shorter.get(line.split()[0], "").split())
+            assert status == 0, errors
+        else:  # tests/installation and tests/libraries run these
+            assert words[0] == "pip" or all((ROOT / word).is_file() for word in words if word.endswith(".py"))
+
+
+@each_page
+def test_the_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", DOCS[page.stem]):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if heading:
+            titles = re.findall("^#+ (.*)", DOCS[path.stem], re.MULTILINE)
+            assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
+
+
+@pytest.mark.parametrize("name", ["symbolix", "hexrot"])
+def test_a_games_tables_are_the_codes(name):
+    game = ludix.make_game(name)
+    assert options_table(game.options_type) in DOCS[name] and observation_table(game.layout) in DOCS[name]
+    assert f"layout of {game.layout.size:,} values" in DOCS[name]
+
+
+def test_every_setting_and_metric_is_explained(short_run):
+    assert options_table(Settings) in DOCS["training"] and f"{WIDTH} features" in DOCS["training"]
+    assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(short_run)[-1])
