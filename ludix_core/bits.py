@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -10,6 +11,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from ludix_core.compiling import inlined
+
+_NTH_IN_BYTE = np.array([sorted(range(8), key=lambda bit: ~byte >> bit & 1) for byte in range(256)], np.uint8)
 
 
 @intrinsic
@@ -32,12 +35,12 @@ def lowest(bits: int) -> int:
 def nth(bits: int, rank: int) -> int:
     """The member with `rank` smaller ones, by a binary search without branches."""
     member = 0
-    for width in (32, 16, 8, 4, 2, 1):
+    for width in (32, 16, 8):
         below = count((bits >> member) & ((1 << width) - 1))
         further = rank >= below
         member += width * further
         rank -= below * further
-    return member
+    return member + _NTH_IN_BYTE[(bits >> member) & 255, rank & 7]
 
 
 def bit_writer(order: Sequence[int]) -> Callable[..., None]:

@@ -87,12 +87,6 @@ def jumpable(state: State) -> int:
 
 
 @inlined
-def before_a_victim(state: State, direction: int) -> int:
-    """The cells from which a jumper could jump in `direction`."""
-    return facing(jumpable(state) & facing(s.empty_cells(state), direction), direction)
-
-
-@inlined
 def allow_uses(state: State, usable: int) -> int:
     """Allow the steps and jumps of the tiles on `usable` cells. Gives the cells that have one."""
     steppers = usable & (state.occupied if state.grand_secret else state.occupied & ~state.face_down)
@@ -100,11 +94,13 @@ def allow_uses(state: State, usable: int) -> int:
         steppers = 0
     leapers = 0 if is_banned(state.capture_bans, state.to_move) else usable & jumpers(state, state.to_move)
     empty, vacated, arrived = s.empty_cells(state), only(state.step_from), only(state.step_to)
-    movable = 0
+    victims, movable = jumpable(state), 0
     for direction in range(6):
-        steps = steppers & facing(empty, direction) & ~(arrived & facing(vacated, direction))
-        state.legal[direction] = steps | leapers & before_a_victim(state, direction)
-        movable |= state.legal[direction]
+        before_empty = facing(empty, direction)
+        steps = steppers & before_empty & ~(arrived & facing(vacated, direction))
+        jumps = leapers & facing(victims & before_empty, direction)
+        state.legal[direction] = steps | jumps
+        movable |= steps | jumps
     return movable
 
 

@@ -95,7 +95,7 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
 
 @inlined
 def _observe_seat(state: State, observer: int, place: int, out: np.ndarray) -> None:
-    seat = seat_after(state, observer, place)
+    seat = seat_after(state, observer, place) & 7  # the mask tells LLVM that no index is negative
     out[AT.seats + place] = 1
     out[AT.to_move + place] = seat == state.to_move and not state.over
     out[AT.colours + place * NO_COLOUR + state.colours[seat]] = has(state.colour_known_to[seat], observer)
