@@ -93,7 +93,7 @@ def plot(rates: dict[str, float], path: Path) -> None:
     axes.bar_label(
         axes.barh(list(shown), list(shown.values()), color=colours, log=True), fmt="{:,.0f}", padding=3
     )
-    axes.set(xlabel="steps a second on one core, with an observation and a mask", xlim=(1e4, 2e8))
+    axes.set(xlabel="steps a second on one core, with an observation and a mask", xlim=(1e3, 3e8))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=100)
 

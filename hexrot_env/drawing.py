@@ -13,6 +13,7 @@ from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import PENTAGON
 from ludix_core.game import Position
 from ludix_core.pictures import ACCENT, FAINT, INK, PANEL, Point, box, element, label, picture, polygon
+from ludix_core.state import seat_mark
 
 WIDTH, HEIGHT = 1000, 592
 _TARGET_PAINTS, _PENTAGON_PAINT, _RESTING_PAINT = ("#f7cf3d", "#8fd3f4"), "#566073", "#d5cfc0"
@@ -185,14 +186,8 @@ def _spin(left: float, word: str, arrow: str) -> str:
 
 
 def _seat(view: Position, seat: int) -> str:
-    left, top, result, target = 16 + 204 * seat, 396, view["result"], view["targets"][seat]
-    mark = (
-        "to move"
-        if result is None and seat == view["to_move"]
-        else "wins"
-        if result == {"winner": seat}
-        else ""
-    )
+    left, top, target = 16 + 204 * seat, 396, view["targets"][seat]
+    mark = seat_mark(view, seat)
     parts = [
         box(left, top, 194, 120, 8, fill=PANEL, stroke=ACCENT if mark else "none", stroke_width=2),
         label(left + 10, top + 18, f"Seat {seat}", 14, font_weight="bold"),

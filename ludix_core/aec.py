@@ -85,14 +85,19 @@ class GameEnv(AECEnv):
         states["stream"] = stream
         if position is None:
             self.game.loops.deal(states, _FIRST_GAME)
-        self.start_from(states)
+        self._begin(states)
         if self.render_mode == "human":
             self.render()
 
     def start_from(self, states: np.ndarray) -> None:
-        """Begin at a state that the engine made. Users' positions go through `reset`."""
-        if states.dtype != self.game.rules.STATE or states.shape != (1,):
-            raise ValueError(f"expected an array of one {self.game.name} state")
+        """Begin at a `snapshot`, chance included. It is checked as a position is."""
+        if getattr(states, "dtype", None) != self.game.rules.STATE or states.shape != (1,):
+            raise ValueError(f"expected the snapshot of one game of {self.game.name}")
+        checked = self.game.restore(self.game.position(states[0]))
+        checked["stream"] = states["stream"]
+        self._begin(checked)
+
+    def _begin(self, states: np.ndarray) -> None:
         self._states, self._start, self._actions = _copy(states), _copy(states), []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[states["to_move"][0]]
@@ -225,7 +230,7 @@ class GameEnv(AECEnv):
         states = self.snapshot()
         self.game.loops.resample(states, seats, np.array([checked_seed(seed)], np.uint64))
         twin = self.__copy__()
-        twin.start_from(states)
+        twin._begin(states)
         return twin
 
     def record(self) -> Record:

@@ -82,3 +82,10 @@ def describe_result(result: Any) -> str:
     if "winner" in result:
         return f"Seat {result['winner']} wins."
     return f"Seat {result['offender']} loses by an illegal action."
+
+
+def seat_mark(view: dict[str, Any], seat: int) -> str:
+    """What a picture writes beside a seat, if anything."""
+    if view["result"] is None:
+        return "to move" if seat == view["to_move"] else ""
+    return "wins" if view["result"] == {"winner": seat} else ""

@@ -21,6 +21,7 @@ from ludix_core.pictures import (
     picture,
     polygon,
 )
+from ludix_core.state import seat_mark
 from symbolix_env import captions
 from symbolix_env.board import COORDINATES
 from symbolix_env.options import SymbolixOptions
@@ -92,14 +93,8 @@ def _last_move(view: Position) -> list[str]:
 
 
 def _seat(view: Position, seat: int, top: float, height: float) -> str:
-    left, colour, result = _SEATS_LEFT, view["colours"][seat], view["result"]
-    mark = (
-        "to move"
-        if result is None and seat == view["to_move"]
-        else "wins"
-        if result == {"winner": seat}
-        else ""
-    )
+    left, colour = _SEATS_LEFT, view["colours"][seat]
+    mark = seat_mark(view, seat)
     frame = box(
         left,
         top,

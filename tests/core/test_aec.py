@@ -139,6 +139,14 @@ def test_arrays_handed_out_never_change_and_only_the_mover_has_a_mask():
     assert all(np.array_equal(seen[key], kept[key]) for key in seen)
 
 
+def test_a_snapshot_that_was_tampered_with_is_refused():
+    env = dealt()
+    states = env.snapshot()
+    states["to_move"] = 99
+    with pytest.raises(ValueError, match="to_move"):
+        env.start_from(states)
+
+
 def test_copies_share_their_spaces():
     env = dealt()
     assert copy.deepcopy(env).observation_space("player_0") is env.observation_space("player_0")

@@ -77,14 +77,16 @@ def test_no_decision_and_no_final_reward_is_lost_between_rollouts():
         build_network(game),
         np.random.default_rng(0),
     )
-    trained = wins = losses = decisive = 0
+    trained = wins = losses = decisive = lengths = 0
     for _ in range(80):
         rollout = self_play.collect(
             network, random, 0.0, 0.0
         )  # with no discount, a return is the reward itself
         returns = (rollout.advantages + rollout.decisions.values)[rollout.ready].round(3)
         trained, decisive = trained + len(returns), decisive + rollout.games_ended - rollout.draws
+        lengths += rollout.their_actions
         wins, losses = wins + (returns == 1).sum(), losses + (returns == -0.5).sum()
+    assert lengths + self_play.lengths.sum() == 80 * 8 * 8
     assert trained + (self_play.waiting >= 0).sum() == 80 * 8 * 8
     assert decisive > 5 and (wins, losses) == (decisive, 2 * decisive)
 

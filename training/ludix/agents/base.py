@@ -15,7 +15,7 @@ class Turns:
     """Some games, each as its seat to act knows it. Nothing else is kept, so an agent cannot cheat."""
 
     def __init__(self, game: Game, states: np.ndarray, random: np.random.Generator) -> None:
-        """Takes `states` over, and draws their hidden parts again."""
+        """Takes over `states`, which must come from the engine, and draws their hidden parts again."""
         if states.dtype != game.rules.STATE or states["over"].any():
             raise ValueError(f"an agent can act only in a game of {game.name} that is not over")
         self.game, self.random = game, random

@@ -18,7 +18,8 @@ function makeSvg(tag, attributes, ...children) {
 
 function addBadge(svg, group, words) {
   const box = group.getBBox();
-  const [x, y] = [box.x + box.width / 2, box.y + box.height - 7];
+  // Inside a cell or a face, but under anything so small that it would be covered.
+  const [x, y] = [box.x + box.width / 2, box.y + (box.height > 45 ? 0.83 * box.height : box.height + 5)];
   const width = 8 + 7.5 * words.length;
   const plate = makeSvg("rect", { x: x - width / 2, y: y - 8, width, height: 16, rx: 8 });
   svg.append(makeSvg("g", { class: "badge" }, plate, makeSvg("text", { x, y: y + 4 }, words)));

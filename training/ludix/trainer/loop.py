@@ -90,7 +90,7 @@ class Trainer:
         own_steps, ended = settings.parallel_games * settings.horizon, rollout.games_ended
         self.steps += own_steps * self.ranks.count
         return measured | {
-            "game_length": own_steps / ended if ended else None,
+            "game_length": rollout.their_actions / ended if ended else None,
             "draw_share": rollout.draws / ended if ended else None,
             "learning_rate": learning_rate,
             "entropy_weight": entropy_weight,

@@ -33,6 +33,7 @@ class Rollout(NamedTuple):
     ready: np.ndarray  # the indices of the decisions to train on
     advantages: np.ndarray
     games_ended: int
+    their_actions: int
     draws: int
 
 
@@ -50,6 +51,7 @@ class SelfPlay:
             np.zeros(rows, np.float32),
         )
         self.waiting = np.full((batch.size, batch.game.players), NONE_YET)
+        self.lengths = np.zeros(batch.size, np.int64)  # of the games in progress
 
     def collect(
         self, network: nn.Module, random: np.random.Generator, discount: float, gae_lambda: float
@@ -58,7 +60,7 @@ class SelfPlay:
         self.carry_over()
         successors = np.full(len(self.decisions.actions), NONE_YET)
         final_rewards = np.zeros(len(successors), np.float32)
-        games_ended = draws = 0
+        games_ended = their_actions = draws = 0
         for first_row in range(self.carried, len(successors), batch.size):
             log_policy, values = self.think(network)
             actions = sample(log_policy, batch.masks, random.random(batch.size))
@@ -74,13 +76,23 @@ class SelfPlay:
             last = done[:, None] & (waiting >= 0)
             successors[waiting[last]], final_rewards[waiting[last]] = GAME_ENDED, rewards[last]
             waiting[done] = NONE_YET
+            self.lengths += 1
             games_ended += int(done.sum())
+            their_actions += int(self.lengths[done].sum())
+            self.lengths[done] = 0
             draws += int((~rewards[done].any(axis=1)).sum())
         advantages = np.zeros(len(successors), np.float32)
         estimate_advantages(
             self.decisions.values, successors, final_rewards, discount, gae_lambda, advantages
         )
-        return Rollout(self.decisions, np.flatnonzero(successors != NONE_YET), advantages, games_ended, draws)
+        return Rollout(
+            self.decisions,
+            np.flatnonzero(successors != NONE_YET),
+            advantages,
+            games_ended,
+            their_actions,
+            draws,
+        )
 
     def think(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:
         """The log-policy and the value in each game."""

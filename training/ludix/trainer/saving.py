@@ -41,6 +41,7 @@ def game_tensors(self_play: SelfPlay, rank: int) -> Tensors:
         "positions": np.frombuffer(positions, np.uint8),
         "streams": batch.streams.copy().view(np.int64),
         "waiting": waiting,
+        "lengths": self_play.lengths,
     } | {name: column[: self_play.carried] for name, column in self_play.decisions._asdict().items()}
     return {f"rank{rank}/{name}": torch.tensor(array) for name, array in arrays.items()}
 
@@ -52,6 +53,7 @@ def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:
         return
     batch.set_positions(parse_json(_take(saved, prefix + "positions", None).numpy().tobytes().decode()))
     batch.streams[:] = _take(saved, prefix + "streams", (batch.size,)).long().numpy().view(np.uint64)
+    self_play.lengths[:] = _take(saved, prefix + "lengths", (batch.size,)).numpy()
     waiting = _take(saved, prefix + "waiting", self_play.waiting.shape).numpy()
     self_play.waiting[:] = np.where(waiting, np.arange(self_play.carried).reshape(waiting.shape), NONE_YET)
     for name, column in zip(Decisions._fields, self_play.decisions, strict=True):

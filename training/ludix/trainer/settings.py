@@ -5,6 +5,7 @@ import dataclasses
 from ludix_core.options import Options, option
 
 DEFAULT_MINUTES = 10.0
+LARGEST_ROLLOUT = 2**21
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Settings(Options):
         super().__post_init__()
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
+        if self.parallel_games * self.horizon > LARGEST_ROLLOUT:
+            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
         # Up to six decisions of each game wait for the next rollout.
         if self.minibatches > (most := self.parallel_games * (self.horizon - 6)):
             raise ValueError(f"minibatches can be at most {most} with these parallel_games and horizon")
