@@ -9,6 +9,7 @@ from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.game import Game, Position
 from ludix_core.threads import MOST_THREADS, in_slices
+from ludix_core.unpacking import aligned_rows
 
 MOST_GAMES = 1_000_000
 
@@ -41,7 +42,7 @@ class Batch:
         self._all = np.arange(self.size)
         self._states = game.blank_states(self.size)
         self._dice = spawn_seeds(seed, self.size, 1)
-        self._observations = np.empty((self.size, game.layout.size), game.layout.dtype)
+        self._observations = aligned_rows(self.size, game.layout.size, game.layout.dtype)
         self._masks = np.empty((self.size, game.action_count), np.int8)
         self._seats = np.empty(self.size, np.int64)
         self.reset(spawn_seeds(seed, self.size, 0))

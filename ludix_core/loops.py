@@ -13,6 +13,7 @@ from ludix_core.compiling import compiled_for
 from ludix_core.state import reward
 
 GAME_OVER, REFUSED = -1, -2
+_GAMES_IN_CACHE = 256
 
 
 @functools.cache
@@ -78,27 +79,33 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
         rewards: np.ndarray,
         done: np.ndarray,
     ) -> None:
-        for row in range(len(games)):
-            game, action = games[row], actions[row]
-            state = states[game]
-            if state.over:
-                continue
-            if 0 <= action < masks.shape[1] and rules.is_legal(state, action):
-                rules.play(state, action)
-            else:
-                state.over, state.offender = True, state.to_move
-            if state.over:
-                done[game] = True
-                for seat in range(state.players):
-                    rewards[game, seat] = reward(state, seat)
-                if autoreset:
-                    rules.deal(state)
-            seats[game] = state.to_move
-            observation.observe(state, seats[game], observations[game])
-            if state.over:
-                masks[game] = 0
-            else:
-                rules.write_mask(state, masks[game])
+        # In two passes, so that the unpredictable branches of moving never hold up the writing.
+        for first in range(0, len(games), _GAMES_IN_CACHE):
+            rows = range(first, min(first + _GAMES_IN_CACHE, len(games)))
+            for row in rows:
+                game, action = games[row], actions[row]
+                state = states[game]
+                if state.over:
+                    continue
+                if 0 <= action < masks.shape[1] and rules.is_legal(state, action):
+                    rules.play(state, action)
+                else:
+                    state.over, state.offender = True, state.to_move
+                if state.over:
+                    done[game] = True
+                    for seat in range(state.players):
+                        rewards[game, seat] = reward(state, seat)
+                    if autoreset:
+                        rules.deal(state)
+            for row in rows:
+                game = games[row]
+                state = states[game]
+                seats[game] = state.to_move
+                observation.observe(state, seats[game], observations[game])
+                if state.over:
+                    masks[game] = 0
+                else:
+                    rules.write_mask(state, masks[game])
 
     @compiled
     def random_actions(states: np.ndarray, dice: np.ndarray, actions: np.ndarray) -> None:

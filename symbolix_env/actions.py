@@ -8,9 +8,10 @@ import itertools
 
 import numpy as np
 
-from ludix_core.bits import bit_writer, count, has, nth
+from ludix_core.bits import count, has, nth
 from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State, seat_after
+from ludix_core.unpacking import set_writer
 from symbolix_env import state as s
 from symbolix_env.board import (
     CELL_AT_PLACE,
@@ -20,7 +21,6 @@ from symbolix_env.board import (
     PLACE_OF_CELL,
     facing,
     only,
-    write_plane,
 )
 from symbolix_env.tiles import HAND_TILES, JOKER, SCIENTIFIX
 
@@ -46,8 +46,7 @@ _PAIRS_AMONG = np.array(
     [sum(1 << int(pair) for pair in np.flatnonzero(SEAT_PAIRS[:, 1] < n)) for n in range(7)]
 )
 
-_write_pairs_and_cards = bit_writer(range(32))
-_write_tiles_and_pass = bit_writer(range(ACTION_COUNT - FIRST_TILE))
+_write_legal = set_writer(*(BIT_OF_ACTION[index == SET_OF_ACTION] for index in range(9)))
 
 
 @inlined
@@ -189,7 +188,4 @@ def nth_action(state: State, rank: int) -> int:
 
 @compiled
 def write_mask(state: State, mask: np.ndarray) -> None:
-    for index in range(CELL_SET + 1):
-        write_plane(mask, index * CELLS, state.legal[index])
-    _write_pairs_and_cards(mask, FIRST_PAIR, state.legal[PAIR_AND_CARD_SET])
-    _write_tiles_and_pass(mask, FIRST_TILE, state.legal[TILE_AND_PASS_SET])
+    _write_legal(mask, 0, (state.legal,))

@@ -7,7 +7,6 @@ take the cells in reading order, a1 to i5.
 
 import numpy as np
 
-from ludix_core.bits import bit_writer
 from ludix_core.compiling import inlined
 
 CELLS = 61
@@ -45,9 +44,6 @@ _STRIDE = np.array([_cell(dq, dr) for dq, dr in _DIRECTIONS])
 _HAS_NEIGHBOUR = np.array(
     [sum(1 << cell for cell in range(CELLS) if column[cell] >= 0) for column in NEIGHBOUR.T]
 )
-
-# Writes 64 bytes, the fast width: three zeros spill over the plane's end, so write planes in order.
-write_plane = bit_writer([*CELL_AT_PLACE.tolist(), 63, 63, 63])
 
 
 @inlined

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from ludix_core.bits import bit_writer, count, has
+from ludix_core.bits import count, has
 from ludix_core.compiling import compiled, inlined
 from ludix_core.layout import Layout, Part
 from ludix_core.state import State, seat_after
+from ludix_core.unpacking import set_writer
 from symbolix_env import state as s
-from symbolix_env.board import CELL_AT_PLACE, CELLS, only, write_plane
-from symbolix_env.tiles import COLOUR_OF, HAND_TILES, KIND_OF, KINDS, NO_COLOUR
+from symbolix_env.board import CELL_AT_PLACE, CELLS, only
+from symbolix_env.tiles import CHANGE_COPIES, COLOUR_OF, HAND_TILES, KIND_OF, KINDS, NO_COLOUR
 
 SEATS = s.MOST_SEATS
 COUNTER_BITS = 14
 
+# Its size is a multiple of `unpacking.STORE_BYTES`, so that all rows of a batch are aligned.
 LAYOUT = Layout(
     np.uint8,
     Part("empty", (CELLS,), "empty cells"),
@@ -40,7 +42,7 @@ LAYOUT = Layout(
     Part("card_counts", (SEATS,), "how many action cards each seat holds", 2),
     Part("played", (s.CARD_KINDS,), "the copies of each action card played so far", 2),
     Part("bans", (2, SEATS), "the seats whose ban on steps, then on captures, is running"),
-    Part("changes_captured", (1,), "`change` tiles that have left the game", 4),
+    Part("changes_captured", (CHANGE_COPIES,), "a 1 for each `change` tile that has left the game"),
     Part("turns_left", (COUNTER_BITS,), "quiet turns until a draw, in binary, lowest bit first"),
     Part("quiet_limit", (COUNTER_BITS,), "the option, in binary, lowest bit first"),
     Part("options", (6,), "special tiles, Grand Secret, Strategy, secret colours, step back, cards dealt", 2),
@@ -49,42 +51,51 @@ AT = LAYOUT.starts(__name__)
 Starts = type(AT)
 _SIZE = LAYOUT.size
 
-# Like `write_plane`, these spill zeros past their part's end, so parts are written in order.
-_write_tiles = bit_writer(range(64))
-_write_counter = bit_writer(range(16))
+_PLANE, _HAND, _UNUSED = CELL_AT_PLACE, range(HAND_TILES), ()
+_write_board_and_hands = set_writer(
+    *[_PLANE] * (3 + NO_COLOUR), _UNUSED, *[_PLANE] * (KINDS + 3), *[_HAND] * (SEATS + 2)
+)
+_write_counters = set_writer(range(CHANGE_COPIES), range(COUNTER_BITS), range(COUNTER_BITS))
+
+
+@inlined
+def _shown_hand(state: State, observer: int, place: int) -> int:
+    return state.hands[seat_after(state, observer, place)] & state.shown if place < state.players else 0
 
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
-    write_plane(out, AT.empty, s.empty_cells(state))
-    write_plane(out, AT.face_down, state.face_down)
-    write_plane(out, AT.own_colour, state.of_colour[state.colours[seat]])
-    for colour in range(NO_COLOUR):
-        write_plane(out, AT.tile_colours + colour * CELLS, state.of_colour[colour])
-    for kind in range(KINDS):
-        write_plane(out, AT.tile_kinds + kind * CELLS, state.of_kind[kind])
-    write_plane(out, AT.selected, only(state.selected))
-    write_plane(out, AT.previous_step, only(state.step_from))
-    write_plane(out, AT.previous_step + CELLS, only(state.step_to))
-
-    _write_tiles(out, AT.hands, state.hands[seat])
-    for place in range(1, SEATS):
-        hand = state.hands[seat_after(state, seat, place)] if place < state.players else 0
-        _write_tiles(out, AT.hands + place * HAND_TILES, hand & state.shown)
-    _write_tiles(out, AT.own_secrets, state.hands[seat] & ~state.shown)
-    _write_tiles(out, AT.picked, only(state.picked))
+    board_and_hands = (
+        s.empty_cells(state),
+        state.face_down,
+        state.of_colour[state.colours[seat]],
+        state.of_colour,  # its last set, the tiles with no colour, is left out
+        state.of_kind,
+        only(state.selected),
+        only(state.step_from),
+        only(state.step_to),
+        state.hands[seat],
+        _shown_hand(state, seat, 1),
+        _shown_hand(state, seat, 2),
+        _shown_hand(state, seat, 3),
+        _shown_hand(state, seat, 4),
+        _shown_hand(state, seat, 5),
+        state.hands[seat] & ~state.shown,
+        only(state.picked),
+    )
+    _write_board_and_hands(out, AT.empty, board_and_hands)
 
     for index in range(AT.seats, _SIZE):
         out[index] = 0
     for place in range(state.players):
         _observe_seat(state, seat, place, out)
+    if state.secret_colours:
+        _observe_who_knows_colours(state, seat, out)
     if state.cards_dealt:
-        for card in range(s.CARD_KINDS):
-            out[AT.played + card] = state.played[card]
+        _observe_cards(state, seat, out)
     out[AT.phase + state.phase] = not state.over
-    out[AT.changes_captured] = state.changes_captured
-    _write_counter(out, AT.turns_left, state.quiet_limit - state.quiet_turns)
-    _write_counter(out, AT.quiet_limit, state.quiet_limit)
+    changes, turns_left = (1 << state.changes_captured) - 1, state.quiet_limit - state.quiet_turns
+    _write_counters(out, AT.changes_captured, (changes, turns_left, state.quiet_limit))
     out[AT.options] = state.special_tiles
     out[AT.options + 1] = state.grand_secret
     out[AT.options + 2] = state.strategy
@@ -100,11 +111,24 @@ def _observe_seat(state: State, observer: int, place: int, out: np.ndarray) -> N
     out[AT.to_move + place] = seat == state.to_move and not state.over
     out[AT.colours + place * NO_COLOUR + state.colours[seat]] = has(state.colour_known_to[seat], observer)
     out[AT.secret_counts + place] = count(state.hands[seat] & ~state.shown)
-    if state.secret_colours:
+
+
+@compiled
+def _observe_who_knows_colours(state: State, observer: int, out: np.ndarray) -> None:
+    for place in range(state.players):
+        known_to = state.colour_known_to[seat_after(state, observer, place)]
         for other in range(state.players):
-            knows = has(state.colour_known_to[seat], seat_after(state, observer, other))
-            out[AT.colour_known_to + place * SEATS + other] = knows
-    if state.cards_dealt:
+            out[AT.colour_known_to + place * SEATS + other] = has(
+                known_to, seat_after(state, observer, other)
+            )
+
+
+@compiled
+def _observe_cards(state: State, observer: int, out: np.ndarray) -> None:
+    for card in range(s.CARD_KINDS):
+        out[AT.played + card] = state.played[card]
+    for place in range(state.players):
+        seat = seat_after(state, observer, place) & 7
         held, visible = 0, place == 0 or state.strategy
         for card in range(s.CARD_KINDS):
             held += state.cards[seat, card]

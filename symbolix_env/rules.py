@@ -40,9 +40,10 @@ def play(state: State, action: int) -> None:
         _pick_tile(state, draw_member(state, state.hands[seat] & ~state.shown))
     else:
         _end_turn(state, True)
-    if state.phase == s.USE_REVEALED and not a.allow_uses(state, 1 << state.selected):
-        _end_turn(state, False)
     update_legal(state)
+    if state.phase == s.USE_REVEALED and count_actions(state) == 0:
+        _end_turn(state, False)
+        update_legal(state)
 
 
 @inlined

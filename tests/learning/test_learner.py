@@ -12,6 +12,7 @@ from ludix.networks.symbolix import action_features
 from ludix.networks.symbolix_features import FEATURES
 from ludix.trainer.rollout import GAME_ENDED, NONE_YET, SelfPlay, estimate_advantages
 from ludix_core import Batch
+from symbolix_env.observation import LAYOUT
 
 QUICK = {
     "steps": 30_000,
@@ -153,8 +154,8 @@ def test_the_features_see_a_capture_and_the_reply():
 def test_any_bytes_at_all_are_safe_for_the_symbolix_network():
     network, random = SymbolixNetwork(ludix.make_game("symbolix"), 8), np.random.default_rng(0)
     for density in (0.002, 0.02, 0.3, 1):
-        observations = random.integers(256, size=(100, 2109), dtype=np.uint8) * (
-            random.random((100, 2109)) < density
+        observations = random.integers(256, size=(100, LAYOUT.size), dtype=np.uint8) * (
+            random.random((100, LAYOUT.size)) < density
         )
         assert network(torch.from_numpy(observations), torch.ones(100, 511))[0].shape == (100, 511)
     with pytest.raises(ValueError, match="shape"):

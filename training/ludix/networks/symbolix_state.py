@@ -5,7 +5,7 @@ It holds only what the observation holds, and any bytes at all give a state that
 
 import numpy as np
 
-from ludix_core.bits import has, lowest
+from ludix_core.bits import count, has, lowest
 from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State
 from symbolix_env import state as s
@@ -14,6 +14,7 @@ from symbolix_env.board import CELL_AT_PLACE, CELLS, NOWHERE, PLACE_OF_CELL
 from symbolix_env.observation import AT, COUNTER_BITS, SEATS
 from symbolix_env.tiles import (
     CHANGE,
+    CHANGE_COPIES,
     CHANGE_TILE,
     HAND_TILES,
     JOKER,
@@ -56,7 +57,7 @@ def rebuild(seen: np.ndarray, state: State) -> None:
     state.special_tiles, state.grand_secret = seen[AT.options] != 0, seen[AT.options + 1] != 0
     state.step_back, state.cards_dealt = seen[AT.options + 4] != 0, seen[AT.options + 5] & 3
     state.quiet_limit, state.quiet_turns = _members(seen, AT.turns_left, COUNTER_BITS), 0
-    state.changes_captured = seen[AT.changes_captured] & 7
+    state.changes_captured = count(_members(seen, AT.changes_captured, CHANGE_COPIES))
     state.step_bans, state.capture_bans = (
         _members(seen, AT.bans, SEATS),
         _members(seen, AT.bans + SEATS, SEATS),
