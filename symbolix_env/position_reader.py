@@ -191,6 +191,11 @@ def _move(what: str, text: Any) -> tuple[int, int]:
 def _read_phase(position: Position, state: State) -> None:
     name = known_name("phase", position["phase"], s.PHASES)
     state["phase"] = phase = list(s.PHASES).index(name)
+    if phase in (s.COLOURS_BY_REVEAL, s.COLOURS_BY_CAPTURE):
+        if not state["special_tiles"]:
+            raise ValueError(f"the phase {name!r} follows a change tile, which needs special tiles")
+    elif phase not in (s.TURN, s.USE_REVEALED) and not state["cards_dealt"]:
+        raise ValueError(f"the phase {name!r} follows an action card, and only the advanced level deals any")
     revealing = phase in (s.USE_REVEALED, s.COLOURS_BY_REVEAL)
     needs = {
         "selected": revealing or phase == s.SWAP_SECOND,

@@ -53,6 +53,8 @@ SIX_COLOURS = [f"{colour}-heart" for colour in ("red", "orange", "yellow", "gree
         ({}, {"phase": "use_revealed", "selected": "e4"}, "face-up"),
         (ADVANCED, {"phase": "return_cell", "picked": "red-moon"}, "must be in a hand"),
         (ADVANCED, {"phase": "exchange_second", "picked": "green-star"}, "no legal action"),
+        ({}, {"phase": "return_cell", "picked": "green-star"}, "follows an action card"),
+        ({}, {"phase": "colours_by_capture"}, "needs special tiles"),
         ({}, {"hand": []}, "did you mean 'hands'"),
         ({}, {"game": "hexrot"}, "not of 'symbolix'"),
     ],
