@@ -2,12 +2,13 @@
 
 import os
 import random
+import re
 
 import symbolix_env
 from helpers import every_option, is_over
 from symbolix.plain_rules import PlainGame
 
-GAMES = int(os.environ.get("PLAIN_GAMES", 120))
+GAMES = int(os.environ.get("PLAIN_GAMES", 150))
 
 
 def secrets(position, seat):
@@ -15,13 +16,17 @@ def secrets(position, seat):
 
 
 def a_lively_move(moves, chance):
-    """Captures come early and cards late, when there are hands for them to act on."""
-    weights = [20 if move[2] == "x" else 0.3 if move.startswith("play") else 1 for move in moves]
+    """Most cards come late, when there are hands to act on. An early ban on steps can force a pass."""
+    weights = [
+        20 if re.match("..x|blind|play ban_steps", move) else 0.5 if "play" in move else 1 for move in moves
+    ]
     return chance.choices(moves, weights)[0]
 
 
 def test_they_agree_on_every_legal_move_and_every_position():
-    chance, mixes, phases, verbs = random.Random(0), list(every_option("symbolix")), set(), set()
+    chance, phases, verbs = random.Random(0), set(), set()
+    mixes = list(every_option("symbolix"))
+    mixes += [mix for mix in mixes if mix["level"] == "advanced" and mix["quiet_limit"] > 4] * 20
     for seed in range(GAMES):
         env = symbolix_env.env(**chance.choice(mixes))
         env.reset(seed=seed)
