@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 import ludix
 import symbolix_env
 
-ROUNDS, SECONDS_A_ROUND = 7, 0.25
+ROUNDS, SECONDS_A_ROUND = 15, 0.2
 BASIC, ADVANCED, HEXROT = "Symbolix batch", "Symbolix batch, advanced, 6 players", "HexRot batch"
 AEC, COPY, LIMIT = "Symbolix AEC loop", "Symbolix copy", "only filling Symbolix's buffers"
 SMALL, LARGE, TWO_THREADS = "Symbolix batch of 10,000", "Symbolix batch of 100,000", "the same, two threads"

@@ -5,13 +5,15 @@ from typing import Any, Self
 import numpy as np
 
 from ludix_core.aec import ON_ILLEGAL, GameEnv
+from ludix_core.buffers import aligned_rows, is_worth_streaming
 from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.game import Game, Position
 from ludix_core.threads import MOST_THREADS, in_slices
-from ludix_core.unpacking import aligned_rows
 
 MOST_GAMES = 1_000_000
+# Waking a thread costs more than stepping fewer games, or than checking or picking fewer actions.
+_LEAST_STEPS_A_THREAD, _LEAST_GLANCES_A_THREAD = 1024, 8192
 
 
 class Batch:
@@ -83,15 +85,25 @@ class Batch:
         actions = _whole_numbers("actions", actions, len(games))
         states, loops = self._states, self.game.loops
         if self.on_illegal == "raise":
-            in_slices(lambda rows: self._require_legal(games[rows], actions[rows]), len(games), self.threads)
+            threads = min(self.threads, len(games) // _LEAST_GLANCES_A_THREAD)
+            in_slices(lambda rows: self._require_legal(games[rows], actions[rows]), len(games), threads)
         rewards, done = np.zeros((len(states), self.game.players), np.float32), np.zeros(len(states), bool)
         outputs = (self._observations, self._masks, self._seats, rewards, done)
         in_slices(
-            lambda rows: loops.step(states, games[rows], actions[rows], self.autoreset, *outputs),
+            lambda rows: loops.step(
+                states, games[rows], actions[rows], self.autoreset, self._staging(), *outputs
+            ),
             len(games),
-            self.threads,
+            min(self.threads, len(games) // _LEAST_STEPS_A_THREAD),
         )
         return rewards, done
+
+    def _staging(self) -> np.ndarray:
+        """A row for one thread to build observations in, if they are to be streamed."""
+        observations = self._observations
+        if is_worth_streaming(observations):
+            return aligned_rows(1, observations.shape[1], observations.dtype)[0]
+        return observations[0, :0]
 
     def _require_legal(self, games: np.ndarray, actions: np.ndarray) -> None:
         row = self.game.loops.first_illegal(self._states, games, actions, self._masks.shape[1])
@@ -106,7 +118,7 @@ class Batch:
         in_slices(
             lambda rows: self.game.loops.random_actions(self._states[rows], self._dice[rows], actions[rows]),
             len(actions),
-            self.threads,
+            min(self.threads, len(actions) // _LEAST_GLANCES_A_THREAD),
         )
         return actions
 

@@ -8,6 +8,7 @@ from types import ModuleType, SimpleNamespace
 
 import numpy as np
 
+from ludix_core.buffers import finish_streaming, stream
 from ludix_core.chance import next_below, scramble
 from ludix_core.compiling import compiled_for
 from ludix_core.state import reward
@@ -73,12 +74,14 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
         games: np.ndarray,
         actions: np.ndarray,
         autoreset: bool,
+        staging: np.ndarray,
         observations: np.ndarray,
         masks: np.ndarray,
         seats: np.ndarray,
         rewards: np.ndarray,
         done: np.ndarray,
     ) -> None:
+        """Observations are streamed from `staging`, one row long, unless that is empty."""
         # In two passes, so that the unpredictable branches of moving never hold up the writing.
         for first in range(0, len(games), _GAMES_IN_CACHE):
             rows = range(first, min(first + _GAMES_IN_CACHE, len(games)))
@@ -101,11 +104,14 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
                 game = games[row]
                 state = states[game]
                 seats[game] = state.to_move
-                observation.observe(state, seats[game], observations[game])
+                observation.observe(state, seats[game], staging if len(staging) else observations[game])
+                if len(staging):
+                    stream(staging, observations[game])
                 if state.over:
                     masks[game] = 0
                 else:
                     rules.write_mask(state, masks[game])
+        finish_streaming()
 
     @compiled
     def random_actions(states: np.ndarray, dice: np.ndarray, actions: np.ndarray) -> None:

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -12,15 +11,6 @@ from numba.extending import intrinsic
 
 # One vector store. It is about twice as dear where it straddles a multiple of this in memory.
 STORE_BYTES = 32
-_CACHE_LINE = 64
-
-
-def aligned_rows(rows: int, length: int, dtype: Any) -> np.ndarray:
-    """Like `np.empty((rows, length), dtype)`, but starting on a cache line."""
-    size = rows * length * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(rows, length)
 
 
 def set_writer(*orders: Iterable[int]) -> Callable[..., None]:

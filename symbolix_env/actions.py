@@ -19,6 +19,7 @@ from symbolix_env.board import (
     NEIGHBOUR,
     NOWHERE,
     PLACE_OF_CELL,
+    direction_between,
     facing,
     only,
 )
@@ -86,21 +87,19 @@ def jumpable(state: State) -> int:
 
 
 @inlined
-def allow_uses(state: State, usable: int) -> int:
-    """Allow the steps and jumps of the tiles on `usable` cells. Gives the cells that have one."""
+def allow_uses(state: State, usable: int) -> None:
+    """Allow the steps and jumps of the tiles on `usable` cells."""
     steppers = usable & (state.occupied if state.grand_secret else state.occupied & ~state.face_down)
     if is_banned(state.step_bans, state.to_move):
         steppers = 0
     leapers = 0 if is_banned(state.capture_bans, state.to_move) else usable & jumpers(state, state.to_move)
-    empty, vacated, arrived = s.empty_cells(state), only(state.step_from), only(state.step_to)
-    victims, movable = jumpable(state), 0
+    empty, victims = s.empty_cells(state), jumpable(state)
     for direction in range(6):
         before_empty = facing(empty, direction)
-        steps = steppers & before_empty & ~(arrived & facing(vacated, direction))
-        jumps = leapers & facing(victims & before_empty, direction)
-        state.legal[direction] = steps | jumps
-        movable |= steps | jumps
-    return movable
+        state.legal[direction] = steppers & before_empty | leapers & facing(victims & before_empty, direction)
+    # No stepping back. Once a card has filled the cell that was left, that way is a jump.
+    undoing = only(state.step_to) if empty & only(state.step_from) else 0
+    state.legal[direction_between(state.step_to, state.step_from)] &= ~undoing
 
 
 @inlined
@@ -140,7 +139,8 @@ def update_legal(state: State) -> None:
         legal[index] = 0
     if phase == s.TURN or phase == s.MOVE:
         legal[CELL_SET] = state.face_down
-        if allow_uses(state, state.occupied) | state.face_down == 0:
+        allow_uses(state, state.occupied)
+        if not state.face_down and count_actions(state) == 0:
             legal[TILE_AND_PASS_SET] = 1 << (PASS - FIRST_TILE)
         if phase == s.TURN and state.cards_dealt:
             legal[PAIR_AND_CARD_SET] = _playable_cards(state) << (FIRST_CARD - FIRST_PAIR)
@@ -175,7 +175,7 @@ def count_actions(state: State) -> int:
     return total
 
 
-@compiled
+@inlined
 def nth_action(state: State, rank: int) -> int:
     found = passed = running = 0
     for index in range(8):  # without branches, which a random rank would defeat

@@ -41,6 +41,8 @@ NEIGHBOUR = np.array([[_cell(q + dq, r + dr) for dq, dr in _DIRECTIONS] for q, r
 AROUND = np.array([sum(1 << int(cell) for cell in row if cell != NOWHERE) for row in NEIGHBOUR])
 
 _STRIDE = np.array([_cell(dq, dr) for dq, dr in _DIRECTIONS])
+_DIRECTION_OF_STRIDE = np.zeros(CELLS, np.uint8)
+_DIRECTION_OF_STRIDE[_STRIDE] = range(6)
 _HAS_NEIGHBOUR = np.array(
     [sum(1 << cell for cell in range(CELLS) if column[cell] >= 0) for column in NEIGHBOUR.T]
 )
@@ -51,6 +53,11 @@ def facing(cells: int, direction: int) -> int:
     """The cells whose neighbour in `direction` is one of `cells`."""
     stride = _STRIDE[direction]
     return ((cells >> stride) | (cells << (CELLS - stride))) & _HAS_NEIGHBOUR[direction]
+
+
+@inlined
+def direction_between(cell: int, neighbour: int) -> int:
+    return _DIRECTION_OF_STRIDE[neighbour - cell]  # a negative index wraps round, as the numbering does
 
 
 @inlined

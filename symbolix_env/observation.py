@@ -6,15 +6,15 @@ from ludix_core.bits import count, has
 from ludix_core.compiling import compiled, inlined
 from ludix_core.layout import Layout, Part
 from ludix_core.state import State, seat_after
-from ludix_core.unpacking import set_writer
+from ludix_core.unpacking import STORE_BYTES, set_writer
 from symbolix_env import state as s
-from symbolix_env.board import CELL_AT_PLACE, CELLS, only
-from symbolix_env.tiles import CHANGE_COPIES, COLOUR_OF, HAND_TILES, KIND_OF, KINDS, NO_COLOUR
+from symbolix_env.board import CELL_AT_PLACE, CELLS, NOWHERE, PLACE_OF_CELL
+from symbolix_env.tiles import CHANGE_COPIES, COLOUR_OF, HAND_TILES, KIND_OF, KINDS, NO_COLOUR, NO_TILE
 
 SEATS = s.MOST_SEATS
 COUNTER_BITS = 14
 
-# Its size is a multiple of `unpacking.STORE_BYTES`, so that all rows of a batch are aligned.
+# Its size is a whole number of cache lines, so that every row of a batch is aligned.
 LAYOUT = Layout(
     np.uint8,
     Part("empty", (CELLS,), "empty cells"),
@@ -50,43 +50,27 @@ LAYOUT = Layout(
 AT = LAYOUT.starts(__name__)
 Starts = type(AT)
 _SIZE = LAYOUT.size
+_SPARSE_FROM = AT.selected - AT.selected % STORE_BYTES  # from here on, most values are 0
 
-_PLANE, _HAND, _UNUSED = CELL_AT_PLACE, range(HAND_TILES), ()
-_write_board_and_hands = set_writer(
-    *[_PLANE] * (3 + NO_COLOUR), _UNUSED, *[_PLANE] * (KINDS + 3), *[_HAND] * (SEATS + 2)
-)
+_PLANE, _LEFT_OUT = CELL_AT_PLACE, ()  # the tiles with no colour get no plane
+_write_board = set_writer(*[_PLANE] * (3 + NO_COLOUR), _LEFT_OUT, *[_PLANE] * KINDS)
+_write_tiles = set_writer(range(HAND_TILES))
 _write_counters = set_writer(range(CHANGE_COPIES), range(COUNTER_BITS), range(COUNTER_BITS))
-
-
-@inlined
-def _shown_hand(state: State, observer: int, place: int) -> int:
-    return state.hands[seat_after(state, observer, place)] & state.shown if place < state.players else 0
 
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
-    board_and_hands = (
-        s.empty_cells(state),
-        state.face_down,
-        state.of_colour[state.colours[seat]],
-        state.of_colour,  # its last set, the tiles with no colour, is left out
-        state.of_kind,
-        only(state.selected),
-        only(state.step_from),
-        only(state.step_to),
-        state.hands[seat],
-        _shown_hand(state, seat, 1),
-        _shown_hand(state, seat, 2),
-        _shown_hand(state, seat, 3),
-        _shown_hand(state, seat, 4),
-        _shown_hand(state, seat, 5),
-        state.hands[seat] & ~state.shown,
-        only(state.picked),
-    )
-    _write_board_and_hands(out, AT.empty, board_and_hands)
-
-    for index in range(AT.seats, _SIZE):
+    for index in range(_SPARSE_FROM, _SIZE):
         out[index] = 0
+    own_colour = state.of_colour[state.colours[seat]]
+    _write_board(
+        out, AT.empty, (s.empty_cells(state), state.face_down, own_colour, state.of_colour, state.of_kind)
+    )
+    _mark_cell(out, AT.selected, state.selected)
+    _mark_cell(out, AT.previous_step, state.step_from)
+    _mark_cell(out, AT.previous_step + CELLS, state.step_to)
+    if state.grand_secret:
+        _write_tiles(out, AT.own_secrets, (state.hands[seat] & ~state.shown,))
     for place in range(state.players):
         _observe_seat(state, seat, place, out)
     if state.secret_colours:
@@ -105,8 +89,15 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
 
 
 @inlined
+def _mark_cell(out: np.ndarray, plane: int, cell: int) -> None:
+    out[np.uint64(plane + PLACE_OF_CELL[cell])] = cell != NOWHERE  # without a branch
+
+
+@inlined
 def _observe_seat(state: State, observer: int, place: int, out: np.ndarray) -> None:
     seat = seat_after(state, observer, place) & 7  # the mask tells LLVM that no index is negative
+    hand = state.hands[seat] & state.shown if place else state.hands[seat]
+    _write_tiles(out, AT.hands + place * HAND_TILES, (hand,))
     out[AT.seats + place] = 1
     out[AT.to_move + place] = seat == state.to_move and not state.over
     out[AT.colours + place * NO_COLOUR + state.colours[seat]] = has(state.colour_known_to[seat], observer)
@@ -125,6 +116,8 @@ def _observe_who_knows_colours(state: State, observer: int, out: np.ndarray) -> 
 
 @compiled
 def _observe_cards(state: State, observer: int, out: np.ndarray) -> None:
+    if state.picked != NO_TILE:
+        out[AT.picked + state.picked] = 1
     for card in range(s.CARD_KINDS):
         out[AT.played + card] = state.played[card]
     for place in range(state.players):

@@ -69,10 +69,13 @@ def _score_use(state: State, cell: int, direction: int, mine: Needs, theirs: Nee
 def _score_revealed_as(state: State, cell: int, tile: int, mine: Needs, theirs: Needs) -> float:
     hidden_tile, _ = s.lift(state, cell)
     s.lay(state, cell, tile, True)
-    best = WORST if a.allow_uses(state, 1 << cell) else _aftermath(state, mine, theirs)
+    a.allow_uses(state, 1 << cell)
+    best = WORST
     for direction in range(6):
         if state.legal[direction]:
             best = max(best, _score_use(state, cell, direction, mine, theirs))
+    if best == WORST:
+        best = _aftermath(state, mine, theirs)
     s.lift(state, cell)
     s.lay(state, cell, hidden_tile, False)
     return best

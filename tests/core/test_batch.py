@@ -2,6 +2,7 @@ import copy
 import multiprocessing
 import os
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,12 +11,25 @@ import pytest
 import hexrot_env
 import symbolix_env
 from helpers import seen_by
+from ludix_core.buffers import is_worth_streaming
 
 
 def fingerprint(threads):
-    batch = symbolix_env.batch(101, seed=0, threads=threads, level="advanced", variant="grand_secret")
-    outcomes = [batch.step(batch.random_actions())[0].tobytes() for _ in range(300)]
+    """Of a batch large enough for each part of a step to use two threads."""
+    batch = symbolix_env.batch(16_411, seed=0, threads=threads, level="advanced", quiet_limit=1)
+    outcomes = [batch.step(batch.random_actions())[1].tobytes() for _ in range(30)]
+    assert threads == 1 or any(thread.name.startswith("ludix") for thread in threading.enumerate())
     return outcomes, batch.observations.tobytes()
+
+
+@pytest.mark.parametrize(("game", "size"), [(symbolix_env, 8000), (hexrot_env, 33_000)])
+def test_a_batch_too_large_for_the_cache_gives_the_same_observations(game, size):
+    batch = game.batch(size, seed=0, threads=2)
+    assert is_worth_streaming(batch.observations)
+    for each in (batch, copy.deepcopy(batch)):  # a copy's rows need not be aligned
+        for _ in range(20):
+            each.step(each.random_actions())
+        assert np.array_equal(each.observations, each.observe(each.seats)[0])
 
 
 def test_threads_change_no_result_even_when_two_callers_share_the_pool():
