@@ -14,7 +14,7 @@ def status(view: Position) -> str:
         return describe_result(view["result"])
     seat = view["to_move"]
     card, target = view["cards"][seat][0], view["targets"][seat]
-    return f"Seat {seat} to make {card} move{'s' * (card > 1)}, and wins with {target} in the slot."
+    return f"Seat {seat} to make {card} move{'s' * (card > 1)}. It wins by ending with {target} in the slot."
 
 
 def notes(view: Position, options: HexRotOptions) -> list[str]:
