@@ -12,6 +12,7 @@ import numpy as np
 
 import ludix
 from ludix_core import Batch
+from ludix_core.threads import in_slices
 
 
 class Contender(NamedTuple):
@@ -38,15 +39,18 @@ def ludix_batch(name: str, game: str, size: int, threads: int = 1, **options: An
     return Contender(name, _sized(batch.observations[0]), batch.masks.shape[1], run)
 
 
-def only_filling(name: str, game: str, size: int) -> Contender:
+def only_filling(name: str, game: str, size: int, threads: int = 1) -> Contender:
     """The limit: writing each byte of the batch's buffers, with no game behind them."""
     batch = Batch(ludix.make_game(game), size, 0)
     buffers, rounds = [batch.observations.view(np.uint8), batch.masks], max(1, 100_000 // size)
 
+    def fill(rows: slice) -> None:
+        for buffer in buffers:
+            buffer[rows].fill(1)
+
     def run() -> int:
         for _ in range(rounds):
-            for buffer in buffers:
-                buffer.fill(1)
+            in_slices(fill, size, threads)
         return rounds * size
 
     return Contender(name, _sized(batch.observations[0]), batch.masks.shape[1], run)

@@ -22,6 +22,7 @@ ROUNDS, SECONDS_A_ROUND = 15, 0.2
 BASIC, ADVANCED, HEXROT = "Symbolix batch", "Symbolix batch, advanced, 6 players", "HexRot batch"
 AEC, COPY, LIMIT = "Symbolix AEC loop", "Symbolix copy", "only filling Symbolix's buffers"
 SMALL, LARGE, TWO_THREADS = "Symbolix batch of 10,000", "Symbolix batch of 100,000", "the same, two threads"
+LARGE_LIMIT, TWO_THREAD_LIMIT = "only filling the buffers of 100,000", "the same filling, two threads"
 CONNECT_FOUR = "PettingZoo connect_four_v3"
 
 
@@ -123,7 +124,11 @@ def main() -> None:
         )
     with on_cores(2):
         sizes = ((SMALL, 10_000, 1), (LARGE, 100_000, 1), (TWO_THREADS, 100_000, 2))
-        large = race([c.ludix_batch(name, "symbolix", size, threads) for name, size, threads in sizes])
+        limits = ((LARGE_LIMIT, 100_000, 1), (TWO_THREAD_LIMIT, 100_000, 2))
+        large = race(
+            [c.ludix_batch(name, "symbolix", size, threads) for name, size, threads in sizes]
+            + [c.only_filling(name, "symbolix", size, threads) for name, size, threads in limits]
+        )
     first, later = seconds_to_first_step()
     ratios = [
         (
@@ -135,6 +140,7 @@ def main() -> None:
         ("HexRot over Symbolix", rate[HEXROT] / rate[BASIC], "≥ 2"),
         ("Symbolix's share of the limit", rate[BASIC] / rate[LIMIT], ""),
         ("two threads over one", large[TWO_THREADS] / large[LARGE], "≥ 1.6"),
+        ("the same, for only filling", large[TWO_THREAD_LIMIT] / large[LARGE_LIMIT], ""),
         ("time for each game, 100,000 over 10,000", large[SMALL] / large[LARGE], "≤ 1.5"),
         (
             "memory for each game, 100,000 over 10,000",
