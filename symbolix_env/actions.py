@@ -37,11 +37,11 @@ PASS = FIRST_BLIND + s.MOST_SEATS
 ACTION_COUNT = PASS + 1
 
 CELL_SET, PAIR_AND_CARD_SET, TILE_AND_PASS_SET = 6, 7, 8
-SET_OF_ACTION = np.repeat(range(9), [CELLS] * 7 + [FIRST_TILE - FIRST_PAIR, ACTION_COUNT - FIRST_TILE])
-BIT_OF_ACTION = np.array(
-    [*np.tile(CELL_AT_PLACE, 7), *range(FIRST_TILE - FIRST_PAIR), *range(ACTION_COUNT - FIRST_TILE)]
-)
-_ACTION_OF_BIT = np.zeros((9, 64), np.int64)
+_SET_SIZES = [CELLS] * 7 + [FIRST_TILE - FIRST_PAIR, ACTION_COUNT - FIRST_TILE]
+# Unsigned, since Numba tests every signed index for counting from the end.
+SET_OF_ACTION = np.repeat(np.arange(9, dtype=np.uint8), _SET_SIZES)
+BIT_OF_ACTION = np.array([*np.tile(CELL_AT_PLACE, 7), *range(_SET_SIZES[7]), *range(_SET_SIZES[8])], np.uint8)
+_ACTION_OF_BIT = np.zeros((9, 64), np.int16)
 _ACTION_OF_BIT[SET_OF_ACTION, BIT_OF_ACTION] = range(ACTION_COUNT)
 _PAIRS_AMONG = np.array(
     [sum(1 << int(pair) for pair in np.flatnonzero(SEAT_PAIRS[:, 1] < n)) for n in range(7)]
@@ -57,12 +57,12 @@ def move_action(cell: int, direction: int) -> int:
 
 @inlined
 def cell_of(action: int) -> int:
-    return BIT_OF_ACTION[action]
+    return int(np.int64(BIT_OF_ACTION[action]))
 
 
 @inlined
 def direction_of(action: int) -> int:
-    return SET_OF_ACTION[action]
+    return int(np.int64(SET_OF_ACTION[action]))
 
 
 @inlined
@@ -98,7 +98,7 @@ def allow_uses(state: State, usable: int) -> None:
         before_empty = facing(empty, direction)
         state.legal[direction] = steppers & before_empty | leapers & facing(victims & before_empty, direction)
     # No stepping back. Once a card has filled the cell that was left, that way is a jump.
-    undoing = only(state.step_to) if empty & only(state.step_from) else 0
+    undoing = only(state.step_to) * (empty & only(state.step_from) != 0)
     state.legal[direction_between(state.step_to, state.step_from)] &= ~undoing
 
 
@@ -164,7 +164,7 @@ def is_jump(state: State, cell: int, direction: int) -> bool:
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
-    return has(state.legal[SET_OF_ACTION[action]], BIT_OF_ACTION[action])
+    return has(state.legal[direction_of(action)], cell_of(action))
 
 
 @compiled
@@ -183,7 +183,7 @@ def nth_action(state: State, rank: int) -> int:
         running += size
         found += running <= rank
         passed += size * (running <= rank)
-    return int(_ACTION_OF_BIT[found, nth(state.legal[found], rank - passed)])
+    return int(np.int64(_ACTION_OF_BIT[found, nth(state.legal[found], rank - passed)]))
 
 
 @compiled

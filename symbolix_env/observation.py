@@ -6,7 +6,7 @@ from ludix_core.bits import count, has
 from ludix_core.compiling import compiled, inlined
 from ludix_core.layout import Layout, Part
 from ludix_core.state import State, seat_after
-from ludix_core.unpacking import STORE_BYTES, set_writer
+from ludix_core.unpacking import set_writer
 from symbolix_env import state as s
 from symbolix_env.board import CELL_AT_PLACE, CELLS, NOWHERE, PLACE_OF_CELL
 from symbolix_env.tiles import CHANGE_COPIES, COLOUR_OF, HAND_TILES, KIND_OF, KINDS, NO_COLOUR, NO_TILE
@@ -50,7 +50,6 @@ LAYOUT = Layout(
 AT = LAYOUT.starts(__name__)
 Starts = type(AT)
 _SIZE = LAYOUT.size
-_SPARSE_FROM = AT.selected - AT.selected % STORE_BYTES  # from here on, most values are 0
 
 _PLANE, _LEFT_OUT = CELL_AT_PLACE, ()  # the tiles with no colour get no plane
 _write_board = set_writer(*[_PLANE] * (3 + NO_COLOUR), _LEFT_OUT, *[_PLANE] * KINDS)
@@ -60,12 +59,12 @@ _write_counters = set_writer(range(CHANGE_COPIES), range(COUNTER_BITS), range(CO
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
-    for index in range(_SPARSE_FROM, _SIZE):
-        out[index] = 0
     own_colour = state.of_colour[state.colours[seat]]
     _write_board(
         out, AT.empty, (s.empty_cells(state), state.face_down, own_colour, state.of_colour, state.of_kind)
     )
+    for index in range(AT.selected, _SIZE):  # most of the rest is 0
+        out[index] = 0
     _mark_cell(out, AT.selected, state.selected)
     _mark_cell(out, AT.previous_step, state.step_from)
     _mark_cell(out, AT.previous_step + CELLS, state.step_to)

@@ -112,8 +112,15 @@ def lift(state: State, cell: int) -> tuple[int, bool]:
 
 @inlined
 def slide(state: State, origin: int, landing: int) -> None:
-    tile, face_up = lift(state, origin)
-    lay(state, landing, tile, face_up)
+    """`lift`, then `lay`, in fewer instructions. Unsigned indices spare Numba's test for negative ones."""
+    tile, both = np.uint8(state.tiles[np.uint8(origin)]), 1 << origin | 1 << landing
+    state.tiles[np.uint8(origin)], state.tiles[np.uint8(landing)] = NO_TILE, tile
+    state.occupied ^= both
+    if has(state.face_down, origin):
+        state.face_down ^= both
+    else:
+        state.of_colour[np.uint8(COLOUR_OF[tile])] ^= both
+        state.of_kind[np.uint8(KIND_OF[tile])] ^= both
 
 
 @inlined
