@@ -9,7 +9,7 @@ from ludix_core.buffers import aligned_rows, is_worth_streaming
 from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.game import Game, Position
-from ludix_core.threads import MOST_THREADS, in_slices
+from ludix_core.threads import MOST_THREADS, share_rows
 
 MOST_GAMES = 1_000_000
 # Waking a thread costs more than stepping fewer games, or than checking or picking fewer actions.
@@ -46,6 +46,7 @@ class Batch:
         self._dice = spawn_seeds(seed, self.size, 1)
         self._observations = aligned_rows(self.size, game.layout.size, game.layout.dtype)
         self._masks = np.empty((self.size, game.action_count), np.int8)
+        self._no_staging = np.empty(0, game.layout.dtype)
         self._seats = np.empty(self.size, np.int64)
         self.reset(spawn_seeds(seed, self.size, 0))
 
@@ -83,27 +84,19 @@ class Batch:
         """
         games = self._indices(games)
         actions = _whole_numbers("actions", actions, len(games))
-        states, loops = self._states, self.game.loops
         if self.on_illegal == "raise":
-            threads = min(self.threads, len(games) // _LEAST_GLANCES_A_THREAD)
-            in_slices(lambda rows: self._require_legal(games[rows], actions[rows]), len(games), threads)
-        rewards, done = np.zeros((len(states), self.game.players), np.float32), np.zeros(len(states), bool)
-        outputs = (self._observations, self._masks, self._seats, rewards, done)
-        in_slices(
-            lambda rows: loops.step(
-                states, games[rows], actions[rows], self.autoreset, self._staging(), *outputs
-            ),
-            len(games),
-            min(self.threads, len(games) // _LEAST_STEPS_A_THREAD),
-        )
+            share_rows(self._require_legal, (games, actions), self.threads, _LEAST_GLANCES_A_THREAD)
+        size = len(self._states)
+        rewards, done = np.zeros((size, self.game.players), np.float32), np.zeros(size, bool)
+        share_rows(self._move, (games, actions), self.threads, _LEAST_STEPS_A_THREAD, rewards, done)
         return rewards, done
 
-    def _staging(self) -> np.ndarray:
-        """A row for one thread to build observations in, if they are to be streamed."""
-        observations = self._observations
+    def _move(self, games: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> None:
+        observations, staging = self._observations, self._no_staging
         if is_worth_streaming(observations):
-            return aligned_rows(1, observations.shape[1], observations.dtype)[0]
-        return observations[0, :0]
+            staging = aligned_rows(1, observations.shape[1], observations.dtype)[0]  # this thread's own
+        outputs = (observations, self._masks, self._seats, rewards, done)
+        self.game.loops.step(self._states, games, actions, self.autoreset, staging, *outputs)
 
     def _require_legal(self, games: np.ndarray, actions: np.ndarray) -> None:
         row = self.game.loops.first_illegal(self._states, games, actions, self._masks.shape[1])
@@ -115,11 +108,8 @@ class Batch:
     def random_actions(self) -> np.ndarray:
         """A uniformly random legal action for each game. The games' own chance is left alone."""
         actions = np.zeros(len(self._states), np.int64)
-        in_slices(
-            lambda rows: self.game.loops.random_actions(self._states[rows], self._dice[rows], actions[rows]),
-            len(actions),
-            min(self.threads, len(actions) // _LEAST_GLANCES_A_THREAD),
-        )
+        rows = (self._states, self._dice, actions)
+        share_rows(self.game.loops.random_actions, rows, self.threads, _LEAST_GLANCES_A_THREAD)
         return actions
 
     def reset(self, seeds: Any = None, games: Any = None) -> None:

@@ -5,8 +5,9 @@ Numba's `parallel=True` kills forked workers, and fails when two threads call it
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 MOST_THREADS = 256
 
@@ -38,3 +39,16 @@ def in_slices(work: Callable[[slice], object], length: int, threads: int) -> Non
         wait(others)
     for other in others:
         other.result()
+
+
+def share_rows(
+    work: Callable[..., object], arrays: Sequence[Any], threads: int, least: int, *rest: Any
+) -> None:
+    """`work(*arrays, *rest)`, with the rows of `arrays` split among threads: at least `least` for each."""
+    if threads == 1:  # the usual case, in which slicing would be a noticeable share of a step
+        work(*arrays, *rest)
+        return
+    length = len(arrays[0])
+    in_slices(
+        lambda rows: work(*(each[rows] for each in arrays), *rest), length, min(threads, length // least)
+    )
