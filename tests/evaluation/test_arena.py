@@ -217,5 +217,5 @@ def test_each_pretrained_file_is_small_says_how_it_was_made_and_is_chosen_for_it
         )
         with warnings.catch_warnings():
             warnings.simplefilter("error", OtherOptionsWarning)
-            result = ludix.evaluate(saved.game, "pretrained", "greedy", games=100).agents[0]
+            result = ludix.evaluate(saved.game, "pretrained", "greedy", games=600).agents[0]
         assert result.score_interval[0] > 1.5 / saved.game.players
