@@ -1,0 +1,58 @@
+"""The games that the built-in agents play from fixed seeds."""
+
+import warnings
+
+import gymnasium
+
+import ludix
+from ludix.agents import OtherOptionsWarning
+from release.third_party import CountingNim
+
+ludix.register_game(CountingNim)
+
+CARDS = {"players": 3, "level": "advanced", "variant": "grand_secret", "secret_colours": True}
+TABLES = {
+    "symbolix": ("symbolix", {}, ("random", "greedy", "tactician", "pretrained", "search:40", "search")),
+    "symbolix with cards": ("symbolix", CARDS, ("greedy", "tactician", "pretrained", "search:40")),
+    "symbolix, advanced": ("symbolix", {"level": "advanced", "cards_per_player": 2}, ("pretrained",)),
+    "hexrot": ("hexrot", {}, ("random", "greedy", "perfect", "pretrained", "search:40", "search")),
+    "hexrot, longer cards": ("hexrot", {"max_card": 3}, ("perfect", "pretrained", "search:200")),
+    "a third party's game": ("counting-nim", {}, ("counter", "search:3", "search:200")),
+}
+CASES = [f"{table}: {agent}" for table, (_, _, agents) in TABLES.items() for agent in agents]
+
+
+def games_of(case):
+    """The agent's moves in the arena, through `act`, and as the opponent in a Gymnasium view."""
+    table, agent = case.split(": ")
+    game = ludix.make_game(TABLES[table][0], **TABLES[table][1])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", OtherOptionsWarning)
+        records = [*_in_the_arena(game, agent), _through_act(game, agent)]
+        games = [", ".join(move for _, move in record.moves) for record in records]
+        return [*games, _as_an_opponent(game, agent)]
+
+
+def _in_the_arena(game, agent):
+    ludix.evaluate(game, agent, "random", games=4, seed=1, record="games.jsonl")
+    return ludix.load_records("games.jsonl")
+
+
+def _through_act(game, name):
+    env = ludix.make_env(game.name, max_cycles=50, **game.options.as_dict())
+    env.reset(seed=2)
+    agent = ludix.load_agent(name, env, seed=3)
+    while env.last()[0]["action_mask"].any():
+        env.step(agent.act(env))
+    return env.record()
+
+
+def _as_an_opponent(game, agent):
+    env = gymnasium.make(
+        f"ludix/{type(game).__name__}-v0", opponent=[agent, agent, "random"], **game.options.as_dict()
+    )
+    info = env.reset(seed=4)[1]
+    for _ in range(20):
+        if info["action_mask"].any():
+            info = env.step(info["action_mask"].argmax())[-1]
+    return game.text(env.unwrapped.as_aec().view("all"))
