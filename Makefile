@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: train test lint notebooks bench test-libraries test-notebooks test-installation test-oldest
+.PHONY: train test lint docs notebooks bench test-libraries test-notebooks test-installation test-oldest
 
 # Flags go in ARGS, as in: make train ARGS="--players 3 --minutes 2"
 train: .venv/base.done
@@ -15,6 +15,9 @@ lint: .venv/dev.done
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev.done
+	$(BIN)/python tests/reference.py
 
 notebooks: .venv/notebooks.done
 	$(BIN)/jupyter lab notebooks $(ARGS)

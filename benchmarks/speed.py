@@ -130,32 +130,25 @@ def main() -> None:
             + [c.only_filling(name, "symbolix", size, threads) for name, size, threads in limits]
         )
     first, later = seconds_to_first_step()
-    ratios = [
-        (
-            "Symbolix batch over the faster pgx game",
-            rate[BASIC] / max(rate["pgx othello"], rate["pgx hex"]),
-            "≥ 10",
-        ),
-        ("advanced with six players over basic", rate[ADVANCED] / rate[BASIC], "≥ 0.5"),
-        ("HexRot over Symbolix", rate[HEXROT] / rate[BASIC], "≥ 2"),
-        ("Symbolix's share of the limit", rate[BASIC] / rate[LIMIT], ""),
-        ("two threads over one", large[TWO_THREADS] / large[LARGE], "≥ 1.6"),
-        ("the same, for only filling", large[TWO_THREAD_LIMIT] / large[LARGE_LIMIT], ""),
-        ("time for each game, 100,000 over 10,000", large[SMALL] / large[LARGE], "≤ 1.5"),
-        (
-            "memory for each game, 100,000 over 10,000",
-            bytes_for_each_game(100_000) / bytes_for_each_game(10_000),
-            "≤ 1.5",
-        ),
-        ("AEC loop over connect_four_v3", rate[AEC] / rate[CONNECT_FOUR], "≥ 10"),
-        ("AEC loop over chinese_checkers", rate[AEC] / rate["OpenSpiel chinese_checkers"], "> 1"),
-        ("the same, when it builds no mask", rate[AEC] / rate["OpenSpiel chinese_checkers, no mask"], ""),
-        ("a copy, in AEC steps", rate[AEC] / rate[COPY], "≤ 10"),
-        ("seconds to the first step, compiled", later, "< 2"),
-        ("seconds to the first step, the first time", first, "< 30"),
-    ]
-    print("\n| what | measured | target |\n| --- | --- | --- |")
-    print("\n".join(f"| {what} | {measured:.2f} | {target} |" for what, measured, target in ratios))
+    fastest_pgx = max(rate["pgx othello"], rate["pgx hex"])
+    ratios = {
+        "Symbolix batch over the faster pgx game": rate[BASIC] / fastest_pgx,
+        "advanced with six players over basic": rate[ADVANCED] / rate[BASIC],
+        "HexRot over Symbolix": rate[HEXROT] / rate[BASIC],
+        "Symbolix's share of the limit": rate[BASIC] / rate[LIMIT],
+        "two threads over one": large[TWO_THREADS] / large[LARGE],
+        "the same, for only filling": large[TWO_THREAD_LIMIT] / large[LARGE_LIMIT],
+        "time for each game, 100,000 over 10,000": large[SMALL] / large[LARGE],
+        "memory for each game, the same": bytes_for_each_game(100_000) / bytes_for_each_game(10_000),
+        "AEC loop over connect_four_v3": rate[AEC] / rate[CONNECT_FOUR],
+        "AEC loop over chinese_checkers": rate[AEC] / rate["OpenSpiel chinese_checkers"],
+        "the same, when it builds no mask": rate[AEC] / rate["OpenSpiel chinese_checkers, no mask"],
+        "a copy, in AEC steps": rate[AEC] / rate[COPY],
+        "seconds to the first step, compiled": later,
+        "seconds to the first step, the first time": first,
+    }
+    print("\n| what | measured |\n| --- | --- |")
+    print("\n".join(f"| {what} | {measured:.2f} |" for what, measured in ratios.items()))
     if chart:
         plot(rate, chart)
 

@@ -9,10 +9,23 @@ __all__ = ["HexRot", "batch", "env"]
 
 
 def env(**options: Any) -> GameEnv:
-    """An AEC environment. Takes the game's options, `render_mode`, `view`, `on_illegal` and `max_cycles`."""
+    """Make a PettingZoo AEC environment of HexRot.
+
+    Args:
+        **options: The game's options, which `HexRotOptions` explains: `max_card`, `copies`, `visible_cards`,
+            `separate_targets` and `shoe_passes`. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`
+            and `max_cycles`.
+    """
     return GameEnv.of(HexRot, **options)
 
 
 def batch(size: int, seed: int | None = None, **options: Any) -> Batch:
-    """`size` games stepped together. Takes the game's options, `threads`, `autoreset` and `on_illegal`."""
+    """Make a batch of games of HexRot, which are stepped together.
+
+    Args:
+        size: The number of games.
+        seed: The seed of the deals. With None it is a fresh one.
+        **options: The game's options, as for `env`. Also those of `Batch`: `threads`, `autoreset` and
+            `on_illegal`.
+    """
     return Batch.of(HexRot, size, seed, **options)

@@ -1,4 +1,4 @@
-"""The scripted player of HexRot, and the hints that search needs."""
+"""The scripted player of HexRot, and the evaluator that guides `search`."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State
 
 NAMES = ("greedy",)
+MYOPIC = ("greedy",)  # it looks only at the target's place and its own card
 _DECISIVE = 8.0
 
 
@@ -23,12 +24,13 @@ def choose(bot: int, state: State) -> int:
 
 
 def winning_actions(states: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Return a mask of the legal actions that win at once, for each of `states`."""
     places = PLACE[states["orientation"], states["targets"][np.arange(len(states)), states["to_move"]]]
     return masks & (PLACE_AFTER[places, : masks.shape[1]] == SLOT_PLACE)
 
 
 def probabilities(bot: int, states: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """The chance with which `choose` picks each action."""
+    """Return the chance with which `choose` picks each action."""
     winning = winning_actions(states, masks)
     choices = np.where(winning.any(axis=1, keepdims=True), winning, masks)
     return choices / choices.sum(axis=1, keepdims=True)
@@ -36,7 +38,7 @@ def probabilities(bot: int, states: np.ndarray, masks: np.ndarray) -> np.ndarray
 
 @inlined
 def _immediate_value(state: State, action: int) -> float:
-    """1 for a win, -1 for handing the other seat one, and otherwise 0."""
+    """Return 1 for a win, -1 for handing the other seat one, and otherwise 0."""
     other = 1 - state.to_move
     if PLACE_AFTER[target_place(state, state.to_move), action] == SLOT_PLACE:
         return 1.0
@@ -49,14 +51,19 @@ def _immediate_value(state: State, action: int) -> float:
 
 
 @compiled
-def appeal(state: State, actions: np.ndarray, out: np.ndarray) -> None:
+def prior_logits(state: State, actions: np.ndarray, out: np.ndarray) -> None:
+    """Write a logit for each of `actions`, by looking one move ahead."""
     for index in range(len(actions)):
         out[index] = _DECISIVE * _immediate_value(state, actions[index])
 
 
 @compiled
-def estimate(state: State, out: np.ndarray) -> None:
+def evaluate(state: State, out: np.ndarray) -> None:
+    """Write each seat's expected reward, by looking one move ahead."""
     best = -1.0
     for rank in range(count_actions(state)):
         best = max(best, _immediate_value(state, nth_action(state, rank)))
     out[state.to_move], out[1 - state.to_move] = best, -best
+
+
+appeal, estimate = prior_logits, evaluate  # their names in 0.1.0

@@ -6,10 +6,12 @@ from ludix_core.state import describe_result
 
 
 def orientation_of(view: Position) -> int:
+    """Return the number of the piece's orientation in `view`."""
     return 6 * view["resting"] + view["heading"]
 
 
 def status(view: Position) -> str:
+    """Say in a sentence who is to do what, or how the game ended."""
     if view["result"] is not None:
         return describe_result(view["result"])
     seat = view["to_move"]
@@ -18,6 +20,7 @@ def status(view: Position) -> str:
 
 
 def notes(view: Position, options: HexRotOptions) -> list[str]:
+    """List short remarks on the cards and the clock."""
     shoe = view["shoe" if "shoe" in view else "shoe_unordered"]
     counts = ", ".join(f"{shoe.count(card)} × [{card}]" for card in range(1, options.max_card + 1))
     found = [f"turns played {view['turns_played']}/{options.turn_limit}", f"in the shoe {counts}"]

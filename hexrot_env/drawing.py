@@ -33,6 +33,7 @@ _MAP_CENTRE, _MAP_RADIUS = (700, 262), 218
 
 
 def draw(view: Position, options: HexRotOptions) -> str:
+    """Draw a view in SVG: the piece, a map of its faces, and a panel for each seat."""
     piece = faces(captions.orientation_of(view))
     parts = [*_solid(piece, view), *_map(piece, view), *(_seat(view, seat) for seat in range(2))]
     parts.append(label(16, 546, captions.status(view), 17, font_weight="bold"))
@@ -94,7 +95,7 @@ def _solid(piece: list[Face], view: Position) -> list[str]:
 
 
 def _flatten(point: np.ndarray) -> Point:
-    """Seen from above, with the piece opened out from its resting face."""
+    """Project as seen from above, with the piece opened out from its resting face."""
     rise = math.acos(max(-1.0, min(1.0, -point[2] / float(np.linalg.norm(point))))) / math.pi
     reach = _MAP_RADIUS * rise**0.9 / max(math.hypot(point[0], point[1]), 1e-9)
     return _MAP_CENTRE[0] + reach * point[0], _MAP_CENTRE[1] - reach * point[1]

@@ -1,17 +1,26 @@
 """HexRot under the core's game protocol."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from hexrot_env import bots, drawing, notation, observation, position, rules, text
+from hexrot_env.clicks import HexRotClicks
 from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import FIRST_ACTION
+from ludix_core.contracts import ExactSolver
 from ludix_core.game import Game, Position
 from ludix_core.state import State
 
 
 class HexRot(Game):
+    """The game of HexRot.
+
+    Args:
+        **options: The fields of `HexRotOptions`.
+    """
+
     name = "hexrot"
     options_type = HexRotOptions
     rules = rules
@@ -54,3 +63,11 @@ class HexRot(Game):
 
     def svg(self, view: Position) -> str:
         return drawing.draw(view, self.options)
+
+    def clicks(self, view: Position, moves: Collection[str]) -> HexRotClicks:
+        return HexRotClicks(view, moves)
+
+    def solver(self) -> ExactSolver:
+        from hexrot_env.solver import shared_solver  # here, since the solver builds a game of its own
+
+        return shared_solver(self)

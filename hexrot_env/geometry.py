@@ -15,6 +15,8 @@ _CORNER_ANGLE = math.acos(math.sqrt((5 + 2 * math.sqrt(5)) / 15))
 
 
 class Face(NamedTuple):
+    """One hexagon or pentagon of the piece, in space."""
+
     number: int  # or PENTAGON
     corners: np.ndarray  # in order round the face
 
@@ -27,7 +29,7 @@ def _rising_from_below(angle: float, direction: int) -> np.ndarray:
 
 
 def _tilt(direction: int) -> np.ndarray:
-    """The rotation that takes the bottom of the piece to the hexagon in `direction`."""
+    """Return the rotation that takes the bottom of the piece to the hexagon in `direction`."""
     x, y = math.sin(direction * math.pi / 3), -math.cos(direction * math.pi / 3)
     cross = np.array([[0, 0, y], [0, 0, -x], [-y, x, 0]])
     return np.eye(3) + math.sin(_ROLL_ANGLE) * cross + (1 - math.cos(_ROLL_ANGLE)) * cross @ cross
@@ -35,7 +37,7 @@ def _tilt(direction: int) -> np.ndarray:
 
 @functools.cache
 def faces(orientation: int) -> list[Face]:
-    """Found by rolling the piece under the rules, so the picture cannot disagree with them."""
+    """List the faces in an orientation. Rolling under the rules finds them, so pictures agree."""
     triangles: dict[int, np.ndarray] = {}
     reached = [(orientation, np.eye(3))]
     for current, rotation in reached:

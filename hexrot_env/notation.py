@@ -7,10 +7,12 @@ from ludix_core.state import State
 
 
 def move_name(orientation: int, move: int) -> str:
+    """Return the word for one basic `move` from `orientation`."""
     return f"roll{roll_direction(orientation, move)}" if move < LEFT else ("left", "right")[move - LEFT]
 
 
 def notation(state: State, action: int) -> str:
+    """Return how `action` is written in `state`, whether or not it is legal there."""
     orientation, words = int(state["orientation"]), []
     for move in SEQUENCES[action]:
         words.append(move_name(orientation, move))
@@ -19,11 +21,12 @@ def notation(state: State, action: int) -> str:
 
 
 def tidy(text: str) -> str:
-    """Lower-case `text` with single spaces, as `notation` would write it."""
+    """Rewrite `text`, which is in lower case with single spaces, as `notation` would write it."""
     return " ".join(re.sub(r"roll (\d)", r"roll\1", text.replace(",", " ")).split())
 
 
 def why_illegal(state: State, action: int) -> str:
+    """Say why `action` is illegal in `state`."""
     card, moves = state["rows"][state["to_move"], 0], len(SEQUENCES[action])
     if moves != card:
         return f"it makes {moves} basic move(s), and the mover's card is a {card}"

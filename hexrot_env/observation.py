@@ -33,6 +33,7 @@ _SIZE = LAYOUT.size
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
+    """Fill `out` with what `seat` sees, as `LAYOUT` arranges it."""
     for index in range(_SIZE):
         out[index] = 0
     for side in range(2):
@@ -57,7 +58,7 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
 
 
 def hidden_values(state: State) -> np.ndarray:
-    """The shoe from the top, each card over 4, then zeros."""
+    """Return the shoe from the top, each card divided by 4, then zeros."""
     values = np.zeros(len(state["shoe"]), np.float32)
     values[: state["shoe_size"]] = state["shoe"][: state["shoe_size"]][::-1] / HIGHEST_CARD
     return values

@@ -9,11 +9,17 @@ HIGHEST_CARD, MOST_COPIES, LONGEST_ROW, MOST_PASSES = 4, 20, 3, 10
 
 @dataclasses.dataclass(frozen=True)
 class HexRotOptions(Options):
-    max_card: int = option(2, "the cards are numbered from 1 to this", within=(2, HIGHEST_CARD))
-    copies: int = option(10, "cards of each number; at least 2 × visible_cards + 1", within=(3, MOST_COPIES))
-    visible_cards: int = option(1, "face-up cards for each seat", within=(1, LONGEST_ROW))
-    separate_targets: bool = option(False, "each seat has a symbol of its own")
-    shoe_passes: int = option(2, "the turn limit is this × max_card × copies", within=(1, MOST_PASSES))
+    """The options of a game of HexRot."""
+
+    max_card: int = option(2, "The cards are numbered from 1 to this.", within=(2, HIGHEST_CARD))
+    copies: int = option(
+        10, "The copies of each card, which must be more than twice visible_cards.", within=(3, MOST_COPIES)
+    )
+    visible_cards: int = option(1, "The number of face-up cards that each seat has.", within=(1, LONGEST_ROW))
+    separate_targets: bool = option(False, "Give each seat a target symbol of its own.")
+    shoe_passes: int = option(
+        2, "The game is drawn after this × max_card × copies turns.", within=(1, MOST_PASSES)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -25,4 +31,5 @@ class HexRotOptions(Options):
 
     @property
     def turn_limit(self) -> int:
+        """The number of turns after which the game is drawn."""
         return self.shoe_passes * self.max_card * self.copies

@@ -23,10 +23,12 @@ PENTAGON = -1
 
 
 def roll_direction(orientation: int, move: int) -> int:
+    """Return the direction, from 0 to 5, in which the basic `move` rolls the piece."""
     return 2 * move + orientation % 2
 
 
 def face_toward(orientation: int, direction: int) -> int:
+    """Return the hexagon next to the resting face in `direction`, or PENTAGON."""
     face, heading = divmod(orientation, 6)
     turn = (direction - heading) % 6
     return PENTAGON if turn % 2 else TOUCHES[face][turn // 2]

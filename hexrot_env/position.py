@@ -12,6 +12,7 @@ _REQUIRED = ("game", "resting", "heading", "targets", "cards", "shoe", "used", "
 
 
 def write_position(state: State) -> Position:
+    """Return all of `state` but its random stream, as plain JSON values."""
     resting, heading = divmod(int(state["orientation"]), 6)
     return {
         "game": "hexrot",
@@ -28,13 +29,14 @@ def write_position(state: State) -> Position:
 
 
 def conceal(position: Position) -> Position:
-    """The cards in the shoe can be counted; only their order is hidden."""
+    """Hide the order of the shoe. Its cards can be counted, so nothing else is hidden."""
     view = position | {"shoe_unordered": sorted(position["shoe"])}
     del view["shoe"]
     return view
 
 
 def read_position(position: Position, state: State) -> None:
+    """Fill a blank `state` from a user's `position`, refusing one that its options could not produce."""
     position = keyed("the position", position, _REQUIRED, ["result"])
     resting = whole_number("resting", position["resting"], 0, FACES - 1)
     state["orientation"] = 6 * resting + whole_number("heading", position["heading"], 0, 5)

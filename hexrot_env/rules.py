@@ -35,6 +35,7 @@ CAN_WIN = (LEGAL.repeat(FACES, axis=0) & (PLACE_AFTER == SLOT_PLACE)[:, None]).a
 
 @compiled
 def deal(state: State) -> None:
+    """Draw the orientation, the targets and the cards of a new game, in which seat 0 cannot win at once."""
     begin_game(state)
     state.turns_played = 0
     state.orientation = draw_below(state, ORIENTATIONS)
@@ -73,7 +74,7 @@ def _draw_card(state: State) -> int:
 
 @compiled
 def _shuffle_shoe(state: State) -> None:
-    """From the counts alone, so that the new order says nothing of the old."""
+    """Shuffle from the counts alone, so that the new order says nothing of the old."""
     size = 0
     for card in range(1, state.max_card + 1):
         for _ in range(state.in_shoe[card]):
@@ -85,22 +86,25 @@ def _shuffle_shoe(state: State) -> None:
 
 @compiled
 def resample(state: State, seat: int) -> None:
+    """Shuffle the shoe, whose order is all that a seat cannot know."""
     _shuffle_shoe(state)
 
 
 @inlined
 def target_place(state: State, seat: int) -> int:
+    """Return the place of the target of `seat`, as seen from the support."""
     return PLACE[state.orientation, state.targets[seat]]
 
 
 @inlined
 def card_to_play(state: State) -> int:
+    """Return the number on the card that the mover must use."""
     return state.rows[state.to_move, 0]
 
 
 @compiled
 def play(state: State, action: int) -> None:
-    """`action` must be legal."""
+    """Change `state` by `action`, which must be legal."""
     mover = state.to_move
     state.orientation = END[state.orientation, action]
     state.used[card_to_play(state)] += 1
@@ -117,21 +121,25 @@ def play(state: State, action: int) -> None:
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
+    """Tell whether the mover may play `action`."""
     return LEGAL[state.orientation & 1, card_to_play(state), action] == 1
 
 
 @compiled
 def count_actions(state: State) -> int:
+    """Count the legal actions."""
     return _LEGAL_COUNT[state.orientation & 1, card_to_play(state)]
 
 
 @compiled
 def nth_action(state: State, rank: int) -> int:
+    """Return the legal action that has `rank` smaller ones."""
     return int(_LEGAL_ACTIONS[state.orientation & 1, card_to_play(state), rank])
 
 
 @compiled
 def write_mask(state: State, mask: np.ndarray) -> None:
+    """Fill `mask` with 1 for each legal action, and 0 for the others."""
     legal = LEGAL[state.orientation & 1, card_to_play(state)]
     for action in range(len(mask)):
         mask[action] = legal[action]

@@ -22,13 +22,17 @@ REACHES[_place, _card - 1, PLACE_AFTER[_place, _action]] = True
 
 
 class Layer(NamedTuple):
+    """All the positions with this many turns left and this many cards in the shoe."""
+
     turns_left: int
     shoe_size: int
 
 
 class Shoes:
-    """Cards count from 0 here. Tables of *positions* are indexed [place, card, other seat's card, shoe],
-    and tables of *landings*, where the mover has moved and is yet to draw, [place, other seat's card, shoe].
+    """Every shoe that the options allow, and the steps of backward induction over them.
+
+    Cards count from 0 here. Tables of *positions* are indexed [place, card, other seat's card, shoe], and
+    tables of *landings*, where the mover has moved and is yet to draw, [place, other seat's card, shoe].
     """
 
     def __init__(self, options: HexRotOptions) -> None:
@@ -42,18 +46,18 @@ class Shoes:
             self._index[tuple(shoes.T)] = range(len(shoes))
 
     def index(self, counts: np.ndarray) -> np.ndarray:
-        """Of each row of `counts`, among the shoes of its size."""
+        """Return the index of each row of `counts`, among the shoes of its size."""
         return self._index[tuple(counts.T)]
 
     def chain(self, layer: Layer) -> Iterator[Layer]:
-        """`layer` and those that follow it."""
+        """Yield `layer` and those that follow it."""
         size = layer.shoe_size
         for turns_left in range(layer.turns_left, 0, -1):
             yield Layer(turns_left, size)
             size = size - 1 if size else self.deck_size - 2
 
     def landings(self, layer: Layer, next_positions: np.ndarray | None) -> np.ndarray:
-        """The mover's values, from the other seat's in the next layer; None on the last turn."""
+        """Work out the mover's landings from the other seat's positions in the next layer, if any."""
         shoes = self.of_size[layer.shoe_size]
         values = np.zeros((PLACES, self.numbers, len(shoes)))
         one_card = np.eye(self.numbers, dtype=np.int64)
@@ -71,7 +75,7 @@ class Shoes:
         return values
 
     def best(self, landings: np.ndarray, guide: np.ndarray | None = None) -> np.ndarray:
-        """Positions' values when the mover takes the best landing, or the best according to `guide`."""
+        """Work out the positions' values when the mover takes the best landing, or the best by `guide`."""
         flat = landings.reshape(PLACES, -1)
         values = np.empty((PLACES, self.numbers, flat.shape[1]))
         _take_best(
@@ -80,7 +84,7 @@ class Shoes:
         return values.reshape(PLACES, self.numbers, *landings.shape[1:])
 
     def deals(self) -> dict[Layer, dict[tuple[int, int, int, int], float]]:
-        """The chance of every first position, by its layer and its index in a table of positions."""
+        """Return the chance of every first position, by its layer and its index in a table of positions."""
         deals: dict[Layer, dict[tuple[int, int, int, int], float]] = defaultdict(lambda: defaultdict(float))
         for place in set(range(PLACES)) - {SLOT_PLACE}:
             # Half of all orientations show a pentagon in the slot; in the others, one face is ruled out.
@@ -101,7 +105,7 @@ class Shoes:
 
 
 def _draws(shoe: tuple[int, ...]) -> Iterator[tuple[int, tuple[int, ...], float]]:
-    """Each card that can be drawn, the shoe that it leaves, and its chance."""
+    """Yield each card that can be drawn, the shoe that it leaves, and its chance."""
     for card, copies in enumerate(shoe):
         if copies:
             yield card, (*shoe[:card], copies - 1, *shoe[card + 1 :]), copies / sum(shoe)

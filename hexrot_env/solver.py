@@ -1,13 +1,17 @@
 """The exact solution of HexRot, by backward induction. It counts cards and knows the turn limit."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from hexrot_env import exploitability as exact
+from hexrot_env.bots import winning_actions
 from hexrot_env.game import HexRot
 from hexrot_env.piece import FACES, LEGAL, PLACE, PLACE_AFTER, PLACES
 from hexrot_env.shoes import Layer, Shoes
+from ludix_core.contracts import Policy
 from ludix_core.game import Position
 from ludix_core.state import reward
 
@@ -15,7 +19,14 @@ MOST_TABLE_BYTES = 1_200_000_000
 
 
 class Solver:
-    """Values are expected rewards for the seat to act, when both seats play perfectly from there on."""
+    """The exact solution of HexRot.
+
+    Values are expected rewards for the seat to act, when both seats play perfectly from there on.
+
+    Args:
+        **options: The fields of `HexRotOptions`. More than one visible card, separate targets, and options
+            whose tables would pass 1.2 GB are refused.
+    """
 
     def __init__(self, **options: Any) -> None:
         self.game = HexRot(**options)
@@ -24,20 +35,21 @@ class Solver:
         self._landings: dict[Layer, np.ndarray] = {}
 
     def value(self, position: Position) -> float:
+        """Return the value of `position`."""
         states = self.game.restore(position)
         if states["over"][0]:
             return reward(states[0], int(states["to_move"][0]))
         return float(np.nanmax(self.values_of_states(states)))
 
     def action_values(self, position: Position) -> dict[str, float]:
-        """Of each legal move, by its notation."""
+        """Return the value of each legal move of `position`, by its notation."""
         states = self.game.restore(position)
         moves = self.game.legal_moves(states[0])
         values = self.values_of_states(states)[0] if moves else np.zeros(0)
         return {move: float(values[action]) for move, action in moves.items()}
 
     def values_of_states(self, states: np.ndarray) -> np.ndarray:
-        """For unfinished games from the engine: the value of each action, and NaN for illegal ones."""
+        """Return each action's value in `states`, unfinished games from the engine, with NaN if illegal."""
         games, actions = np.arange(len(states)), self.game.action_count
         mover, turns_left = states["to_move"], states["turn_limit"] - states["turns_played"]
         cards, others = states["rows"][games, mover, 0], states["rows"][games, 1 - mover, 0] - 1
@@ -52,8 +64,30 @@ class Solver:
             ]
         return np.where(LEGAL[places // FACES, cards, :actions], values, np.nan)
 
+    def perfect_policy(self, states: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """Share each of `states` equally among its best actions in `masks`, preferring a win at once."""
+        values = self.values_of_states(states) + winning_actions(states, masks)
+        best = values >= np.nanmax(values, axis=1, keepdims=True) - 1e-12
+        return best / best.sum(axis=1, keepdims=True)
+
+    def exploitability(
+        self, policy: Policy | None, myopic: bool = False, report: Callable[[float], None] = lambda done: None
+    ) -> float:
+        """Return the expected reward of a best response to a policy, averaged over both seats.
+
+        Args:
+            policy: A function from states to probabilities, or None for the solver's own play.
+            myopic: Whether the policy looks only at the target's place and its own card.
+            report: A function that is told the share of the work done so far.
+        """
+        if policy is None:
+            player = exact.following_solution(self)
+        else:
+            player = (exact.asked_once if myopic else exact.asked_everywhere)(self, policy)
+        return exact.exploitability(self, player, report)
+
     def landings(self, layer: Layer) -> np.ndarray:
-        """The layer's table, solved when first needed."""
+        """Return the table of landings of `layer`, solving it when it is first needed."""
         if layer not in self._landings:
             following = None
             for link in reversed(list(self.shoes.chain(layer))):
@@ -64,7 +98,7 @@ class Solver:
         return self._landings[layer]
 
     def summary(self) -> dict[str, float]:
-        """Over the deal: seat 0's value, and the chances that a seat starts with a certain win."""
+        """Return seat 0's `value` over all deals, and the shares `deals_won` and `deals_lost` by force."""
         total = np.zeros(3)
         for layer, deals in self.shoes.deals().items():
             positions = self.shoes.best(self.landings(layer))
@@ -76,7 +110,7 @@ class Solver:
 
 @functools.lru_cache(maxsize=1)
 def shared_solver(game: HexRot) -> Solver:
-    """Tables are large, so agents of one game share them."""
+    """Return the one solver that all agents of `game` share, since its tables are large."""
     return Solver(**game.options.as_dict())
 
 

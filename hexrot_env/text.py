@@ -7,7 +7,7 @@ from ludix_core.game import Position
 
 
 def _route(start: int, face: int) -> str:
-    """The fewest rolls that put `face` on the support: it says where a face is, without a picture."""
+    """List the fewest rolls that put `face` on the support, which says where it is without a picture."""
     routes: list[tuple[int, list[str]]] = [(start, [])]
     for orientation, rolls in routes:
         if orientation // 6 == face:
@@ -20,6 +20,7 @@ def _route(start: int, face: int) -> str:
 
 
 def describe(view: Position, options: HexRotOptions) -> str:
+    """Write a view as text: the piece, the targets, the cards, and who is to act."""
     orientation = captions.orientation_of(view)
     faces = [face_toward(orientation, direction) for direction in range(6)]
     side = [f"{direction}:{'--' if face == PENTAGON else face:<2}" for direction, face in enumerate(faces)]

@@ -22,7 +22,20 @@ _FIRST_GAME = np.zeros(1, np.int64)
 
 
 class GameEnv(AECEnv):
-    """One game at a time. It checks the order of calls itself: PettingZoo's wrapper for that is slow."""
+    """One game at a time, as a PettingZoo AEC environment.
+
+    Its agents are `player_0`, `player_1` and so on. It checks the order of calls itself, since PettingZoo's
+    wrapper for that is slow.
+
+    Args:
+        game: The game and its options.
+        render_mode: "ansi" to return text, "human" to print it after each step, or "rgb_array" for a picture.
+        view: Whose eyes `render` uses: "public", a seat's number, or "all".
+        on_illegal: "raise" to refuse an illegal action and change nothing, or "lose" to end the game with a
+            loss for the seat that played it.
+        max_cycles: Truncate the game after this many actions for each seat, on average. By default it is
+            never truncated.
+    """
 
     def __init__(
         self,
@@ -62,18 +75,25 @@ class GameEnv(AECEnv):
 
     @classmethod
     def of(cls, game_type: type[Game], **options: Any) -> Self:
-        """Build it from the game's options and its own, mixed."""
+        """Build an environment for `game_type`, from `options` that mix the game's with this class's own."""
         game, own = game_type.with_extras(options, ("render_mode", "view", "on_illegal", "max_cycles"))
         return cls(game, **own)
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """Return the space of `agent`'s observations: a dict of `observation` and `action_mask`."""
         return self.observation_spaces[self.possible_agents[self._seat(agent)]]
 
     def action_space(self, agent: str) -> spaces.Discrete:
+        """Return the space of `agent`'s actions, legal or not."""
         return self.action_spaces[self.possible_agents[self._seat(agent)]]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Deal, or carry on from `options["position"]`. With no seed, chance goes on from the last game."""
+        """Start a new game.
+
+        Args:
+            seed: The seed of the deal and of all later chance. With None, chance goes on from the last game.
+            options: A mapping whose key "position", if given, is a position to start from instead of a deal.
+        """
         if options is not None and not isinstance(options, Mapping):
             raise ValueError(f"reset's options must be a mapping, not {brief(options)}")
         if options and "game" in options and "position" not in options:
@@ -90,7 +110,7 @@ class GameEnv(AECEnv):
             self.render()
 
     def start_from(self, states: np.ndarray) -> None:
-        """Begin at a `snapshot`, chance included. It is checked as a position is."""
+        """Start from `states`, a `snapshot` of one game, chance included. It is checked as a position is."""
         if getattr(states, "dtype", None) != self.game.rules.STATE or states.shape != (1,):
             raise ValueError(f"expected the snapshot of one game of {self.game.name}")
         checked = self.game.restore(self.game.position(states[0]))
@@ -111,6 +131,7 @@ class GameEnv(AECEnv):
             self._finish()
 
     def step(self, action: Any) -> None:
+        """Play `action` for the seat to act. Once the game is over, each agent steps once with None."""
         if not self._playing:
             self._step_after_the_end(action)
             return
@@ -155,6 +176,7 @@ class GameEnv(AECEnv):
         self._was_dead_step(None)
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
+        """Return new arrays of what `agent` sees, and its action mask, all zero unless it is to act."""
         self._require_reset()
         return self._observe(self._seat(agent))
 
@@ -167,6 +189,10 @@ class GameEnv(AECEnv):
         return {"observation": values, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Return the observation, reward, termination, truncation and info of the agent to act.
+
+        The observation is None if `observe` is False.
+        """
         if not self._playing:
             self._require_reset()
             if not self.agents:
@@ -182,6 +208,7 @@ class GameEnv(AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Yield the agent to act until every agent has left the game, or at most `max_iter` times."""
         self._require_reset()
         return self._turns(max_iter)
 
@@ -194,38 +221,42 @@ class GameEnv(AECEnv):
                 raise RuntimeError("call step() or reset() in each round of an agent_iter() loop")
 
     def state(self) -> np.ndarray:
-        """The whole state, for a central critic: seat 0's observation, then all that is hidden."""
+        """Return the whole state for a central critic: seat 0's observation, then what is hidden."""
         hidden = self.game.hidden_values(self._state)
         return np.concatenate([self.observe("player_0")["observation"], hidden], dtype=np.float32)
 
     @property
     def state_space(self) -> spaces.Box:
+        """The space of the vectors that `state` returns."""
         hidden = self.game.hidden_values(self.game.blank_states(1)[0])
         return spaces.Box(0, np.concatenate([self.game.layout.highest, np.ones_like(hidden, np.float32)]))
 
     def legal_moves(self) -> dict[str, int]:
-        """Notation to action, for the seat to act."""
+        """Map the notation of each legal move to its action, for the seat to act."""
         return self.game.legal_moves(self._state)
 
     def parse_move(self, text: str) -> int:
-        """The legal action that `text` names, in any letter case and spacing."""
+        """Return the legal action that `text` names, in any letter case and spacing."""
         return self.game.parse_move(self._state, text)
 
     def position(self) -> Position:
-        """The whole state, hidden parts too, as plain JSON values."""
+        """Return the whole game, hidden parts too, as plain JSON values."""
         return self.game.position(self._state)
 
     def view(self, viewer: Viewer | None = None) -> Position:
-        """The position as a seat sees it, or "public", or "all". By default, as `render` shows it."""
+        """Return the position as `viewer` sees it: a seat, "public" or "all". The default is `render`'s."""
         return self.game.view(self._state, self.viewer if viewer is None else viewer)
 
     def snapshot(self) -> np.ndarray:
-        """A copy of the engine's state, for `start_from`."""
+        """Return a copy of the engine's state, as an array of one, for `start_from`."""
         self._require_reset()
         return _copy(self._states)
 
     def resample(self, seat: int, seed: int | None = None) -> Self:
-        """A copy in which all that `seat` cannot know is drawn again. Its record starts here."""
+        """Return a copy in which all that `seat` cannot know is drawn again from `seed`.
+
+        The copy's record starts here.
+        """
         seats = np.array([whole_number("the seat", seat, 0, self.game.players - 1)])
         states = self.snapshot()
         self.game.loops.resample(states, seats, np.array([checked_seed(seed)], np.uint64))
@@ -234,15 +265,17 @@ class GameEnv(AECEnv):
         return twin
 
     def record(self) -> Record:
-        """The game since the last reset."""
+        """Return the record of the game since the last reset."""
         return Record.of_actions(
             self.game, self._require_reset(), self._actions, int(self._state["offender"])
         )
 
     def svg(self, viewer: Viewer | None = None) -> str:
+        """Return a picture of the game as `viewer` sees it, in SVG."""
         return self.game.svg(self.view(viewer))
 
     def render(self, viewer: Viewer | None = None) -> str | np.ndarray | None:
+        """Show the game as `viewer` sees it, in the environment's `render_mode`."""
         if self.render_mode is None:
             raise ValueError(f"to render, pass env() a render_mode: one of {', '.join(RENDER_MODES)}")
         if self.render_mode == "rgb_array":
@@ -260,6 +293,7 @@ class GameEnv(AECEnv):
         return None if self._start is None else self.svg()
 
     def close(self) -> None:
+        """Do nothing, since an environment holds no resources."""
         pass
 
     @property
@@ -279,7 +313,7 @@ class GameEnv(AECEnv):
             raise unknown("agent", agent, self.possible_agents) from None
 
     def __copy__(self) -> Self:
-        """A game of its own. It shares the spaces, which are dear to copy."""
+        """Return a game of its own. It shares the spaces, which are slow to copy."""
         twin = object.__new__(type(self))
         fields = twin.__dict__
         fields.update(self.__dict__)

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from ludix_core.aec import ON_ILLEGAL, GameEnv
-from ludix_core.buffers import aligned_rows, is_worth_streaming
+from ludix_core.buffers import aligned_rows, staging_row
 from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.game import Game, Position
@@ -13,13 +13,24 @@ from ludix_core.threads import MOST_THREADS, share_rows
 
 MOST_GAMES = 1_000_000
 # Waking a thread costs more than stepping fewer games, or than checking or picking fewer actions.
-_LEAST_STEPS_A_THREAD, _LEAST_GLANCES_A_THREAD = 1024, 8192
+_LEAST_STEPS_A_THREAD, _LEAST_CHECKS_A_THREAD = 1024, 8192
 
 
 class Batch:
-    """`observations`, `masks` and `seats` hold one row a game, for its seat to act. Each step reuses them.
+    """Many games that are stepped together, in one compiled call.
 
-    Wherever a method takes `games`, that is an array of indices or of one boolean a game, and None is all.
+    `observations`, `masks` and `seats` hold one row for each game, for its seat to act. Each step overwrites
+    them. Wherever a method takes `games`, that is an array of indices or of one boolean for each game, and
+    None means all of them.
+
+    Args:
+        game: The game and its options.
+        size: The number of games.
+        seed: The seed of the deals and of `random_actions`. With None it is a fresh one.
+        threads: How many threads share a large batch. It does not change the results.
+        autoreset: Whether a finished game is dealt again in the same step.
+        on_illegal: "raise" to refuse a step that holds an illegal action, before any game moves, or "lose" to
+            end that game with a loss for the seat that played it.
     """
 
     def __init__(
@@ -43,16 +54,15 @@ class Batch:
         seed = checked_seed(seed)
         self._all = np.arange(self.size)
         self._states = game.blank_states(self.size)
-        self._dice = spawn_seeds(seed, self.size, 1)
+        self._action_streams = spawn_seeds(seed, self.size, 1)
         self._observations = aligned_rows(self.size, game.layout.size, game.layout.dtype)
         self._masks = np.empty((self.size, game.action_count), np.int8)
-        self._no_staging = np.empty(0, game.layout.dtype)
         self._seats = np.empty(self.size, np.int64)
         self.reset(spawn_seeds(seed, self.size, 0))
 
     @classmethod
     def of(cls, game_type: type[Game], size: int, seed: int | None = None, **options: Any) -> Self:
-        """Build it from the game's options and its own, mixed."""
+        """Build `size` games of `game_type` from `seed`, with the game's and the batch's `options`."""
         game, own = game_type.with_extras(options, ("threads", "autoreset", "on_illegal"))
         return cls(game, size, seed, **own)
 
@@ -62,40 +72,42 @@ class Batch:
     # Properties, so that compiled code never writes into an array of the user's choosing.
     @property
     def observations(self) -> np.ndarray:
+        """What the seat to act sees in each game, in the dtype of the game's layout."""
         return self._observations
 
     @property
     def masks(self) -> np.ndarray:
+        """The action mask of each game, with 1 for each legal action."""
         return self._masks
 
     @property
     def seats(self) -> np.ndarray:
+        """The seat to act in each game."""
         return self._seats
 
     @property
     def finished(self) -> np.ndarray:
-        """Which games wait for a `reset`. With `autoreset`, none does."""
+        """Whether each game is over and waits for a `reset`. With `autoreset`, none does."""
         return self._states["over"].copy()
 
     def step(self, actions: Any, games: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """Play one action in each of `games`. Gives the rewards and which games ended, for the whole batch.
+        """Play one of `actions` in each of `games`. A finished game ignores its action.
 
-        A game that is waiting ignores its action.
+        Returns:
+            Each seat's reward in each game, and whether each game has just ended, both for the whole batch.
         """
         games = self._indices(games)
         actions = _whole_numbers("actions", actions, len(games))
         if self.on_illegal == "raise":
-            share_rows(self._require_legal, (games, actions), self.threads, _LEAST_GLANCES_A_THREAD)
+            share_rows(self._require_legal, (games, actions), self.threads, _LEAST_CHECKS_A_THREAD)
         size = len(self._states)
         rewards, done = np.zeros((size, self.game.players), np.float32), np.zeros(size, bool)
         share_rows(self._move, (games, actions), self.threads, _LEAST_STEPS_A_THREAD, rewards, done)
         return rewards, done
 
     def _move(self, games: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> None:
-        observations, staging = self._observations, self._no_staging
-        if is_worth_streaming(observations):
-            staging = aligned_rows(1, observations.shape[1], observations.dtype)[0]  # this thread's own
-        outputs = (observations, self._masks, self._seats, rewards, done)
+        staging = staging_row(self._observations)
+        outputs = (self._observations, self._masks, self._seats, rewards, done)
         self.game.loops.step(self._states, games, actions, self.autoreset, staging, *outputs)
 
     def _require_legal(self, games: np.ndarray, actions: np.ndarray) -> None:
@@ -106,14 +118,14 @@ class Batch:
             )
 
     def random_actions(self) -> np.ndarray:
-        """A uniformly random legal action for each game. The games' own chance is left alone."""
+        """Return a uniformly random legal action for each game, leaving the games' own chance alone."""
         actions = np.zeros(len(self._states), np.int64)
-        rows = (self._states, self._dice, actions)
-        share_rows(self.game.loops.random_actions, rows, self.threads, _LEAST_GLANCES_A_THREAD)
+        rows = (self._states, self._action_streams, actions)
+        share_rows(self.game.loops.random_actions, rows, self.threads, _LEAST_CHECKS_A_THREAD)
         return actions
 
     def reset(self, seeds: Any = None, games: Any = None) -> None:
-        """Deal `games` anew. Each is the game that an environment's `reset(seed)` deals."""
+        """Deal `games` anew. With `seeds`, each is the game that an environment's `reset(seed)` deals."""
         games = self._indices(games)
         if seeds is not None:
             if np.ndim(seeds) != 1 or len(seeds) != len(games):
@@ -127,7 +139,7 @@ class Batch:
         self._refresh(games)
 
     def observe(self, seats: Any, games: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """New arrays of observations and masks for any seat: one for all `games`, or one for each."""
+        """Return new observations and masks for `seats`: one seat for all `games`, or one for each."""
         games = self._indices(games)
         seats = _whole_numbers(
             "seats", np.full(len(games), seats) if np.ndim(seats) == 0 else seats, len(games)
@@ -140,10 +152,11 @@ class Batch:
         return observations, masks
 
     def position(self, game: int) -> Position:
+        """Return the position of the game at index `game`, hidden parts too."""
         return self.game.position(self._states[whole_number("the game", game, 0, self.size - 1)])
 
     def set_positions(self, positions: list[Position], games: Any = None) -> None:
-        """Carry on from positions. Each game keeps its own chance."""
+        """Make `games` carry on from `positions`, one for each. Each game keeps its own chance."""
         games = self._indices(games)
         if not isinstance(positions, list | tuple) or len(positions) != len(games):
             raise ValueError(f"positions must be a list of {len(games):,}, one a game")
@@ -162,11 +175,11 @@ class Batch:
         return self._states["stream"]
 
     def snapshot(self, games: Any = None) -> np.ndarray:
-        """A copy of the engine's states."""
+        """Return a copy of the engine's states of `games`."""
         return self._states.take(self._indices(games))
 
     def env(self, game: int, **settings: Any) -> GameEnv:
-        """A copy of one game as an environment, to render it or to play on."""
+        """Return a copy of the game at index `game` as a `GameEnv`, with `settings` as its arguments."""
         env = GameEnv(self.game, **settings)
         env.start_from(self.snapshot([game]))
         return env
@@ -196,7 +209,7 @@ class Batch:
 
 
 def _whole_numbers(what: str, values: Any, length: int) -> np.ndarray:
-    """A private copy, which nobody can change between its check and its use."""
+    """Return a private copy of `values`, which nobody can change between its check and its use."""
     array = np.asarray(values)
     if array.shape != (length,):
         raise ValueError(f"{what} must have shape ({length},), one a game, not {array.shape}")

@@ -14,23 +14,25 @@ _NTH_IN_BYTE = np.array([sorted(range(8), key=lambda bit: ~byte >> bit & 1) for 
 
 @intrinsic
 def count(typing_context: Any, bits: Any = None) -> Any:
-    """The size of a set."""
+    """Return the size of the set `bits`."""
     return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
 @inlined
 def has(bits: int, member: int) -> bool:
+    """Tell whether `member` is in the set."""
     return (bits >> member) & 1 == 1
 
 
 @inlined
 def lowest(bits: int) -> int:
+    """Return the smallest member of a set that is not empty."""
     return trailing_zeros(bits)
 
 
 @inlined
 def nth(bits: int, rank: int) -> int:
-    """The member with `rank` smaller ones, by a binary search without branches."""
+    """Return the member that has `rank` smaller ones, by a binary search without branches."""
     member = 0
     for width in (32, 16, 8):
         below = count((bits >> member) & ((1 << width) - 1))

@@ -13,7 +13,7 @@ _LARGEST_CACHED = 16 * 2**20
 
 
 def aligned_rows(rows: int, length: int, dtype: Any) -> np.ndarray:
-    """Like `np.empty((rows, length), dtype)`, but starting on a cache line."""
+    """Allocate like `np.empty((rows, length), dtype)`, but starting on a cache line."""
     size = rows * length * np.dtype(dtype).itemsize
     memory = np.empty(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
@@ -21,13 +21,18 @@ def aligned_rows(rows: int, length: int, dtype: Any) -> np.ndarray:
 
 
 def is_worth_streaming(rows: np.ndarray) -> bool:
-    """Whether `stream` may write each of `rows`, and is then faster than ordinary stores."""
+    """Tell whether `stream` may write each of `rows`, and is then faster than ordinary stores."""
     return rows.nbytes > _LARGEST_CACHED and (rows.ctypes.data | rows.strides[0]) % CACHE_LINE == 0
+
+
+def staging_row(rows: np.ndarray) -> np.ndarray:
+    """Allocate the row from which one thread streams into `rows`. It is empty if streaming would not pay."""
+    return aligned_rows(1, rows.shape[1], rows.dtype)[0] if is_worth_streaming(rows) else rows[0, :0]
 
 
 @intrinsic
 def stream(typing_context: Any, source: Any = None, out: Any = None) -> Any:
-    """`out[:] = source`, without first reading `out` into the cache. `out` must be whole cache lines.
+    """Copy `source` to `out`, which must be whole cache lines, without first reading it into the cache.
 
     Other threads see the result only after `finish_streaming`.
     """
@@ -47,6 +52,8 @@ def stream(typing_context: Any, source: Any = None, out: Any = None) -> Any:
 
 @intrinsic
 def finish_streaming(typing_context: Any) -> Any:
+    """Make all that this thread has streamed visible to the others."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.fence("seq_cst")
 

@@ -17,6 +17,7 @@ _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 @inlined
 def scramble(number: Any) -> Any:
+    """Mix the bits of a `uint64`, with SplitMix64's output function."""
     number = (number ^ (number >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     number = (number ^ (number >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return number ^ (number >> np.uint64(31))
@@ -24,26 +25,28 @@ def scramble(number: Any) -> Any:
 
 @inlined
 def next_below(stream: Any, limit: int) -> tuple[Any, int]:
-    """The stream moved on, and a number below `limit`, with a bias under 2 ** -40 for limits up to 4,096."""
+    """Return the stream's next state and a number below `limit`, with a bias under 2 ** -40 up to 4,096."""
     stream += _GOLDEN_GAMMA
     return stream, int(np.int64(((scramble(stream) >> np.uint64(12)) * np.uint64(limit)) >> np.uint64(52)))
 
 
 @inlined
 def draw_below(state: State, limit: int) -> int:
+    """Draw a whole number below `limit` from the stream of `state`."""
     state.stream, number = next_below(state.stream, limit)
     return number
 
 
 @inlined
 def shuffle(state: State, items: np.ndarray, length: int) -> None:
+    """Shuffle the first `length` of `items`, with the stream of `state`."""
     for last in range(length - 1, 0, -1):
         other = draw_below(state, last + 1)
         items[last], items[other] = items[other], items[last]
 
 
 def checked_seed(seed: Any) -> int:
-    """A user's seed as 64 bits; a fresh one for None."""
+    """Return a user's seed as 64 bits, or a fresh seed for None."""
     if seed is None:
         return secrets.randbits(64)
     seed = whole_number("seed", seed, 0)
@@ -51,5 +54,5 @@ def checked_seed(seed: Any) -> int:
 
 
 def spawn_seeds(seed: int, how_many: int, *purpose: int) -> np.ndarray:
-    """Seeds that share nothing with those of another `seed` or another `purpose`."""
+    """Derive seeds that share nothing with those of another `seed` or another `purpose`."""
     return np.random.SeedSequence(seed, spawn_key=purpose).generate_state(how_many, np.uint64)

@@ -1,4 +1,4 @@
-"""Checks on users' input. Each gives back a clean value, or raises a `ValueError` that names the cause."""
+"""Checks on users' input. Each returns a clean value, or raises a `ValueError` that names the cause."""
 
 import difflib
 import math
@@ -15,14 +15,14 @@ _shortener.maxlevel, _shortener.maxstring, _shortener.maxother = 2, 60, 60
 
 
 def brief(value: Any) -> str:
-    """`value` for a message: one short line, with control characters escaped."""
+    """Write `value` for a message, as one short line with control characters escaped."""
     if isinstance(value, int) and abs(value) > 10**40:
         return "a number of over 40 digits"
     return " ".join(_shortener.repr(value.item() if isinstance(value, np.generic) else value).splitlines())
 
 
 def unknown(kind: str, name: Any, known: Collection[str]) -> ValueError:
-    """The error for a name that is not among `known`, with the nearest one that is."""
+    """Make the error for a name that is not among `known`, suggesting the nearest one that is."""
     typed = name[:100].lower() if isinstance(name, str) else ""
     few = len(known) <= 12
     nearest = difflib.get_close_matches(typed, known, n=1, cutoff=0.55 if few else 0.3)
@@ -33,13 +33,14 @@ def unknown(kind: str, name: Any, known: Collection[str]) -> ValueError:
 
 
 def known_name(kind: str, name: Any, known: Collection[str]) -> str:
-    """One of `known`, typed in any letter case."""
+    """Return the one of `known` that `name` is, in any letter case."""
     if isinstance(name, str) and (clean := name.strip().lower()) in known:
         return clean
     raise unknown(kind, name, known)
 
 
 def whole_number(what: str, value: Any, least: float = -math.inf, most: float = math.inf) -> int:
+    """Return `value` as an `int` from `least` to `most`. `what` names it in the error."""
     try:
         number = None if isinstance(value, bool | np.bool_) else operator.index(value)
     except TypeError:
@@ -50,6 +51,7 @@ def whole_number(what: str, value: Any, least: float = -math.inf, most: float = 
 
 
 def real_number(what: str, value: Any, least: float, most: float) -> float:
+    """Return `value` as a `float` from `least` to `most`. `what` names it in the error."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= value <= most:  # type: ignore[operator]
         raise ValueError(f"{what} must be a number{_bounds(least, most)}, not {brief(value)}")
     return float(value)
@@ -62,6 +64,7 @@ def _bounds(least: float, most: float) -> str:
 
 
 def listed(what: str, value: Any, most: int) -> list[Any]:
+    """Return `value` as a list of at most `most` entries."""
     if not isinstance(value, list | tuple):
         raise ValueError(f"{what} must be a list, not {brief(value)}")
     if len(value) > most:
@@ -70,13 +73,14 @@ def listed(what: str, value: Any, most: int) -> list[Any]:
 
 
 def for_each_seat(what: str, value: Any, players: int) -> list[Any]:
+    """Return `value` as a list with one entry for each of the `players`."""
     if isinstance(value, list | tuple) and len(value) != players:
         raise ValueError(f"{what} lists {len(value):,} seats, but the game has {players} players")
     return listed(what, value, players)
 
 
 def keyed(what: str, value: Any, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Any]:
-    """A mapping with all the `required` keys and no unknown one."""
+    """Return `value` as a dict that has all the `required` keys, and no others but the `optional` ones."""
     if not isinstance(value, Mapping):
         raise ValueError(f"{what} must be a mapping of names to values, not {brief(value)}")
     clean: dict[str, Any] = {}
@@ -92,5 +96,5 @@ def keyed(what: str, value: Any, required: Collection[str], optional: Collection
 
 
 def printable(text: str) -> str:
-    """A user's text on one line, with nothing in it that a terminal would obey."""
+    """Put a user's text on one line, with nothing in it that a terminal would obey."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

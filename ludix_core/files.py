@@ -17,7 +17,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 
 
 def read_text(path: PathLike, most_bytes: int) -> str:
-    """UTF-8, or UTF-16 with a byte-order mark, with any line ends."""
+    """Read a text file in UTF-8, or in UTF-16 with a byte-order mark, with any line ends."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(most_bytes + 1)
@@ -34,7 +34,7 @@ def read_text(path: PathLike, most_bytes: int) -> str:
 
 
 def parse_json(text: str) -> Any:
-    """`json.loads`, but deep nesting and repeated keys are refused."""
+    """Parse like `json.loads`, but refuse deep nesting and repeated keys."""
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
@@ -63,7 +63,7 @@ def require_file_name(path: PathLike, what: str) -> None:
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
-    """Whenever the process dies or the disk fills, `path` holds its old content or all of the new."""
+    """Write so that `path` holds its old content or all of the new, even if the process dies meanwhile."""
     path = Path(path)
     if path.exists() and not path.is_file():  # a device or a pipe is written to, not replaced
         path.write_bytes(content)

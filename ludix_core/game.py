@@ -2,22 +2,23 @@
 
 import abc
 import functools
-from collections.abc import Mapping, Sequence
-from types import ModuleType
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ludix_core.checks import brief, known_name, unknown, whole_number
+from ludix_core.clicks import Clicks
+from ludix_core.contracts import Bots, ExactSolver, Observation, Rules
 from ludix_core.files import PathLike, parse_json, read_text
 from ludix_core.layout import Layout
 from ludix_core.loops import rule_loops
 from ludix_core.options import Options
 from ludix_core.pictures import label, picture
-from ludix_core.state import State
+from ludix_core.state import Position, State
 
-# Plain JSON values: a whole position, or the part of one that somebody sees.
-Position = dict[str, Any]
+__all__ = ["Game", "Position", "Viewer"]
+
 # Whose eyes: a seat's number, "public" or "all".
 Viewer = int | str
 
@@ -25,23 +26,31 @@ _LONGEST_MOVE, _LARGEST_POSITION_FILE = 200, 2**16
 
 
 class Game(abc.ABC):
-    """One game under fixed options. It holds no game in progress, so any number of them can share it.
+    """One game under fixed options. A subclass gets the environments, records, training and the arena.
 
-    Three modules of compiled functions over one `state` record do the work:
+    It holds no game in progress, so any number of environments can share it. Its methods take `state`, one
+    record of the rules' `STATE`, and do in Python what need not be fast.
 
-    - `rules`: `STATE`, the dtype; `deal(state)`; `is_legal(state, action)`; `play(state, action)`;
-      `count_actions(state)` and `nth_action(state, rank)`, over the legal ones; `write_mask(state, out)`;
-      and `resample(state, seat)`, whose outcome depends only on what the seat knows and on the stream.
-    - `observation`: `LAYOUT`, and `observe(state, seat, out)`, which writes all of `out`.
-    - `bots`, if any: `NAMES` and `choose(index, state)`; and for search, `appeal(state, actions, out)`,
-      which gives log-odds for actions, and `estimate(state, out)`, which guesses each seat's reward.
+    Args:
+        **options: The values of the fields of `options_type`.
+
+    Attributes:
+        name: The game's name in commands and files, in lower case.
+        options_type: The `Options` dataclass that declares its options.
+        rules: The module of its compiled `Rules`.
+        observation: The module of its compiled `Observation`.
+        bots: The module of its compiled `Bots`, or None.
+        players: The number of seats.
+        action_count: The number of actions, legal or not.
+        options: The checked options.
+        layout: The `Layout` of an observation.
     """
 
     name: ClassVar[str]
     options_type: ClassVar[type[Options]]
-    rules: ModuleType
-    observation: ModuleType
-    bots: ModuleType | None = None
+    rules: Rules
+    observation: Observation
+    bots: Bots | None = None
 
     players: int
     action_count: int
@@ -53,7 +62,7 @@ class Game(abc.ABC):
 
     @classmethod
     def with_extras(cls, options: Mapping[str, Any], extras: Sequence[str]) -> tuple[Self, dict[str, Any]]:
-        """Build the game from `options`, and hand back those that are among `extras` instead."""
+        """Build the game from `options`, and hand back the ones whose names are among `extras` instead."""
         names = cls.options_type.names()
         for name in options:
             if name not in names and name not in extras:
@@ -76,45 +85,62 @@ class Game(abc.ABC):
 
     @abc.abstractmethod
     def write_options(self, states: np.ndarray) -> None:
-        """Put the options into blank states."""
+        """Write the options into `states`, which are blank."""
 
     @abc.abstractmethod
     def notation(self, state: State, action: int) -> str:
-        """How `action` is written in `state`, whether or not it is legal there."""
+        """Return how `action` is written in `state`, whether or not it is legal there."""
 
     @abc.abstractmethod
     def position(self, state: State) -> Position:
-        """The whole state but for its random stream."""
+        """Return all of `state` but its random stream, as plain JSON values."""
 
     @abc.abstractmethod
     def read_position(self, whole: Position, state: State) -> None:
-        """Fill a blank state from a user's position, or raise `ValueError`."""
+        """Fill a blank `state` from `whole`, a user's position, or raise `ValueError` with the cause."""
 
     @abc.abstractmethod
     def conceal(self, whole: Position, seat: int | None) -> Position:
-        """A position without what `seat` cannot know; None stands for an onlooker."""
+        """Return the position `whole` without what `seat` cannot know. None stands for an onlooker."""
 
     @abc.abstractmethod
     def text(self, view: Position) -> str:
-        """A view, for a terminal."""
+        """Describe `view` for a terminal."""
 
     def svg(self, view: Position) -> str:
-        """A view, as a picture; by default, of its text."""
+        """Draw `view` in SVG. By default it is a picture of the text."""
         lines = self.text(view).splitlines()
         words = (label(16, 24 + 22 * row, line, 15) for row, line in enumerate(lines))
         return picture(640, 26 + 22 * len(lines), self.name, words)
 
+    def clicks(self, view: Position, moves: Collection[str]) -> Clicks:
+        """Say how each of the legal `moves` is clicked on the picture of `view`.
+
+        By default a move is one click, on an element whose `data-pick` is the move's notation.
+        """
+        return Clicks(view, moves)
+
+    def solver(self) -> ExactSolver | None:
+        """Return the game's exact solver, or None if it has none, which is the default.
+
+        A game whose solver cannot handle its current options raises `ValueError` with the reason.
+        """
+        return None
+
     def hidden_values(self, state: State) -> np.ndarray:
-        """What completes seat 0's observation into the whole state, as values from 0 to 1."""
+        """Return what seat 0's observation lacks of `state`, as values from 0 to 1: by default, none."""
         return np.zeros(0, np.float32)
 
     def why_illegal(self, state: State, action: int) -> str:
+        """Say why `action` is illegal in `state`, using nothing that the seat to act cannot see."""
         return "its entry in the action mask is 0"
 
     def tidy_notation(self, text: str) -> str:
+        """Rewrite `text`, a move as somebody typed it, as `notation` would write it."""
         return " ".join(text.lower().split())
 
     def blank_states(self, how_many: int) -> np.ndarray:
+        """Return an array of `how_many` states that hold the options and have not been dealt."""
         return self._blank.repeat(how_many)
 
     @functools.cached_property
@@ -125,7 +151,7 @@ class Game(abc.ABC):
         return states
 
     def restore(self, position: Any) -> np.ndarray:
-        """A user's position, as an array of one state."""
+        """Check a user's `position`, and return it as an array of one state."""
         if not isinstance(position, Mapping):
             raise ValueError(f"a position must be a mapping of names to values, not {brief(position)}")
         named = position.get("game", self.name)
@@ -136,7 +162,7 @@ class Game(abc.ABC):
         return states
 
     def load_position(self, path: PathLike) -> Position:
-        """The checked position in a JSON file."""
+        """Read and check the position in the JSON file at `path`."""
         text = read_text(path, _LARGEST_POSITION_FILE)
         try:
             return self.position(self.restore(parse_json(text))[0])
@@ -144,24 +170,27 @@ class Game(abc.ABC):
             raise ValueError(f"{path}: {error}") from None
 
     def checked_viewer(self, viewer: Any) -> Viewer:
+        """Return `viewer` as a seat's number, "public" or "all", or raise `ValueError`."""
         if isinstance(viewer, str):
             return known_name("view", viewer, ("public", "all"))
         return whole_number("the seat", viewer, 0, self.players - 1)
 
     def view(self, state: State, viewer: Viewer) -> Position:
+        """Return the position of `state` as `viewer` sees it: a seat, "public" or "all"."""
         viewer, position = self.checked_viewer(viewer), self.position(state)
         if viewer == "all":
             return position
         return self.conceal(position, viewer if isinstance(viewer, int) else None)
 
     def legal_moves(self, state: State) -> dict[str, int]:
+        """Map the notation of each legal move in `state` to its action."""
         mask = np.zeros(self.action_count, np.int8)
         if not state["over"]:
             self.rules.write_mask(state, mask)
         return {self.notation(state, action): action for action in np.flatnonzero(mask).tolist()}
 
     def parse_move(self, state: State, text: Any) -> int:
-        """The legal action that `text` names, in any letter case and spacing."""
+        """Return the legal action in `state` that `text` names, in any letter case and spacing."""
         if not isinstance(text, str) or len(text) > _LONGEST_MOVE:
             raise ValueError(f"a move is text of up to {_LONGEST_MOVE} characters, not {brief(text)}")
         if state["over"]:
@@ -175,7 +204,7 @@ class Game(abc.ABC):
         return legal[known_name("or illegal move", move, legal)]
 
     def refusal(self, state: State, action: int) -> str:
-        """The message for an action that the mask leaves out."""
+        """Write the error message for an `action` that is illegal in `state`."""
         if not 0 <= action < self.action_count:
             return f"action {brief(action)} does not exist: actions run from 0 to {self.action_count - 1}"
         return (

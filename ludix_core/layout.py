@@ -8,6 +8,15 @@ import numpy as np
 
 
 class Part(NamedTuple):
+    """One named part of an observation.
+
+    Attributes:
+        name: Its name, which must be an identifier.
+        shape: Its shape.
+        meaning: What it holds, for the docs.
+        highest: Its highest value. The lowest is 0.
+    """
+
     name: str
     shape: tuple[int, ...]
     meaning: str
@@ -15,10 +24,19 @@ class Part(NamedTuple):
 
 
 class Layout:
-    """Says what is where in an observation. Values run from 0 to each part's `highest`."""
+    """What is where in a flat observation.
+
+    Args:
+        dtype: The type in which a batch stores it. Single environments always give `float32`.
+        *parts: Its parts, in order.
+
+    Attributes:
+        slices: The slice of each part, by name.
+        size: The number of values in all.
+    """
 
     def __init__(self, dtype: type, *parts: Part) -> None:
-        self.dtype = np.dtype(dtype)  # what a batch stores; single environments give float32
+        self.dtype = np.dtype(dtype)
         self.parts = parts
         self.slices: dict[str, slice] = {}
         self.size = 0
@@ -28,13 +46,13 @@ class Layout:
         self.highest = np.concatenate([np.full(math.prod(p.shape), p.highest, np.float32) for p in parts])
 
     def starts(self, module: str) -> Any:
-        """Where each part starts, as a named tuple of constants for compiled code.
+        """Return where each part starts, as a named tuple of constants for compiled code.
 
-        `module` must keep its type under the name `Starts`, for Numba's cache to find it.
+        The module named `module` must keep its type under the name `Starts`, for Numba's cache to find it.
         """
         return namedtuple("Starts", self.slices, module=module)(*(at.start for at in self.slices.values()))
 
     def split(self, observations: Any) -> dict[str, Any]:
-        """One observation or a batch of them, NumPy or torch, as shaped views by name."""
+        """Split `observations`, one or a batch in NumPy or torch, into shaped views by name."""
         rows = tuple(observations.shape[:-1])
         return {p.name: observations[..., self.slices[p.name]].reshape(rows + p.shape) for p in self.parts}

@@ -4,21 +4,55 @@ Nothing here checks an index. `GameEnv` and `Batch` check whatever comes from a 
 """
 
 import functools
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 
 import numpy as np
 
 from ludix_core.buffers import finish_streaming, stream
 from ludix_core.chance import next_below, scramble
-from ludix_core.compiling import compiled_for
-from ludix_core.state import reward
+from ludix_core.compiling import compiled_for, generic
+from ludix_core.contracts import Bots, Observation, Rules
+from ludix_core.state import State, reward
 
 GAME_OVER, REFUSED = -1, -2
 _GAMES_IN_CACHE = 256
 
 
+@generic
+def _play_or_forfeit(state: State, action: int, action_count: int, rules: Rules) -> None:
+    if 0 <= action < action_count and rules.is_legal(state, action):
+        rules.play(state, action)
+    else:
+        state.over, state.offender = True, state.to_move
+
+
+@generic
+def _settle(state: State, rewards: np.ndarray, autoreset: bool, rules: Rules) -> None:
+    for seat in range(state.players):
+        rewards[seat] = reward(state, seat)
+    if autoreset:
+        rules.deal(state)
+
+
+@generic
+def _write_mask_for(state: State, seat: int, mask: np.ndarray, rules: Rules) -> None:
+    if seat == state.to_move and not state.over:
+        rules.write_mask(state, mask)
+    else:
+        mask[:] = 0
+
+
+@generic
+def _observe_into(state: State, out: np.ndarray, staging: np.ndarray, observation: Observation) -> None:
+    """Write the mover's observation: straight into `out` if `staging` is empty, and else past the cache."""
+    observation.observe(state, int(np.int64(state.to_move)), staging if len(staging) else out)
+    if len(staging):
+        stream(staging, out)
+
+
 @functools.cache
-def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
+def rule_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
+    """Compile the loops that environments and batches run, for one game's `rules` and `observation`."""
     compiled = compiled_for(rules)
 
     @compiled
@@ -28,7 +62,7 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
 
     @compiled
     def try_action(states: np.ndarray, action: int) -> int:
-        """Play in the only game of `states`. Gives the seat to act, GAME_OVER or REFUSED."""
+        """Play in the only game of `states`. Return the seat to act, GAME_OVER or REFUSED."""
         state = states[0]
         if state.over or not rules.is_legal(state, action):
             return REFUSED
@@ -43,10 +77,7 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
         observation.observe(state, seat, compact)
         for index in range(len(values)):
             values[index] = compact[index]
-        if seat == state.to_move and not state.over:
-            rules.write_mask(state, mask)
-        else:
-            mask[:] = 0
+        _write_mask_for(state, seat, mask, rules)
 
     @compiled
     def observe(
@@ -55,10 +86,7 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
         for row in range(len(games)):
             state = states[games[row]]
             observation.observe(state, seats[row], observations[row])
-            if seats[row] == state.to_move and not state.over:
-                rules.write_mask(state, masks[row])
-            else:
-                masks[row] = 0
+            _write_mask_for(state, seats[row], masks[row], rules)
 
     @compiled
     def first_illegal(states: np.ndarray, games: np.ndarray, actions: np.ndarray, action_count: int) -> int:
@@ -81,44 +109,30 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
         rewards: np.ndarray,
         done: np.ndarray,
     ) -> None:
-        """Observations are streamed from `staging`, one row long, unless that is empty."""
         # In two passes, so that the unpredictable branches of moving never hold up the writing.
         for first in range(0, len(games), _GAMES_IN_CACHE):
             rows = range(first, min(first + _GAMES_IN_CACHE, len(games)))
             for row in rows:
-                game, action = games[row], actions[row]
-                state = states[game]
-                if state.over:
-                    continue
-                if 0 <= action < masks.shape[1] and rules.is_legal(state, action):
-                    rules.play(state, action)
-                else:
-                    state.over, state.offender = True, state.to_move
-                if state.over:
-                    done[game] = True
-                    for seat in range(state.players):
-                        rewards[game, seat] = reward(state, seat)
-                    if autoreset:
-                        rules.deal(state)
+                game = games[row]
+                if not states[game].over:
+                    _play_or_forfeit(states[game], actions[row], masks.shape[1], rules)
+                    if states[game].over:
+                        done[game] = True
+                        _settle(states[game], rewards[game], autoreset, rules)
             for row in rows:
                 game = games[row]
                 state = states[game]
                 seats[game] = state.to_move
-                observation.observe(state, seats[game], staging if len(staging) else observations[game])
-                if len(staging):
-                    stream(staging, observations[game])
-                if state.over:
-                    masks[game] = 0
-                else:
-                    rules.write_mask(state, masks[game])
+                _observe_into(state, observations[game], staging, observation)
+                _write_mask_for(state, state.to_move, masks[game], rules)
         finish_streaming()
 
     @compiled
-    def random_actions(states: np.ndarray, dice: np.ndarray, actions: np.ndarray) -> None:
+    def random_actions(states: np.ndarray, streams: np.ndarray, actions: np.ndarray) -> None:
         for game in range(len(states)):
             state = states[game]
             if not state.over:
-                dice[game], rank = next_below(dice[game], rules.count_actions(state))
+                streams[game], rank = next_below(streams[game], rules.count_actions(state))
                 actions[game] = rules.nth_action(state, rank)
 
     @compiled
@@ -133,7 +147,8 @@ def rule_loops(rules: ModuleType, observation: ModuleType) -> SimpleNamespace:
 
 
 @functools.cache
-def bot_loops(bots: ModuleType) -> SimpleNamespace:
+def bot_loops(bots: Bots) -> SimpleNamespace:
+    """Compile `choose(bot, states, actions)`, which lets one of a game's `bots` act in many states."""
     compiled = compiled_for(bots)
 
     @compiled

@@ -14,12 +14,19 @@ from ludix_core.checks import brief, known_name, real_number, unknown, whole_num
 def option(
     default: Any, meaning: str, *, within: tuple[float, float] = (0, math.inf), among: tuple[str, ...] = ()
 ) -> Any:
-    """A field of an `Options` dataclass: a number `within` bounds, a name `among` some, or a boolean."""
+    """Declare a field of an `Options` dataclass.
+
+    Args:
+        default: Its value when none is given.
+        meaning: Whole sentences for the help and the docs.
+        within: The least and the greatest value of a number.
+        among: The names that a text value may be.
+    """
     return dataclasses.field(default=default, metadata={"meaning": meaning, "within": within, "among": among})
 
 
 def value_type(field: dataclasses.Field[Any]) -> Any:
-    """`int` for a field of type `int` or `int | None`."""
+    """Return a field's type without its None: `int` for both `int` and `int | None`."""
     return (typing.get_args(field.type) or (field.type,))[0]
 
 
@@ -33,10 +40,12 @@ class Options:
 
     @classmethod
     def names(cls) -> list[str]:
+        """List the names of the fields."""
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Build the options from `values`, refusing an unknown name with the nearest known one."""
         names = cls.names()
         for name in values:
             if name not in names:
@@ -44,6 +53,7 @@ class Options:
         return cls(**values)
 
     def as_dict(self) -> dict[str, Any]:
+        """Map the name of each field to its value."""
         return dataclasses.asdict(self)
 
 

@@ -17,7 +17,10 @@ PAPER, PANEL, INK, FAINT, ACCENT = "#fbf9f4", "#efebe1", "#22262e", "#6b7280", "
 
 
 def element(tag: str, *children: str, **attributes: Any) -> str:
-    """`stroke_width=2` becomes `stroke-width="2"`. Children must be elements: words go through `label`."""
+    """Write an SVG element, in which `stroke_width=2` becomes `stroke-width="2"`.
+
+    Its children must be elements: words go through `label`, which escapes them.
+    """
     written = "".join(
         f' {name.rstrip("_").replace("_", "-")}="{_attribute(value)}"'
         for name, value in attributes.items()
@@ -31,7 +34,7 @@ def _attribute(value: Any) -> str:
 
 
 def label(x: float, y: float, words: object, size: float = 13, anchor: str = "start", **style: Any) -> str:
-    """Text whose middle is at height `y`."""
+    """Write `words` as text whose middle is at height `y`."""
     style.setdefault("fill", INK)
     return element(
         "text", escape(str(words)), x=x, y=y + 0.35 * size, font_size=size, text_anchor=anchor, **style
@@ -39,20 +42,23 @@ def label(x: float, y: float, words: object, size: float = 13, anchor: str = "st
 
 
 def box(x: float, y: float, width: float, height: float, radius: float = 6, **style: Any) -> str:
+    """Draw a rectangle with rounded corners."""
     return element("rect", x=x, y=y, width=width, height=height, rx=radius, **style)
 
 
 def polygon(points: Iterable[Point], **style: Any) -> str:
+    """Draw the polygon through `points`."""
     return element("polygon", points=" ".join(f"{x:.1f},{y:.1f}" for x, y in points), **style)
 
 
 def corners(x: float, y: float, radius: float, sides: int, first_degrees: float = 90) -> list[Point]:
-    """A regular polygon, counter-clockwise on the page."""
+    """List the corners of a regular polygon, counter-clockwise on the page."""
     angles = (math.radians(first_degrees + 360 * corner / sides) for corner in range(sides))
     return [(x + radius * math.cos(angle), y - radius * math.sin(angle)) for angle in angles]
 
 
 def picture(width: int, height: int, title: str, parts: Iterable[str]) -> str:
+    """Wrap `parts` as a whole SVG document, with its own background."""
     return element(
         "svg",
         element("title", escape(title)),
@@ -68,7 +74,7 @@ def picture(width: int, height: int, title: str, parts: Iterable[str]) -> str:
 
 
 def rasterise(svg: str) -> np.ndarray:
-    """An RGB array. The font is Matplotlib's copy of DejaVu, so that machines without fonts agree."""
+    """Turn SVG into an RGB array. The font is Matplotlib's DejaVu, so that machines without fonts agree."""
     import resvg_py
     from PIL import Image
 

@@ -24,13 +24,25 @@ GameLookup = Callable[[Any], type[Game]]
 
 @dataclasses.dataclass(frozen=True)
 class Record:
+    """One game from its start, which replays exactly.
+
+    Attributes:
+        game: The game and its options.
+        start: The first position.
+        chance: The state of the random stream at the start.
+        moves: The seat and the notation of each action.
+        result: The result as a position gives it, or None for a game left unfinished.
+        rewards: Each seat's reward.
+        names: Who sat in each seat, or None.
+    """
+
     game: Game
     start: Position
-    chance: int  # the random stream at the start
-    moves: tuple[tuple[int, str], ...]  # each seat and what it played
-    result: Any  # as in a position; None for a game left unfinished
+    chance: int
+    moves: tuple[tuple[int, str], ...]
+    result: Any
     rewards: tuple[float, ...]
-    names: tuple[str, ...] | None = None  # who sat in each seat
+    names: tuple[str, ...] | None = None
 
     @classmethod
     def of_actions(
@@ -41,7 +53,15 @@ class Record:
         offender: int = NOBODY,
         names: Sequence[str] | None = None,
     ) -> Self:
-        """The record of playing `actions` from an array of one state."""
+        """Make the record of playing some actions.
+
+        Args:
+            game: The game and its options.
+            start: An array of the one state that it starts from.
+            actions: The actions, which must be legal.
+            offender: The seat that then lost by an illegal action, if any did.
+            names: Who sat in each seat.
+        """
         states, moves = start.view(game.rules.STATE).copy(), []
         state = states[0]
         for action in map(int, actions):
@@ -58,7 +78,7 @@ class Record:
         )
 
     def states(self) -> Iterator[np.ndarray]:
-        """The start, then the state after each move."""
+        """Yield the first state, then the state after each move, each as an array of one."""
         states = self.game.restore(self.start)
         states["stream"] = self.chance
         for _, move in self.moves:
@@ -68,10 +88,11 @@ class Record:
         yield states
 
     def views(self, viewer: int | str = "public") -> list[Position]:
-        """The start, then the position after each move, as a seat sees it, or "public", or "all"."""
+        """List every position from the start, as `viewer` sees it: a seat, "public" or "all"."""
         return [self.game.view(states[0], viewer) for states in self.states()]
 
     def dumps(self) -> str:
+        """Return the record as JSON Lines."""
         header = {
             "format": FORMAT,
             "version": VERSION,
@@ -86,15 +107,17 @@ class Record:
         return "".join(json.dumps(line) + "\n" for line in (header, *moves, ending))
 
     def save(self, path: PathLike) -> None:
+        """Write the record to the file at `path`, replacing it."""
         save_records([self], path)
 
 
 def save_records(records: Iterable[Record], path: PathLike) -> None:
+    """Write `records` to one file at `path`, replacing it."""
     write_atomically(path, "".join(record.dumps() for record in records).encode())
 
 
 def read_records(path: PathLike, find_game: GameLookup) -> Iterator[Record]:
-    """The games of a file, each checked by replaying it."""
+    """Yield the games of a file, each checked by replaying it. `find_game` looks a game up by name."""
     reader, last_number = None, 0
     for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
         if not line.strip():

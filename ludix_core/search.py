@@ -1,177 +1,172 @@
-"""Information-set Monte Carlo tree search, for any game with `bots.appeal` and `bots.estimate`.
+"""Monte Carlo tree search for any game: a `tree` whose leaves an `Evaluator` judges.
 
-Each simulation draws again all that the searching seat cannot know. A node is what its seat to act
-observes, so no seat in the tree acts on anything hidden from it, and chance needs no nodes of its own.
+Each simulation first draws again all that the searching seat cannot know.
 """
 
 import functools
+import sys
 from collections.abc import Callable
 from types import ModuleType
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ludix_core.chance import scramble
-from ludix_core.compiling import compiled, compiled_for
+from ludix_core.checks import whole_number
+from ludix_core.compiling import compiled_for
+from ludix_core.contracts import Evaluator, Observation, Rules
 from ludix_core.game import Game
 from ludix_core.state import reward
-from ludix_core.threads import in_slices
+from ludix_core.threads import share_rows
+from ludix_core.tree import (
+    DEEPEST_PATH,
+    EXPLORATION,
+    GAME_ENDED,
+    UNEXPANDED_NODE,
+    UNIFORM_SHARE,
+    WIDEST_NODE,
+    Tree,
+    back_up,
+    clear,
+    descend,
+    expand,
+    follow_best_edge,
+    read_root,
+)
+
+__all__ = [
+    "DEEPEST_PATH",
+    "EXPLORATION",
+    "MOST_SIMULATIONS",
+    "UNIFORM_SHARE",
+    "WIDEST_NODE",
+    "SearchResult",
+    "evaluator_of",
+    "search",
+    "search_with",
+]
 
 MOST_SIMULATIONS = 200_000
-EXPLORATION = 1.0
-UNIFORM_SHARE = 0.1  # of the prior, so that no action is ruled out
-WIDEST_NODE = 64  # beyond it, the least appealing actions are dropped
-DEEPEST_PATH = 128
 
-_NODE = np.dtype(
-    [
-        ("key", np.uint64),
-        ("first_edge", np.int64),
-        ("edges", np.int32),
-        ("visits", np.int32),
-        ("total", np.float64),
-    ]
-)
-_EDGE = np.dtype([("action", np.int32), ("visits", np.int32), ("prior", np.float32), ("total", np.float32)])
-_STEP = np.dtype([("node", np.int64), ("edge", np.int64), ("seat", np.int64)])
+
+class SearchResult(NamedTuple):
+    """What a search found, with one row for each game.
+
+    Attributes:
+        actions: The most visited action.
+        visits: Each action's share of the simulations.
+        values: The reward that the seat to act expects from the most visited action.
+    """
+
+    actions: np.ndarray
+    visits: np.ndarray
+    values: np.ndarray
 
 
 def search(game: Game, states: np.ndarray, simulations: int, threads: int = 1) -> np.ndarray:
-    """The action for the seat to act in each of `states`, whose streams give the search its chance."""
-    run = _searcher(game.rules, game.observation, game.bots)
-    actions = np.zeros(len(states), np.int64)
-
-    def work(rows: slice) -> None:
-        words = np.zeros(-(-game.layout.size * game.layout.dtype.itemsize // 8), np.uint64)
-        run(
-            states[rows],
-            simulations,
-            actions[rows],
-            game.blank_states(1),
-            words.view(game.layout.dtype)[: game.layout.size],
-            words,
-            np.empty(2 << (simulations + 1).bit_length(), _NODE),
-            np.empty((simulations + 1) * WIDEST_NODE, _EDGE),
-            np.empty(DEEPEST_PATH, _STEP),
-            np.empty(game.action_count, np.int64),
-            np.empty(game.action_count),
-            np.empty(game.players),
-        )
-
-    in_slices(work, len(states), threads)
-    return actions
+    """Choose an action in each of `states`, guided by the heuristics of the game's bots."""
+    return search_with(evaluator_of(game), game, states, simulations, threads, skip_forced=True).actions
 
 
-@compiled
-def _find_node(nodes: np.ndarray, words: np.ndarray) -> tuple[int, bool]:
-    """The node of an observation, and whether it is new."""
-    key = np.uint64(0)
-    for index in range(len(words)):
-        key += scramble(words[index] + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15))
-    key |= np.uint64(1)  # 0 marks a free node
-    slot = int(np.int64(key >> np.uint64(32))) % len(nodes)
-    while nodes[slot].key != key:
-        if nodes[slot].key == 0:
-            node = nodes[slot]
-            node.key, node.edges, node.visits, node.total = key, 0, 0, 0.0
-            return slot, True
-        slot = (slot + 1) % len(nodes)
-    return slot, False
+def search_with(
+    evaluator: Evaluator,
+    game: Game,
+    states: np.ndarray,
+    simulations: int,
+    threads: int = 1,
+    *,
+    skip_forced: bool = False,
+) -> SearchResult:
+    """Search from each of `states` for its seat to act.
+
+    Args:
+        evaluator: A module of compiled functions that gives the priors and the values.
+        game: The game that the states belong to.
+        states: Unfinished games from the engine. The search draws its chance from their streams.
+        simulations: The number of descents from each root.
+        threads: How many threads share the games. It does not change the result.
+        skip_forced: Whether to spend nothing on a state with one legal action. Its value is then NaN.
+    """
+    simulations = whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
+    if states.dtype != game.rules.STATE or states["over"].any():
+        raise ValueError(f"search starts only from games of {game.name} that are not over")
+    grow_trees, count = _tree_grower(game.rules, game.observation, evaluator), len(states)
+    found = SearchResult(
+        np.zeros(count, np.int64), np.zeros((count, game.action_count), np.float32), np.full(count, np.nan)
+    )
+
+    def work(roots: np.ndarray, *rows: np.ndarray) -> None:
+        tree = Tree.for_budget(game.layout, simulations)
+        grow_trees(roots, simulations, skip_forced, tree, _Leaf.for_game(game), SearchResult(*rows))
+
+    share_rows(work, (states, *found), threads, 1)
+    return found
 
 
-@compiled
-def _write_edges(edges: np.ndarray, actions: np.ndarray, appeals: np.ndarray) -> None:
-    """The most appealing of `actions`, best first."""
-    total = 0.0
-    for rank in range(len(edges)):
-        best = rank
-        for index in range(rank + 1, len(actions)):
-            if appeals[index] > appeals[best]:
-                best = index
-        actions[rank], actions[best] = actions[best], actions[rank]
-        appeals[rank], appeals[best] = appeals[best], appeals[rank]
-        edge = edges[rank]
-        edge.action, edge.visits, edge.total = actions[rank], 0, 0.0
-        edge.prior = np.exp(appeals[rank] - appeals[0])
-        total += edge.prior
-    for edge in edges:
-        edge.prior = (1 - UNIFORM_SHARE) * edge.prior / total + UNIFORM_SHARE / len(edges)
-
-
-@compiled
-def _select(node: np.void, edges: np.ndarray) -> int:
-    """PUCT. An action not yet tried is taken to be as good as its node has been."""
-    reach, usual = EXPLORATION * np.sqrt(node["visits"] + 1), node["total"] / max(node["visits"], 1)
-    choice, best = 0, -np.inf
-    for index in range(node["first_edge"], node["first_edge"] + node["edges"]):
-        edge = edges[index]
-        score = (edge.total + usual + reach * edge.prior) / (edge.visits + 1)
-        if score > best:
-            choice, best = index, score
-    return choice
+def evaluator_of(game: Game) -> Evaluator:
+    """Return the heuristics in the game's `bots`, or raise `ValueError` if it has none."""
+    if hasattr(game.bots, "prior_logits") and hasattr(game.bots, "evaluate"):
+        return cast(Evaluator, game.bots)
+    if hasattr(game.bots, "appeal") and hasattr(game.bots, "estimate"):
+        return _under_current_names(cast(ModuleType, game.bots))
+    raise ValueError(f"search needs `prior_logits` and `evaluate` in the bots of {game.name}")
 
 
 @functools.cache
-def _searcher(rules: ModuleType, observation: ModuleType, bots: ModuleType) -> Callable[..., None]:
-    @compiled_for(bots)
-    def run_searches(
-        roots: np.ndarray,
-        simulations: int,
-        choices: np.ndarray,
-        scratch: np.ndarray,
-        seen: np.ndarray,
-        seen_words: np.ndarray,
-        nodes: np.ndarray,
-        edges: np.ndarray,
-        path: np.ndarray,
-        actions: np.ndarray,
-        appeals: np.ndarray,
-        values: np.ndarray,
-    ) -> None:
-        state = scratch[0]
-        for game in range(len(roots)):
-            root, edges_used = roots[game], 0
-            choices[game] = rules.nth_action(root, 0)
-            if rules.count_actions(root) == 1:
-                continue
-            for node in nodes:
-                node.key = 0
-            for _ in range(simulations):
-                scratch[0] = root
-                rules.resample(state, int(root.to_move))
-                depth = 0
-                while not state.over and depth < len(path):
-                    observation.observe(state, int(state.to_move), seen)
-                    slot, is_new = _find_node(nodes, seen_words)
-                    if is_new and depth > 0:
-                        break
-                    node = nodes[slot]
-                    if node.edges == 0:  # most nodes are never seen twice, so they expand only now
-                        legal = rules.count_actions(state)
-                        for rank in range(legal):
-                            actions[rank] = rules.nth_action(state, rank)
-                        bots.appeal(state, actions[:legal], appeals)
-                        node.first_edge, node.edges = edges_used, min(legal, WIDEST_NODE)
-                        edges_used += node.edges
-                        _write_edges(edges[node.first_edge : edges_used], actions[:legal], appeals)
-                    step = path[depth]
-                    step.node, step.edge, step.seat = slot, _select(node, edges), state.to_move
-                    rules.play(state, int(edges[step.edge].action))
-                    depth += 1
-                if state.over:
-                    for seat in range(state.players):
-                        values[seat] = reward(state, seat)
-                else:
-                    bots.estimate(state, values)
-                for step in path[:depth]:
-                    nodes[step.node].visits += 1
-                    nodes[step.node].total += values[step.seat]
-                    edges[step.edge].visits += 1
-                    edges[step.edge].total += values[step.seat]
-                root.stream = state.stream
-            most_visited = 0
-            for index in range(nodes[path[0].node].edges):
-                if edges[index].visits > edges[most_visited].visits:
-                    most_visited = index
-            choices[game] = edges[most_visited].action
+def _under_current_names(bots: ModuleType) -> Evaluator:
+    evaluator = ModuleType(f"{bots.__name__}.as_evaluator")
+    vars(evaluator).update(prior_logits=bots.appeal, evaluate=bots.estimate, __wrapped__=bots)
+    sys.modules[evaluator.__name__] = evaluator  # so that it pickles as its name, for the cache's key
+    return cast(Evaluator, evaluator)
 
-    return run_searches
+
+class _Leaf(NamedTuple):
+    """Room for the state that a descent plays in, and for what the evaluator says of it."""
+
+    states: np.ndarray
+    actions: np.ndarray
+    logits: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def for_game(cls, game: Game) -> "_Leaf":
+        actions = np.empty(game.action_count, np.int64)
+        return cls(game.blank_states(1), actions, np.empty(game.action_count), np.empty(game.players))
+
+
+@functools.cache
+def _tree_grower(rules: Rules, observation: Observation, evaluator: Evaluator) -> Callable[..., None]:
+    @compiled_for(evaluator)
+    def grow_trees(
+        roots: np.ndarray, simulations: int, skip_forced: bool, tree: Tree, leaf: _Leaf, found: SearchResult
+    ) -> None:
+        state = leaf.states[0]
+        for game in range(len(roots)):
+            root = roots[game]
+            if skip_forced and rules.count_actions(root) == 1:
+                found.actions[game] = rules.nth_action(root, 0)
+                found.visits[game, found.actions[game]] = 1
+                continue
+            clear(tree)
+            for _ in range(simulations):
+                leaf.states[0] = root
+                rules.resample(state, int(root.to_move))
+                stop = descend(tree, state, rules, observation)
+                # Most nodes are never reached twice, so a node is expanded only on its second visit.
+                while stop == UNEXPANDED_NODE:
+                    actions = leaf.actions[: rules.count_actions(state)]
+                    for rank in range(len(actions)):
+                        actions[rank] = rules.nth_action(state, rank)
+                    evaluator.prior_logits(state, actions, leaf.logits)
+                    expand(tree, actions, leaf.logits)
+                    rules.play(state, follow_best_edge(tree, state.to_move))
+                    stop = descend(tree, state, rules, observation)
+                if stop == GAME_ENDED:
+                    for seat in range(state.players):
+                        leaf.values[seat] = reward(state, seat)
+                else:
+                    evaluator.evaluate(state, leaf.values)
+                back_up(tree, leaf.values)
+                root.stream = state.stream
+            found.actions[game], found.values[game] = read_root(tree, found.visits[game])
+
+    return grow_trees

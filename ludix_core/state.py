@@ -9,6 +9,8 @@ from ludix_core.compiling import compiled, inlined
 
 # One record of a structured array. Compiled code reads `state.field`, and Python `state["field"]`.
 State = Any
+# Plain JSON values: a whole position, or the part of one that somebody sees.
+Position = dict[str, Any]
 
 NOBODY = -1
 _COMMON_FIELDS = [
@@ -22,11 +24,13 @@ _COMMON_FIELDS = [
 
 
 def state_dtype(fields: list[tuple[Any, ...]]) -> np.dtype:
+    """Make a game's `STATE` from its own `fields`, adding those that every game has."""
     return np.dtype([*_COMMON_FIELDS, *fields], align=True)
 
 
 @inlined
 def begin_game(state: State) -> None:
+    """Mark `state` as a game in progress, with seat 0 to act."""
     state.to_move = 0
     state.over = False
     state.winner = state.offender = NOBODY
@@ -34,19 +38,21 @@ def begin_game(state: State) -> None:
 
 @inlined
 def end_game(state: State, winner: int) -> None:
+    """Mark `state` as over. `winner` is a seat, or `NOBODY` for a draw."""
     state.over = True
     state.winner = winner
 
 
 @inlined
 def seat_after(state: State, seat: int, places: int) -> int:
-    """The seat `places` further round the table, for `places` up to the number of players."""
+    """Return the seat `places` further round the table, for `places` up to the number of players."""
     seat += places
     return seat - state.players if seat >= state.players else seat
 
 
 @compiled
 def reward(state: State, seat: int) -> float:
+    """Return the reward of `seat`. A win is worth 1, a forfeit -1, and all rewards sum to 0."""
     share = 1 / (state.players - 1)
     if state.winner != NOBODY:
         return 1.0 if seat == state.winner else -share
@@ -56,7 +62,7 @@ def reward(state: State, seat: int) -> float:
 
 
 def result_of(state: State) -> Any:
-    """The `result` of a position: None, "draw", {"winner": seat} or {"offender": seat}."""
+    """Return a position's `result`: None, "draw", {"winner": seat} or {"offender": seat}."""
     if not state["over"]:
         return None
     return next(
@@ -65,6 +71,7 @@ def result_of(state: State) -> Any:
 
 
 def restore_result(state: State, result: Any) -> None:
+    """Write a user's `result` into `state`, or raise `ValueError`."""
     state["over"] = result is not None
     state["winner"] = state["offender"] = NOBODY
     if isinstance(result, dict) and list(result) in (["winner"], ["offender"]):
@@ -77,6 +84,7 @@ def restore_result(state: State, result: Any) -> None:
 
 
 def describe_result(result: Any) -> str:
+    """Put the `result` of a finished game into a sentence."""
     if result == "draw":
         return "The game is drawn."
     if "winner" in result:
@@ -85,7 +93,7 @@ def describe_result(result: Any) -> str:
 
 
 def seat_mark(view: dict[str, Any], seat: int) -> str:
-    """What a picture writes beside a seat, if anything."""
+    """Return what a picture writes beside `seat`, which may be nothing."""
     if view["result"] is None:
         return "to move" if seat == view["to_move"] else ""
     return "wins" if view["result"] == {"winner": seat} else ""

@@ -22,6 +22,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def usable_cores() -> int:
+    """Count the cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -44,7 +45,7 @@ def in_slices(work: Callable[[slice], object], length: int, threads: int) -> Non
 def share_rows(
     work: Callable[..., object], arrays: Sequence[Any], threads: int, least: int, *rest: Any
 ) -> None:
-    """`work(*arrays, *rest)`, with the rows of `arrays` split among threads: at least `least` for each."""
+    """Call `work(*arrays, *rest)` with the rows of `arrays` split among threads, `least` or more each."""
     if threads == 1:  # the usual case, in which slicing would be a noticeable share of a step
         work(*arrays, *rest)
         return

@@ -45,7 +45,7 @@ def set_writer(*orders: Iterable[int]) -> Callable[..., None]:
 
 
 def _flattened(context: Any, builder: Any, kinds: Any, given: Any) -> list[Callable[[], Any]]:
-    """A way to get each set. Those in memory are read where they are used, which spares registers."""
+    """List a way to get each set. Those in memory are read where they are used, which spares registers."""
     sets: list[Callable[[], Any]] = []
     for kind, value in zip(kinds, cgutils.unpack_tuple(builder, given), strict=True):
         if isinstance(kind, types.NestedArray):
@@ -58,7 +58,7 @@ def _flattened(context: Any, builder: Any, kinds: Any, given: Any) -> list[Calla
 
 
 def _bytes_of(builder: Any, sets: list[Callable[[], Any]], flags: list[tuple[int, int]]) -> Any:
-    """A vector with a byte for each `(set's index, member)`."""
+    """Build a vector with a byte for each `(set's index, member)`."""
 
     def constants(item_bits: int, values: Sequence[int]) -> Any:
         return ir.Constant(ir.VectorType(ir.IntType(item_bits), len(values)), list(values))

@@ -9,10 +9,23 @@ __all__ = ["Symbolix", "batch", "env"]
 
 
 def env(**options: Any) -> GameEnv:
-    """An AEC environment. Takes the game's options, `render_mode`, `view`, `on_illegal` and `max_cycles`."""
+    """Make a PettingZoo AEC environment of Symbolix.
+
+    Args:
+        **options: The game's options, which `SymbolixOptions` explains: `players`, `level`, `variant`,
+            `special_tiles`, `cards_per_player`, `secret_colours`, `step_back` and `quiet_limit`. Also those
+            of `GameEnv`: `render_mode`, `view`, `on_illegal` and `max_cycles`.
+    """
     return GameEnv.of(Symbolix, **options)
 
 
 def batch(size: int, seed: int | None = None, **options: Any) -> Batch:
-    """`size` games stepped together. Takes the game's options, `threads`, `autoreset` and `on_illegal`."""
+    """Make a batch of games of Symbolix, which are stepped together.
+
+    Args:
+        size: The number of games.
+        seed: The seed of the deals. With None it is a fresh one.
+        **options: The game's options, as for `env`. Also those of `Batch`: `threads`, `autoreset` and
+            `on_illegal`.
+    """
     return Batch.of(Symbolix, size, seed, **options)

@@ -52,37 +52,49 @@ _write_legal = set_writer(*(BIT_OF_ACTION[index == SET_OF_ACTION] for index in r
 
 @inlined
 def move_action(cell: int, direction: int) -> int:
+    """Return the action that steps or jumps from `cell` in `direction`."""
     return direction * CELLS + PLACE_OF_CELL[cell]
 
 
 @inlined
-def cell_of(action: int) -> int:
+def _bit_of(action: int) -> int:
     return int(np.int64(BIT_OF_ACTION[action]))
 
 
 @inlined
+def cell_of(action: int) -> int:
+    """Return the cell that a step or a jump leaves, or that an action reveals or picks."""
+    return _bit_of(action)
+
+
+@inlined
 def direction_of(action: int) -> int:
+    """Return the direction of a step or a jump."""
     return int(np.int64(SET_OF_ACTION[action]))
 
 
 @inlined
 def seats_of(state: State, action: int) -> tuple[int, int]:
+    """Return the two seats whose colours an action swaps."""
     pair = SEAT_PAIRS[action - FIRST_PAIR]
     return seat_after(state, state.to_move, pair[0]), seat_after(state, state.to_move, pair[1])
 
 
 @inlined
 def is_banned(bans: int, seat: int) -> bool:
+    """Tell whether `bans`, a set of seats, holds one other than `seat`: nobody bans themselves."""
     return bans & ~(1 << seat) != 0
 
 
 @inlined
 def jumpers(state: State, seat: int) -> int:
+    """Return the cells of the face-up tiles that `seat` may jump with."""
     return state.of_colour[state.colours[seat]] | state.of_kind[JOKER]
 
 
 @inlined
 def jumpable(state: State) -> int:
+    """Return the cells whose tiles may be jumped over."""
     return state.occupied & ~state.of_kind[SCIENTIFIX]
 
 
@@ -134,6 +146,7 @@ def _pickable_tiles(state: State) -> int:
 
 @compiled
 def update_legal(state: State) -> None:
+    """Work out `state.legal` from the rest of the state."""
     legal, phase = state.legal, state.phase
     for index in range(9):
         legal[index] = 0
@@ -158,17 +171,19 @@ def update_legal(state: State) -> None:
 
 @inlined
 def is_jump(state: State, cell: int, direction: int) -> bool:
-    """Of a legal step or jump."""
+    """Tell whether a legal move from `cell` in `direction` is a jump rather than a step."""
     return has(state.occupied, NEIGHBOUR[cell, direction])
 
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
-    return has(state.legal[direction_of(action)], cell_of(action))
+    """Tell whether the mover may play `action`."""
+    return has(state.legal[SET_OF_ACTION[action]], _bit_of(action))
 
 
 @compiled
 def count_actions(state: State) -> int:
+    """Count the legal actions."""
     total = 0
     for index in range(9):
         total += count(state.legal[index])
@@ -177,6 +192,7 @@ def count_actions(state: State) -> int:
 
 @inlined
 def nth_action(state: State, rank: int) -> int:
+    """Return the legal action that has `rank` others before it, in the order of `state.legal`."""
     found = passed = running = 0
     for index in range(8):  # without branches, which a random rank would defeat
         size = count(state.legal[index])
@@ -188,4 +204,5 @@ def nth_action(state: State, rank: int) -> int:
 
 @compiled
 def write_mask(state: State, mask: np.ndarray) -> None:
+    """Fill `mask` with 1 for each legal action, and 0 for the others."""
     _write_legal(mask, 0, (state.legal,))

@@ -50,22 +50,24 @@ _HAS_NEIGHBOUR = np.array(
 
 @inlined
 def facing(cells: int, direction: int) -> int:
-    """The cells whose neighbour in `direction` is one of `cells`."""
+    """Return the cells whose neighbour in `direction` is one of `cells`."""
     stride = _STRIDE[direction]
     return ((cells >> stride) | (cells << (CELLS - stride))) & _HAS_NEIGHBOUR[direction]
 
 
 @inlined
 def direction_between(cell: int, neighbour: int) -> int:
+    """Return the direction from `cell` to its `neighbour`."""
     return _DIRECTION_OF_STRIDE[neighbour - cell]  # a negative index wraps round, as the numbering does
 
 
 @inlined
 def opposite(direction: int) -> int:
+    """Return the direction opposite to `direction`."""
     return direction + 3 if direction < 3 else direction - 3
 
 
 @inlined
 def only(cell: int) -> int:
-    """The set of just `cell`; empty for NOWHERE."""
+    """Return the set that holds just `cell`, which is empty for NOWHERE."""
     return 0 if cell == NOWHERE else 1 << cell

@@ -1,4 +1,4 @@
-"""The scripted players of Symbolix, and the hints that search needs.
+"""The scripted players of Symbolix, and the evaluator that guides `search`.
 
 They are given states in which all that the mover cannot know has been drawn again.
 """
@@ -20,19 +20,20 @@ NAMES = ("greedy", "tactician")
 GREEDY = 0
 
 _TIE = 1e-9
-APPEAL_SCALE = 3.0
+PRIOR_SCALE = 3.0
 PLAYOUT_ACTIONS = 6
 STRENGTH_SCALE = 0.8
 
 
 @compiled
 def choose(bot: int, state: State) -> int:
+    """Return the action of the bot at index `bot` of `NAMES`."""
     return _greedy(state) if bot == GREEDY else _tactician(state)
 
 
 @inlined
 def _better(state: State, score: float, best: float, ties: int) -> tuple[bool, float, int]:
-    """One step of finding the best score, each of its ties with equal chance."""
+    """Take one step in finding the best score, giving each of its ties an equal chance."""
     if score > best + _TIE:
         return True, score, 1
     if score < best - _TIE:
@@ -87,15 +88,16 @@ def _tactician(state: State) -> int:
 
 
 @compiled
-def appeal(state: State, actions: np.ndarray, out: np.ndarray) -> None:
+def prior_logits(state: State, actions: np.ndarray, out: np.ndarray) -> None:
+    """Write a logit for each of `actions`, in proportion to `tactician`'s score for it."""
     mine, theirs = tactician.both_needs(state)
     best_move = _best_move_if_needed(state, mine, theirs)
     for index in range(len(actions)):
-        out[index] = APPEAL_SCALE * _score(state, int(actions[index]), best_move, mine, theirs)
+        out[index] = PRIOR_SCALE * _score(state, int(actions[index]), best_move, mine, theirs)
 
 
 @compiled
-def estimate(state: State, out: np.ndarray) -> None:
+def evaluate(state: State, out: np.ndarray) -> None:
     """Play on greedily for a while, then take the stronger hands as the likelier winners."""
     for _ in range(PLAYOUT_ACTIONS * state.players // 2):
         if state.over:
@@ -108,3 +110,6 @@ def estimate(state: State, out: np.ndarray) -> None:
     for seat in range(state.players):
         expected = (state.players * out[seat] / total - 1) / (state.players - 1)
         out[seat] = reward(state, seat) if state.over else expected
+
+
+appeal, estimate, APPEAL_SCALE = prior_logits, evaluate, PRIOR_SCALE  # their names in 0.1.0

@@ -9,15 +9,17 @@ from symbolix_env.tiles import TILE_NAMES, progress
 
 
 def hand_progress(hand: list[str]) -> tuple[int, int]:
-    """Shapes and colours, of the tiles that the view names."""
+    """Count the different shapes and colours among the tiles of `hand` that the view names."""
     return progress(sum(1 << TILE_NAMES.index(tile.lstrip(HIDDEN)) for tile in hand if tile != HIDDEN))
 
 
 def bans_of(view: Position, seat: int) -> list[str]:
+    """List in words the bans that `seat` has running."""
     return [f"bans {what}s" for what in ("step", "capture") if seat in view[f"{what}_bans"]]
 
 
 def status(view: Position) -> str:
+    """Say in a sentence who is to do what, or how the game ended."""
     if view["result"] is not None:
         return describe_result(view["result"])
     phase = "move" if view["phase"] == "turn" and not view["cards"][view["to_move"]] else view["phase"]
@@ -26,6 +28,7 @@ def status(view: Position) -> str:
 
 
 def notes(view: Position, options: SymbolixOptions) -> list[str]:
+    """List short remarks on the last move, the step that may not be undone, and the clock."""
     found = [f"last move {view['last_move']}"] if view["last_move"] else []
     if view["previous_step"] and view["result"] is None:
         found.append("no step back {1}-{0}".format(*view["previous_step"].split("-")))

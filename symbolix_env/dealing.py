@@ -25,7 +25,7 @@ _UNIFORM_TRIES = 2_000
 
 @compiled
 def clear(state: State) -> None:
-    """An empty table, at the start of seat 0's turn."""
+    """Empty the table, leaving it at the start of seat 0's turn."""
     begin_game(state)
     state.phase = s.TURN
     state.selected = state.step_from = state.step_to = state.last_from = state.last_to = NOWHERE
@@ -45,6 +45,7 @@ def clear(state: State) -> None:
 
 @compiled
 def deal(state: State) -> None:
+    """Deal the tiles, the colours and the action cards of a new game."""
     clear(state)
     state.occupied = state.face_down = WHOLE_BOARD & ~(1 << CENTRE)
     _deal_face_down_tiles(state, tile_set(state.special_tiles))
@@ -59,12 +60,13 @@ def deal(state: State) -> None:
 
 @inlined
 def draw_member(state: State, members: int) -> int:
+    """Draw one of the set `members`, each with an equal chance."""
     return nth(members, draw_below(state, count(members)))
 
 
 @compiled
 def _deal_face_down_tiles(state: State, tiles: int) -> None:
-    """From `tiles` and the `change` tiles not yet seen."""
+    """Fill the face-down cells from `tiles` and the `change` tiles not yet seen."""
     cells, changes = state.face_down, s.unseen_changes(state)
     while cells:
         rank = draw_below(state, count(tiles) + changes) - changes
@@ -89,7 +91,7 @@ def _deal_colours(state: State, seats: int) -> None:
 
 @compiled
 def _deal_cards(state: State, seat: int, how_many: int, deck: int) -> int:
-    """`deck` is a set with a member for each copy of each card. Gives what is left of it."""
+    """Deal from `deck`, a set with a member for each copy of each card, and return what is left of it."""
     for _ in range(how_many):
         copy = draw_member(state, deck)
         state.cards[seat, copy // s.CARD_COPIES] += 1
@@ -99,6 +101,7 @@ def _deal_cards(state: State, seat: int, how_many: int, deck: int) -> int:
 
 @compiled
 def resample(state: State, seat: int) -> None:
+    """Draw again the tiles, cards and colours that `seat` cannot know."""
     _deal_face_down_tiles(state, _resample_secret_tiles(state, seat))
     if not state.strategy:
         _resample_cards(state, seat)
@@ -130,10 +133,10 @@ def _resample_cards(state: State, seat: int) -> None:
 
 @compiled
 def _resample_secret_tiles(state: State, seat: int) -> int:
-    """Gives the unseen tiles that are left for the board.
+    """Draw the other seats' secret tiles again, and return the unseen tiles left for the board.
 
-    Drawing every hand again until all fit is exactly uniform. Hands so large that almost every draw
-    would win are drawn within five shapes and five colours instead, which fits them but is not uniform.
+    Drawing every hand again until all fit is exactly uniform. Hands so large that almost every draw would win
+    are drawn within five shapes and five colours instead, which fits them but is not uniform.
     """
     unseen, tries = s.unseen_tiles(state, seat), 0
     while True:
@@ -164,7 +167,7 @@ def _redraw_hand(state: State, seat: int, unseen: int, narrowly: bool) -> tuple[
 
 @compiled
 def _narrowed(state: State, hand: int, pool: int) -> int:
-    """The tiles of `pool` in as many random shapes and colours as leave `hand` short of a win."""
+    """Return the tiles of `pool` in as many random shapes and colours as leave `hand` short of a win."""
     jokers = (hand | pool & draw_below(state, 4) * (JOKER_TILES & -JOKER_TILES)) & JOKER_TILES
     room = TO_WIN - 1 - count(jokers)
     by_shape = by_colour = 0

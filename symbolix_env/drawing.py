@@ -35,11 +35,13 @@ _SEATS_LEFT, _SEATS_WIDTH, _SEATS_HEIGHT = 640, 346, 580
 
 
 def centre(cell: str) -> Point:
+    """Return where the middle of the cell with this name is in the picture."""
     q, r = COORDINATES[cell]
     return 320 + math.sqrt(3) * _CELL_RADIUS * (q + r / 2), 300 + 1.5 * _CELL_RADIUS * r
 
 
 def draw(view: Position, options: SymbolixOptions) -> str:
+    """Draw a view in SVG: the board, and a panel for each seat."""
     parts = [_cell(name, view) for name in COORDINATES] + _last_move(view)
     pitch = min(150, _SEATS_HEIGHT / options.players)
     for seat in range(options.players):

@@ -1,5 +1,6 @@
 """Symbolix under the core's game protocol."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,17 @@ from ludix_core.game import Game, Position
 from ludix_core.state import State
 from symbolix_env import bots, drawing, notation, observation, position, position_reader, rules, text
 from symbolix_env.actions import ACTION_COUNT
+from symbolix_env.clicks import SymbolixClicks
 from symbolix_env.options import SymbolixOptions
 
 
 class Symbolix(Game):
+    """The game of Symbolix.
+
+    Args:
+        **options: The fields of `SymbolixOptions`.
+    """
+
     name = "symbolix"
     options_type = SymbolixOptions
     rules = rules
@@ -57,3 +65,6 @@ class Symbolix(Game):
 
     def svg(self, view: Position) -> str:
         return drawing.draw(view, self.options)
+
+    def clicks(self, view: Position, moves: Collection[str]) -> SymbolixClicks:
+        return SymbolixClicks(view, moves)

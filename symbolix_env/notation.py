@@ -10,6 +10,7 @@ from symbolix_env.tiles import COLOUR_OF, COLOURS, JOKER, KIND_OF, NO_TILE, SCIE
 
 
 def notation(state: State, action: int) -> str:
+    """Return how `action` is written in `state`, whether or not it is legal there."""
     if action < a.FIRST_CELL:
         cell, direction = int(a.BIT_OF_ACTION[action]), int(a.SET_OF_ACTION[action])
         landing, jumps = _landing(state, cell, direction)
@@ -30,7 +31,7 @@ def notation(state: State, action: int) -> str:
 
 
 def tidy(text: str) -> str:
-    """Lower-case `text` with single spaces, as `notation` would write it."""
+    """Rewrite `text`, which is in lower case with single spaces, as `notation` would write it."""
     if move := re.fullmatch(r"([a-i]\d) ?([-x]) ?([a-i]\d)", text):
         return "".join(move.groups())
     if pair := re.fullmatch(r"colou?rs (\d) (\d)", text):
@@ -39,7 +40,7 @@ def tidy(text: str) -> str:
 
 
 def _seat(state: State, places: int) -> int:
-    """A seat counted from the mover; one beyond the table keeps its number."""
+    """Return the seat `places` after the mover. One beyond the table keeps its number."""
     return int((state["to_move"] + places) % state["players"] if places < state["players"] else places)
 
 
@@ -51,7 +52,7 @@ def _landing(state: State, cell: int, direction: int) -> tuple[int, bool]:
 
 
 def why_illegal(state: State, action: int) -> str:
-    """It uses nothing that the mover cannot see."""
+    """Say why `action` is illegal, using nothing that the mover cannot see."""
     phase = int(state["phase"])
     moving = phase in (s.TURN, s.MOVE)
     if action < a.FIRST_CELL and (moving or phase == s.USE_REVEALED):

@@ -59,6 +59,7 @@ _write_counters = set_writer(range(CHANGE_COPIES), range(COUNTER_BITS), range(CO
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
+    """Fill `out` with what `seat` sees, as `LAYOUT` arranges it."""
     own_colour = state.of_colour[state.colours[seat]]
     _write_board(
         out, AT.empty, (s.empty_cells(state), state.face_down, own_colour, state.of_colour, state.of_kind)
@@ -131,7 +132,7 @@ def _observe_cards(state: State, observer: int, out: np.ndarray) -> None:
 
 
 def hidden_values(state: State) -> np.ndarray:
-    """Colour and kind planes of the face-down tiles, then each seat's secret tiles, colour and cards."""
+    """Return the face-down tiles' colour and kind planes, then each seat's secret tiles, colour and cards."""
     tiles = state["tiles"][CELL_AT_PLACE]
     face_down = (state["face_down"] >> CELL_AT_PLACE) & 1
     seated = np.arange(SEATS)[:, None] < state["players"]

@@ -7,20 +7,30 @@ from ludix_core.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class SymbolixOptions(Options):
-    players: int = option(2, "how many seats", within=(2, 6))
+    """The options of a game of Symbolix."""
+
+    players: int = option(2, "The number of seats.", within=(2, 6))
     level: str = option(
         "basic",
-        "normal adds the special tiles, advanced the action cards too",
+        "The normal level adds the special tiles, and the advanced one the action cards too.",
         among=("basic", "normal", "advanced"),
     )
     variant: str | None = option(
-        None, "grand_secret hides more, strategy hides nothing", among=("grand_secret", "strategy")
+        None,
+        "With grand_secret more is hidden, and with strategy nothing is.",
+        among=("grand_secret", "strategy"),
     )
-    special_tiles: bool | None = option(None, "jokers and change tiles; by default, above the basic level")
-    cards_per_player: int = option(1, "action cards dealt to each seat at the advanced level", within=(1, 2))
-    secret_colours: bool = option(False, "a seat sees only its own colour card")
-    step_back: bool = option(False, "allow undoing the previous turn's step")
-    quiet_limit: int = option(100, "turns with no reveal or capture that draw the game", within=(1, 10_000))
+    special_tiles: bool | None = option(
+        None, "Play with jokers and change tiles. By default they come above the basic level."
+    )
+    cards_per_player: int = option(
+        1, "The action cards dealt to each seat at the advanced level.", within=(1, 2)
+    )
+    secret_colours: bool = option(False, "Let a seat see only its own colour card.")
+    step_back: bool = option(False, "Allow a step that undoes the previous turn's step.")
+    quiet_limit: int = option(
+        100, "The game is drawn after this many turns with no reveal or capture.", within=(1, 10_000)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -29,8 +39,10 @@ class SymbolixOptions(Options):
 
     @property
     def has_special_tiles(self) -> bool:
+        """Whether the game has jokers and `change` tiles, once the default is resolved."""
         return self.level != "basic" if self.special_tiles is None else self.special_tiles
 
     @property
     def cards_dealt(self) -> int:
+        """The number of action cards that each seat starts with."""
         return self.cards_per_player if self.level == "advanced" else 0

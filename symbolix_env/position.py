@@ -11,6 +11,7 @@ HIDDEN = "?"
 
 
 def write_position(state: State) -> Position:
+    """Return all of `state` but its random stream, as plain JSON values."""
     seats, shown, face_down = range(state["players"]), int(state["shown"]), int(state["face_down"])
     tiles = state["tiles"].tolist()
     return {
@@ -45,6 +46,7 @@ def write_position(state: State) -> Position:
 
 
 def move_name(origin: int, landing: int) -> str | None:
+    """Write a step, a jump or a reveal from its two cells, or return None if there was none."""
     if origin == NOWHERE:
         return None
     if origin == landing:
@@ -62,7 +64,7 @@ def _card_names(copies: list[int]) -> list[str]:
 
 
 def conceal(position: Position, viewer: int | None, options: SymbolixOptions) -> Position:
-    """Whatever `viewer` cannot know becomes a bare "?"."""
+    """Return `position` with a bare "?" for whatever `viewer` cannot know."""
 
     def blanked(tile: str) -> str:
         return HIDDEN if tile.startswith(HIDDEN) else tile

@@ -41,6 +41,7 @@ _DEFAULTS: Position = {
 
 
 def read_position(position: Position, state: State) -> None:
+    """Fill a blank `state` from a user's `position`, refusing one that its options could not produce."""
     position = _DEFAULTS | keyed("the position", position, _REQUIRED, _DEFAULTS)
     clear(state)
     state["to_move"] = whole_number("to_move", position["to_move"], 0, state["players"] - 1)
@@ -57,7 +58,7 @@ def read_position(position: Position, state: State) -> None:
 
 
 def _tile(name: Any) -> tuple[int, bool]:
-    """A tile, and whether it is marked as hidden."""
+    """Return a tile, and whether it is marked as hidden."""
     hidden = isinstance(name, str) and name.strip().startswith(HIDDEN)
     if hidden and name.strip() == HIDDEN:
         raise ValueError('a position names every tile, as in "?red-star"; a bare "?" belongs to a view')

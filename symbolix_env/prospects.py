@@ -1,94 +1,42 @@
-"""What a capture is worth to a hand. It uses no tile that is face down."""
+"""The bots' own measure of a hand. Networks must not use it, since it may be tuned."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-from ludix_core.bits import count, has, lowest
 from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State
-from symbolix_env import state as s
-from symbolix_env.actions import jumpable
-from symbolix_env.board import facing, opposite
-from symbolix_env.tiles import (
-    ALL_SHAPES,
-    CIRCLE_TILES,
-    JOKER_TILES,
-    SYMBOLIX_TILES,
-    TO_WIN,
-    colours_in,
-    progress,
-    shapes_in,
+from symbolix_env.captures import (
+    Needs,
+    best_gain,
+    gain,
+    needs_under,
+    strength_table,
+    tile_gain,
+    victims_toward,
 )
+from symbolix_env.tiles import progress
+
+__all__ = [
+    "STRENGTH",
+    "WIN",
+    "Needs",
+    "best_gain",
+    "gain",
+    "needs_of",
+    "strength",
+    "tile_gain",
+    "victims_toward",
+]
 
 WIN = 20.0
-
-# STRENGTH[shapes, colours]: mostly the nearer of the two ways to win.
-_shapes, _colours = np.indices((13, 13))
-_nearer, _further = np.maximum(_shapes, _colours), np.minimum(_shapes, _colours)
-STRENGTH = np.where(_nearer >= TO_WIN, WIN, _nearer + 0.25 * _further)
-
-
-class Needs(NamedTuple):
-    """The tiles that would add a shape or a colour to a hand, and what each sort would gain it."""
-
-    new_shape: int
-    new_colour: int
-    shape_gain: float
-    colour_gain: float
-    double_gain: float
-    face_down_gain: float  # on average over the unseen tiles
+STRENGTH = strength_table(further_weight=0.25, win=WIN)
 
 
 @inlined
 def strength(hand: int) -> float:
+    """Return how near `hand` is to a win."""
     shapes, colours = progress(hand)
     return STRENGTH[shapes, colours]
 
 
 @compiled
 def needs_of(state: State, hand: int, viewer: int) -> Needs:
-    new_shape = SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES) | JOKER_TILES
-    new_colour = SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES) | JOKER_TILES
-    shapes, colours = progress(hand)
-    now = STRENGTH[shapes, colours]
-    shape_gain, colour_gain = STRENGTH[shapes + 1, colours] - now, STRENGTH[shapes, colours + 1] - now
-    double_gain = STRENGTH[shapes + 1, colours + 1] - now
-    unseen = s.unseen_tiles(state, viewer)
-    total = (
-        count(unseen & new_shape & ~new_colour) * shape_gain
-        + count(unseen & new_colour & ~new_shape) * colour_gain
-        + count(unseen & new_shape & new_colour) * double_gain
-    )
-    face_down_gain = total / max(1, count(unseen) + s.unseen_changes(state))
-    return Needs(new_shape, new_colour, shape_gain, colour_gain, double_gain, face_down_gain)
-
-
-@inlined
-def tile_gain(needs: Needs, tile: int) -> float:
-    if has(needs.new_shape, tile):
-        return needs.double_gain if has(needs.new_colour, tile) else needs.shape_gain
-    return needs.colour_gain if has(needs.new_colour, tile) else 0.0
-
-
-@inlined
-def gain(state: State, needs: Needs, cell: int) -> float:
-    """Of capturing the tile on `cell`."""
-    return needs.face_down_gain if has(state.face_down, cell) else tile_gain(needs, state.tiles[cell])
-
-
-@inlined
-def victims_toward(state: State, jumpers: int, direction: int) -> int:
-    return jumpable(state) & facing(s.empty_cells(state), direction) & facing(jumpers, opposite(direction))
-
-
-@compiled
-def best_gain(state: State, needs: Needs, jumpers: int) -> float:
-    """Of the best capture that the tiles on the cells `jumpers` could make."""
-    victims, best = 0, 0.0
-    for direction in range(6):
-        victims |= victims_toward(state, jumpers, direction)
-    while victims:
-        best = max(best, gain(state, needs, lowest(victims)))
-        victims &= victims - 1
-    return best
+    """Work out what each tile would gain `hand`, from what the seat `viewer` has seen."""
+    return needs_under(STRENGTH, state, hand, viewer)

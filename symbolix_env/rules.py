@@ -16,7 +16,7 @@ __all__ = ["STATE", "count_actions", "deal", "is_legal", "nth_action", "play", "
 
 @compiled
 def play(state: State, action: int) -> None:
-    """`action` must be legal."""
+    """Change `state` by `action`, which must be legal."""
     if action < a.FIRST_CELL:
         cell, direction = a.cell_of(action), a.direction_of(action)
         if a.is_jump(state, cell, direction):

@@ -88,6 +88,7 @@ STATE = state_dtype(
 
 @compiled
 def lay(state: State, cell: int, tile: int, face_up: bool) -> None:
+    """Put `tile` on `cell`, which must be empty."""
     here = 1 << cell
     state.tiles[cell] = tile
     state.occupied |= here
@@ -100,7 +101,7 @@ def lay(state: State, cell: int, tile: int, face_up: bool) -> None:
 
 @inlined
 def lift(state: State, cell: int) -> tuple[int, bool]:
-    """Take the tile off `cell`. Gives the tile, and whether it was face up."""
+    """Take the tile off `cell`, and return it with whether it was face up."""
     tile, face_up, elsewhere = int(state.tiles[cell]), not has(state.face_down, cell), ~(1 << cell)
     state.tiles[cell] = NO_TILE
     state.occupied &= elsewhere
@@ -112,7 +113,11 @@ def lift(state: State, cell: int) -> tuple[int, bool]:
 
 @inlined
 def slide(state: State, origin: int, landing: int) -> None:
-    """`lift`, then `lay`, in fewer instructions. Unsigned indices spare Numba's test for negative ones."""
+    """Move the tile on `origin` to `landing`, which must be empty.
+
+    It does what `lift` and `lay` would, in fewer instructions, since most actions come through here. Unsigned
+    indices spare Numba's test for negative ones.
+    """
     tile, both = np.uint8(state.tiles[np.uint8(origin)]), 1 << origin | 1 << landing
     state.tiles[np.uint8(origin)], state.tiles[np.uint8(landing)] = NO_TILE, tile
     state.occupied ^= both
@@ -125,6 +130,7 @@ def slide(state: State, origin: int, landing: int) -> None:
 
 @inlined
 def swap_cells(state: State, first: int, second: int) -> None:
+    """Swap the tiles on two cells, each staying face up or face down."""
     tile, face_up = lift(state, first)
     slide(state, second, first)
     lay(state, second, tile, face_up)
@@ -132,12 +138,14 @@ def swap_cells(state: State, first: int, second: int) -> None:
 
 @inlined
 def show(state: State, tile: int) -> None:
+    """Note that every seat has seen `tile`."""
     if tile != CHANGE_TILE:
         state.shown |= 1 << tile
 
 
 @inlined
 def turn_up(state: State, cell: int) -> None:
+    """Turn the tile on `cell` face up."""
     tile, _ = lift(state, cell)
     lay(state, cell, tile, True)
     show(state, tile)
@@ -145,17 +153,19 @@ def turn_up(state: State, cell: int) -> None:
 
 @inlined
 def empty_cells(state: State) -> int:
+    """Return the set of cells that hold no tile."""
     return WHOLE_BOARD & ~state.occupied
 
 
 @inlined
 def all_seats(state: State) -> int:
+    """Return the set of the seats in the game."""
     return (1 << state.players) - 1
 
 
 @compiled
 def holder(state: State, tile: int) -> int:
-    """The seat whose hand holds `tile`."""
+    """Return the seat whose hand holds `tile`."""
     seat = 0
     while seat < state.players - 1 and not has(state.hands[seat], tile):
         seat += 1
@@ -164,6 +174,7 @@ def holder(state: State, tile: int) -> int:
 
 @inlined
 def exchange(state: State, first_tile: int, second_tile: int) -> None:
+    """Swap two tiles between the hands that hold them."""
     first, second = holder(state, first_tile), holder(state, second_tile)
     both = 1 << first_tile | 1 << second_tile
     state.hands[first] ^= both
@@ -172,10 +183,11 @@ def exchange(state: State, first_tile: int, second_tile: int) -> None:
 
 @inlined
 def unseen_tiles(state: State, seat: int) -> int:
-    """The tiles, `change` aside, that `seat` has not seen."""
+    """Return the tiles, `change` aside, that `seat` has not seen."""
     return tile_set(state.special_tiles) & ~state.shown & ~state.hands[seat]
 
 
 @inlined
 def unseen_changes(state: State) -> int:
+    """Count the `change` tiles that nobody has seen."""
     return CHANGE_COPIES * state.special_tiles - state.changes_captured - count(state.of_kind[CHANGE])

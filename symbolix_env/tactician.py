@@ -21,7 +21,7 @@ WORST = -1e9
 
 @inlined
 def both_needs(state: State) -> tuple[Needs, Needs]:
-    """The mover's and the next seat's."""
+    """Return the needs of the mover's hand and of the next seat's, as the mover sees them."""
     mover = state.to_move
     return needs_of(state, state.hands[mover], mover), needs_of(state, state.hands[_next_seat(state)], mover)
 
@@ -38,7 +38,7 @@ def _capture_open_to(state: State, seat: int, needs: Needs) -> float:
 
 @compiled
 def _aftermath(state: State, mine: Needs, theirs: Needs) -> float:
-    """The score of ending the turn with the board as it is."""
+    """Score ending the turn with the board as it is."""
     threat = min(best_gain(state, mine, a.jumpers(state, state.to_move)), LARGEST_THREAT)
     if has(state.step_bans, state.to_move):
         threat *= 2  # it is much harder to parry
@@ -83,7 +83,7 @@ def _score_revealed_as(state: State, cell: int, tile: int, mine: Needs, theirs: 
 
 @compiled
 def _score_reveal(state: State, cell: int, mine: Needs, theirs: Needs) -> float:
-    """The average over whose tile it could be, with one tile standing for each sort."""
+    """Average the score over whose tile it could be, with one tile standing for each sort."""
     unseen = s.unseen_tiles(state, state.to_move)
     own = unseen & (TILES_OF_COLOUR[state.colours[state.to_move]] | JOKER_TILES)
     next_seats = unseen & TILES_OF_COLOUR[state.colours[_next_seat(state)]]
@@ -99,7 +99,7 @@ def _score_reveal(state: State, cell: int, mine: Needs, theirs: Needs) -> float:
 
 @compiled
 def score_move(state: State, action: int, mine: Needs, theirs: Needs) -> float:
-    """Of a step, a jump, a reveal or the pass."""
+    """Score a step, a jump, a reveal or the pass."""
     if action < a.FIRST_CELL:
         return _score_use(state, a.cell_of(action), a.direction_of(action), mine, theirs)
     if action < a.FIRST_PAIR:
@@ -109,6 +109,7 @@ def score_move(state: State, action: int, mine: Needs, theirs: Needs) -> float:
 
 @compiled
 def best_move_score(state: State, mine: Needs, theirs: Needs) -> float:
+    """Return the best score among the legal steps, jumps, reveals and passes."""
     best = WORST
     for rank in range(a.count_actions(state)):
         action = a.nth_action(state, rank)
@@ -119,7 +120,7 @@ def best_move_score(state: State, mine: Needs, theirs: Needs) -> float:
 
 @compiled
 def score_choice(state: State, action: int, mine: Needs, theirs: Needs) -> float:
-    """Of a choice for a card or a colour change. Only choices of one phase compare."""
+    """Score a choice for a card or a colour change. Only scores from one phase compare."""
     if action < a.FIRST_PAIR:
         cell = a.cell_of(action)
         if state.phase == s.SWAP_FIRST:
@@ -143,7 +144,7 @@ def score_choice(state: State, action: int, mine: Needs, theirs: Needs) -> float
 
 @compiled
 def card_gain(state: State, card: int, best_move: float, mine: Needs, theirs: Needs) -> float:
-    """How much better the turn gets for playing `card`."""
+    """Return how much better the turn gets for playing `card`."""
     mover, as_it_is = state.to_move, _outlook(state, mine, theirs)
     if card == s.CHANGE_COLOUR:
         best = WORST
@@ -186,7 +187,7 @@ def _lead(state: State) -> float:
 
 @compiled
 def _outlook(state: State, mine: Needs, theirs: Needs) -> float:
-    """A quick score for a mover that is still to move, and so may yet parry."""
+    """Score quickly for a mover that is still to move, and so may yet parry."""
     danger = _capture_open_to(state, _next_seat(state), theirs)
     return _capture_open_to(state, state.to_move, mine) - THREAT_WEIGHT * min(danger, LARGEST_THREAT)
 

@@ -26,6 +26,7 @@ def _short(tile: str) -> str:
 
 
 def describe(view: Position, options: SymbolixOptions) -> str:
+    """Write a view as text: the board, each seat, and who is to act."""
     lines = []
     for _, row in itertools.groupby(CELL_NAMED, key=lambda name: name[0]):
         names = list(row)

@@ -36,7 +36,7 @@ _CHANGE_ARROWS = "M-11-5H10M4-11l6 6l-6 5M11 6H-10M-4 1l-6 5l6 6"
 
 
 def tile(x: float, y: float, radius: float, name: str) -> str:
-    """`name` is as in a view: a bare "?" is a tile's back, and "?red-star" one that others cannot see."""
+    """Draw a tile by its name in a view: "?" is a tile's back, and "?red-star" one that others cannot see."""
     if name == HIDDEN:
         parts = [
             element("circle", r=24, fill=_BACK),

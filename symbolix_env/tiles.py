@@ -47,13 +47,13 @@ _SPECIAL_SET = _PLAIN_SET & ~_tiles_where(SHAPES.index("drop") == KIND_OF) | JOK
 
 @compiled
 def tile_set(special_tiles: bool) -> int:
-    """The tiles in the game, `change` aside."""
+    """Return the set of tiles in the game, `change` aside."""
     return _SPECIAL_SET if special_tiles else _PLAIN_SET
 
 
 @inlined
 def shapes_in(hand: int) -> int:
-    """A set of shapes."""
+    """Return the set of shapes in `hand`."""
     shapes = 0
     for colour in range(NO_COLOUR):
         shapes |= hand >> (9 * colour)
@@ -62,7 +62,7 @@ def shapes_in(hand: int) -> int:
 
 @inlined
 def colours_in(hand: int) -> int:
-    """A set of colours, each as its circle tile."""
+    """Return the set of colours in `hand`, each as its circle tile."""
     colours = 0
     for shape in range(SCIENTIFIX):
         colours |= (hand & SYMBOLIX_TILES) >> shape
@@ -71,12 +71,13 @@ def colours_in(hand: int) -> int:
 
 @compiled
 def progress(hand: int) -> tuple[int, int]:
-    """Different shapes and different colours, with jokers counted in both."""
+    """Count the different shapes and the different colours in `hand`, with jokers counted in both."""
     jokers = count(hand & JOKER_TILES)
     return count(shapes_in(hand)) + jokers, count(colours_in(hand)) + jokers
 
 
 @compiled
 def hand_wins(hand: int) -> bool:
+    """Tell whether `hand` has enough shapes or enough colours to win."""
     shapes, colours = progress(hand)
     return shapes >= TO_WIN or colours >= TO_WIN

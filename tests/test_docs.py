@@ -7,8 +7,8 @@ import pytest
 import ludix
 from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observation_table, options_table
 from helpers import ROOT
-from ludix.networks.symbolix_features import WIDTH
-from ludix.trainer.settings import Settings
+from ludix.learners.settings import PPOSettings
+from symbolix_env.features import WIDTH
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 DOCS = {page.stem: page.read_text(encoding="utf-8") for page in PAGES}
@@ -56,5 +56,5 @@ def test_a_games_tables_are_the_codes(name):
 
 
 def test_every_setting_and_metric_is_explained(short_run):
-    assert options_table(Settings) in DOCS["training"] and f"{WIDTH} features" in DOCS["training"]
+    assert options_table(PPOSettings) in DOCS["training"] and f"{WIDTH} features" in DOCS["training"]
     assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(short_run)[-1])

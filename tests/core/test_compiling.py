@@ -43,6 +43,43 @@ def test_a_second_start_compiles_nothing_and_an_edit_in_another_file_takes_effec
     assert run()[0] == ["-1.0", "0.0"]
 
 
+@pytest.mark.parametrize(
+    "imported", ["from tiny_games.bonus import BONUS", "from . import bonus\nBONUS = bonus.BONUS"]
+)
+def test_an_edit_takes_effect_through_imports_but_one_of_plain_python_compiles_nothing(
+    run, tmp_path, imported
+):
+    folder = tmp_path / "tiny_games"
+    (folder / "amounts.py").write_text("def amount():\n    return 1\n")
+    (folder / "bonus.py").write_text("from tiny_games import amounts\nBONUS = amounts.amount()\n")
+    (folder / "paying.py").write_text(
+        f"{imported}\nfrom ludix_core.compiling import compiled\nfrom tiny_games.nim import Nim\n"
+        "def make():\n    return Nim()\n@compiled\ndef pay():\n    return BONUS\n"
+    )
+    program = PLAY + "from tiny_games.paying import pay\nprint(pay())"
+    assert run(program)[0][-1] == "1"
+    (folder / "nim.py").write_text((folder / "nim.py").read_text().replace('"|"', '"/"'))
+    assert run(program) == (["1.0", "0.0", "1"], "")
+    (folder / "amounts.py").write_text("def amount():\n    return 22\n")
+    assert run(program)[0][-1] == "22"
+
+
+def test_no_compiled_function_depends_on_a_picture(run):
+    program = """
+from ludix_core import compiling
+files, folder_for = set(), compiling._folder_for
+compiling._folder_for = lambda package, *sources: files.update(sources) or folder_for(package, *sources)
+import ludix, ludix.trainer.loop
+for game in ("symbolix", "hexrot"):
+    ludix.make_game(game).solver()
+    ludix.evaluate(game, "search:1", "greedy", games=1)
+print(*(file.stem for file in files))
+"""
+    hashed = set(run(program, LUDIX_CACHE_DIR=os.environ.get("LUDIX_CACHE_DIR", ""))[0])
+    assert hashed >= {"rules", "board", "piece", "options", "layout", "tactician", "tree", "columns", "ppo"}
+    assert not hashed & {"drawing", "tile_art", "pictures", "text", "captions", "clicks", "game", "plots"}
+
+
 def test_bounds_checks_take_effect_after_a_start_without_them(run):
     program = """
 import numpy as np, tiny_games.nim_rules as rules

@@ -17,8 +17,8 @@ from safetensors.numpy import load_file, save_file
 
 import ludix
 from helpers import DATA, SOME_OPTIONS, is_over, random_game
+from ludix.learners.settings import PPOSettings
 from ludix.trainer.plan import Plan, read_settings_file
-from ludix.trainer.settings import Settings
 from symbolix_env.state import CARDS, PHASES
 
 WORDS = [
@@ -138,7 +138,9 @@ def test_records(data, name):
 @sharing_a_folder
 @given(
     st.dictionaries(
-        st.sampled_from([*Settings.names(), "game", "players", "level", "device", "init", "format_version"])
+        st.sampled_from(
+            [*PPOSettings.names(), "game", "players", "level", "device", "init", "format_version"]
+        )
         | st.text(max_size=4),
         values,
         max_size=3,

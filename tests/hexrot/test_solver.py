@@ -204,3 +204,20 @@ def test_the_command(cli, tmp_path):
         "moves"
     ] == Solver().action_values(start)
     assert "0.000000  value" in cli("solve", "hexrot")[1]
+
+
+def test_a_bot_is_asked_about_every_position_unless_it_declares_itself_myopic(monkeypatch):
+    from hexrot_env import bots
+
+    def greedy_at_first(bot, states, masks):
+        chances = masks / masks.sum(axis=1, keepdims=True)
+        return np.where(states["turns_played"][:, None] == 0, greedy(bot, states, masks), chances)
+
+    def exploitability():
+        return ludix.exploitability("hexrot", "greedy", copies=3)
+
+    greedy, of_greedy = bots.probabilities, exploitability()
+    monkeypatch.setattr(bots, "probabilities", greedy_at_first)
+    assert exploitability() == of_greedy  # it is taken at its word
+    monkeypatch.delattr(bots, "MYOPIC")
+    assert exploitability() == pytest.approx(ludix.exploitability("hexrot", "random", copies=3))

@@ -7,11 +7,12 @@ import torch
 import ludix
 import tiny_games
 from helpers import SOME_OPTIONS, is_over, random_game
+from ludix.learners.ppo import GAME_ENDED, NONE_YET, SelfPlay, estimate_advantages
 from ludix.networks import SymbolixNetwork, build_network, policy_and_value
 from ludix.networks.symbolix import action_features
-from ludix.networks.symbolix_features import FEATURES
-from ludix.trainer.rollout import GAME_ENDED, NONE_YET, SelfPlay, estimate_advantages
 from ludix_core import Batch
+from symbolix_env.features import FEATURES, describe_state
+from symbolix_env.features.columns import Lines
 from symbolix_env.observation import LAYOUT
 
 QUICK = {
@@ -140,15 +141,12 @@ def test_the_features_see_a_capture_and_the_reply():
             }
         }
     )
-    rows, entries, row_of_entry = action_features(
-        *(torch.from_numpy(part)[None] for part in env.last()[0].values())
-    )
-    of = {
-        move: FEATURES.split(rows[row_of_entry[entries == action][0]])
-        for move, action in env.legal_moves().items()
-    }
+    actions, rows = describe_state(env.snapshot()[0])
+    of = {move: FEATURES.split(rows[actions == action][0]) for move, action in env.legal_moves().items()}
     assert of["e3xe5"]["gain"][0] == 1.25 and of["e3-e2"]["gain"][0] == 0
-    assert of["e3xe5"]["next_lines"][17] == 1.25 and of["e3-e2"]["next_lines"][17] == 0
+    assert (
+        of["e3xe5"]["next_lines"][Lines.BEST_GAIN] == 1.25 and of["e3-e2"]["next_lines"][Lines.BEST_GAIN] == 0
+    )
 
 
 def test_any_bytes_at_all_are_safe_for_the_symbolix_network():

@@ -10,7 +10,6 @@ import pytest
 import ludix
 from helpers import DATA, SOME_OPTIONS, is_over, random_game
 from ludix.playing.advice import Advisor
-from ludix.playing.clicks import clicks_for
 from ludix.playing.session import Session
 from ludix.playing.widget import PlayWidget, ReplayWidget
 
@@ -73,7 +72,7 @@ def test_every_legal_move_can_be_clicked_in_the_picture(name, options):
             continue
         view, moves = env.view(env.position()["to_move"]), env.legal_moves()
         clicks, drawn = (
-            clicks_for(env.game, view, moves),
+            env.game.clicks(view, moves),
             set(re.findall('data-pick="(.*?)"', env.game.svg(view))),
         )
         assert set(clicks.spellings.values()) == set(moves) and set(clicks.clickable()) <= drawn | {"pass"}

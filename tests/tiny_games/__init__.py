@@ -1,8 +1,10 @@
 """Games small enough to know the answers to. `nim` is the model in docs/architecture.md."""
 
 import ludix
+from tiny_games.gamble import Gamble
 from tiny_games.nim import Nim
 from tiny_games.trees import Tree
 
+ludix.register_game(Gamble)
 ludix.register_game(Nim)
 ludix.register_game(Tree)

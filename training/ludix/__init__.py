@@ -8,6 +8,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ludix.games import make_env, make_game, register_game
+from ludix.moved import keep_old_places
+from ludix.version import __version__
 
 if TYPE_CHECKING:
     from ludix.agents import Agent, Turns, load_agent
@@ -23,6 +25,7 @@ __all__ = [
     "Agent",
     "TrainingError",
     "Turns",
+    "__version__",
     "evaluate",
     "evaluate_history",
     "exploitability",
@@ -50,8 +53,10 @@ _HOMES = {
     "trainer.run": ("TrainingError", "train"),
 }
 
-# Compiled code here calls into these packages, so its cache depends on their sources too.
+# Compiled code here may call into these packages, so its cache follows imports into them.
 COMPILES_IN = ("symbolix_env",)
+
+keep_old_places()
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import safetensors
 
 from ludix.games import find_game
+from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, whole_number
 from ludix_core.files import PathLike, parse_json, write_atomically
@@ -17,24 +18,35 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "ludix-checkpoint", 1
 LATEST, BEST, HISTORY = "latest.safetensors", "best.safetensors", "checkpoints"
-CUSTOM = "custom"
+CUSTOM = "custom"  # the kind of any network that is not registered
 LONGEST_HEADER = 2**20
 
 
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
-    """A file's checked metadata. Reading it needs no torch."""
+    """The checked metadata of a checkpoint file. Reading it needs no torch.
+
+    Attributes:
+        path: The file.
+        game: The game and the options that it was trained on.
+        network: The network's `kind`, with a registered one's settings or a custom one's `class`.
+        training: How it was made: `command`, `seed`, `steps`, `seconds` and more.
+        ludix_version: The version of Ludix that wrote it, or None for 0.1.0.
+    """
 
     path: Path
     game: Game
-    network: dict[str, Any]  # its `kind`, and a built-in one's `width` or a custom one's `class`
-    training: dict[str, Any]  # `command`, `seed`, `steps`, `seconds`, and more
+    network: dict[str, Any]
+    training: dict[str, Any]
+    ludix_version: str | None = None
 
     def require_game(self, game: Game) -> None:
+        """Raise `ValueError` unless it is a checkpoint of `game`, under any options."""
         if game.name != self.game.name:
             raise ValueError(f"{self.path} is a checkpoint of {self.game.name}, not of {game.name}")
 
     def tensors(self) -> dict[str, "torch.Tensor"]:
+        """Read all the file's tensors, by name."""
         from safetensors.torch import load
 
         try:
@@ -48,8 +60,14 @@ class Checkpoint:
         network: "torch.nn.Module | None" = None,
         tensors: "dict[str, torch.Tensor] | None" = None,
     ) -> "torch.nn.Module":
-        """The network with its weights, for `game`. A custom one needs a `network` to load them into."""
-        from ludix.networks import build_network
+        """Return the network with its weights.
+
+        Args:
+            game: The game that it is to play. By default it is the one that it was trained on.
+            network: The module to load the weights into, which a custom network needs.
+            tensors: The result of `tensors`, if the file has been read already.
+        """
+        from ludix.networks.registry import network_of_kind
 
         game = game or self.game
         self.require_game(game)
@@ -60,7 +78,8 @@ class Checkpoint:
             )
         try:
             if network is None:
-                network = build_network(game, self.network.get("width"), self.network["kind"])
+                settings = dict(self.network)
+                network = network_of_kind(game, settings.pop("kind"), settings)
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from None
         weights = {name: tensor for name, tensor in (tensors or self.tensors()).items() if "/" not in name}
@@ -81,7 +100,7 @@ class Checkpoint:
 
 
 def read_checkpoint(path: PathLike) -> Checkpoint:
-    """From a file, or the latest in a run's folder."""
+    """Read the metadata of the checkpoint at `path`. A run's folder stands for its latest one."""
     path = Path(path)
     if path.is_dir():
         if not (path / LATEST).is_file():
@@ -104,7 +123,9 @@ def read_checkpoint(path: PathLike) -> Checkpoint:
         if not isinstance(training, dict):
             raise ValueError(f"training must be a mapping, not {brief(training)}")
         whole_number("steps", training.get("steps"), 0, 10**18)
-        return Checkpoint(path, game, keyed("network", network, ["kind"], ["width", "class"]), training)
+        if not isinstance(network, dict) or "kind" not in network:
+            raise ValueError(f"network must be a mapping with the key 'kind', not {brief(network)}")
+        return Checkpoint(path, game, network, training, metadata.get("ludix_version"))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -136,14 +157,20 @@ def save_checkpoint(
     training: dict[str, Any],
     extras: "dict[str, torch.Tensor] | None" = None,
 ) -> None:
-    """The names of `extras` hold a slash, which sets them apart from weights."""
+    """Write a checkpoint, which is whole or absent whatever happens.
+
+    Args:
+        path: The file to write.
+        game: The game and the options that the network was trained on.
+        network: The module whose weights are saved.
+        training: How it was made, as JSON values. It must give the number of `steps`.
+        extras: More tensors to store. Their names hold a slash, which sets them apart from weights.
+    """
     from safetensors.torch import save
 
-    from ludix.networks import FlatNetwork, HexRotNetwork, SymbolixNetwork
+    from ludix.networks.registry import describe_network
 
-    described: dict[str, Any] = {"kind": CUSTOM, "class": type(network).__qualname__}
-    if type(network) in (FlatNetwork, HexRotNetwork, SymbolixNetwork):
-        described = {"kind": network.kind, "width": network.width}
+    described = describe_network(network) or {"kind": CUSTOM, "class": type(network).__qualname__}
     tensors = {
         name: tensor.detach().cpu().contiguous().clone()
         for name, tensor in (network.state_dict() | (extras or {})).items()
@@ -151,6 +178,7 @@ def save_checkpoint(
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
+        "ludix_version": __version__,
         "game": game.name,
         "options": json.dumps(game.options.as_dict()),
         "network": json.dumps(described),

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def needs(extra: str, failure: type[BaseException] = ImportError) -> Iterator[None]:
-    """Around imports. A script passes `SystemExit`, to end with the one line and no traceback."""
+    """Guard the imports of an extra, so that a missing one says how to install it.
+
+    A script passes `SystemExit` as `failure`, to end with that one line and no traceback.
+    """
     try:
         yield
     except ModuleNotFoundError as error:

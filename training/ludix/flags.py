@@ -17,7 +17,7 @@ class UsageError(ValueError):
 
 
 class Parser(argparse.ArgumentParser):
-    """A flag that is not given is absent from the result, so that defaults live in one place."""
+    """A parser that leaves a flag out of its result unless it is given, so that defaults stand once."""
 
     def __init__(self, program: str, description: str | None) -> None:
         super().__init__(
@@ -29,14 +29,17 @@ class Parser(argparse.ArgumentParser):
         self._switches: set[str] = set()
 
     def error(self, message: str) -> NoReturn:
+        """Raise `UsageError`, where argparse would print the usage and exit."""
         raise UsageError(f"{message} (see {self.prog} --help)")
 
     def add_game(self) -> None:
+        """Add the GAME argument, and a flag for each option of every game."""
         self.add_argument("game", metavar="GAME", help=" or ".join(GAMES))
         for name, game_type in GAMES.items():
             self.add_options(f"options of {name}", game_type.options_type)
 
     def add_options(self, title: str, options_type: type[Options]) -> None:
+        """Add a flag for each field of `options_type`, under `title` in the help."""
         group = self.add_argument_group(title)
         for field in dataclasses.fields(options_type):
             flag, kind = "--" + field.name.replace("_", "-"), value_type(field)
@@ -53,6 +56,7 @@ class Parser(argparse.ArgumentParser):
                 group.add_argument(flag, type=typed(kind), metavar=names, help=meaning)
 
     def read(self, words: list[str]) -> dict[str, Any]:
+        """Parse `words`, in which flags may have any letter case, and hyphens or underscores."""
         tidy: list[str] = []
         for word in words:
             flag, equals, value = word.partition("=")
@@ -71,7 +75,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def typed(kind: type) -> Callable[[str], Any]:
-    """Text that is not of `kind` passes as it is, for the option's own check to explain."""
+    """Make a converter to `kind`. Other text passes as it is, for the option's own check to explain."""
 
     def convert(text: str) -> Any:
         if text.strip().lower() == "none":

@@ -15,7 +15,7 @@ GAMES: dict[str, type[Game]] = {}
 
 
 def register_game(game_type: type[Game]) -> None:
-    """Let the trainer, the arena, records, the command line, Gymnasium and PettingZoo find a game."""
+    """Let training, the arena, records, the command line, Gymnasium and PettingZoo find `game_type`."""
     if GAMES.get(game_type.name) is game_type:
         return
     GAMES[game_type.name] = game_type
@@ -31,22 +31,30 @@ def register_game(game_type: type[Game]) -> None:
 
 
 def find_game(name: Any) -> type[Game]:
+    """Return the registered game class with this `name`, in any letter case."""
     return GAMES[known_name("game", name, GAMES)]
 
 
 def make_game(game: str | Game, **options: Any) -> Game:
+    """Make the `Game` with the name `game` under `options`. Given a `Game`, change those of its options."""
     if isinstance(game, Game):
         return type(game)(**game.options.as_dict() | options) if options else game
     return find_game(game)(**options)
 
 
 def make_env(game: str, **options: Any) -> GameEnv:
-    """The AEC environment of the game with this name."""
+    """Make a PettingZoo AEC environment of any registered game.
+
+    Args:
+        game: The game's name.
+        **options: The game's options. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal` and
+            `max_cycles`.
+    """
     return GameEnv.of(find_game(game), **options)
 
 
 def game_of(source: Any) -> Game:
-    """The game of an environment (wrapped or not) or a batch, or the one with this name."""
+    """Return the game of `source`: an environment, wrapped or not, a batch, a `Game` or a game's name."""
     if isinstance(source, str | Game):
         return make_game(source)
     game = getattr(getattr(source, "unwrapped", source), "game", None)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,13 +12,23 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from ludix_core.checks import printable
 from ludix_core.files import write_atomically
 
-if TYPE_CHECKING:
-    from ludix.arena import Report
-
 _LINE = "#1f5fa8"
 
 
+class Ratings(Protocol):
+    """What `plot_history` reads of the arena's report."""
+
+    @property
+    def game(self) -> str:
+        """The name of the game."""
+
+    @property
+    def agents(self) -> Sequence[Any]:
+        """Each agent's `name`, `rating`, `rating_interval` and training `steps`."""
+
+
 def plot_curves(metrics: Sequence[dict[str, Any]], opponent: str, path: Path) -> None:
+    """Plot a run's score against `opponent` and three other `metrics`, in the file at `path`."""
     figure = Figure((9, 5.5), layout="constrained")
     titles = {
         "score": f"score against {opponent}",
@@ -50,7 +60,8 @@ def plot_curves(metrics: Sequence[dict[str, Any]], opponent: str, path: Path) ->
     _save(figure, path)
 
 
-def plot_history(report: "Report", path: Path) -> None:
+def plot_history(report: Ratings, path: Path) -> None:
+    """Plot the ratings of a run's checkpoints against their steps, in the file at `path`."""
     figure = Figure((7.5, 4.5), layout="constrained")
     axes = figure.subplots()
     own = [agent for agent in report.agents if agent.steps is not None]

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 @contextlib.contextmanager
 def progress_bar(title: str, wanted: bool = True) -> Iterator[Callable[..., None]]:
-    """Gives `report(share_done, note="")`. Only a terminal shows it."""
+    """Yield a function `report(share_done, note="")` that moves a bar. Only a terminal shows it."""
     console = Console(stderr=True)
     if not wanted or not console.is_terminal:
         yield lambda done, note="": None

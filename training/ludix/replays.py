@@ -17,12 +17,12 @@ MOST_FRAMES = 1500
 
 
 def load_records(path: PathLike) -> list[Record]:
-    """Every game in a file."""
+    """Read every game in the file at `path`, each checked by replaying it."""
     return list(read_records(path, find_game))
 
 
 def load_record(path: PathLike, number: int = 1) -> Record:
-    """One game of a file, counted from 1."""
+    """Read one game of the file at `path`, by its `number`, counted from 1."""
     number, found = whole_number("the game's number", number, 1, 10**9), 0
     for found, record in enumerate(itertools.islice(read_records(path, find_game), number), 1):
         if found == number:
@@ -31,7 +31,7 @@ def load_record(path: PathLike, number: int = 1) -> Record:
 
 
 def captions(record: Record) -> list[str]:
-    """One for each of the record's views."""
+    """List a caption for each of the record's views."""
     names = [f" ({name})" for name in record.names] if record.names else [""] * record.game.players
     moves = (
         f"{number}. Seat {seat}{names[seat]}: {move}" for number, (seat, move) in enumerate(record.moves, 1)
@@ -40,7 +40,14 @@ def captions(record: Record) -> list[str]:
 
 
 def save_gif(record: Record, path: PathLike, view: Viewer = "public", seconds: float = 0.8) -> None:
-    """One frame for each move, shown for `seconds`."""
+    """Save a game as an animated GIF, with one frame for each move.
+
+    Args:
+        record: The game.
+        path: The file to write.
+        view: Whose eyes to use: a seat's number, "public" or "all".
+        seconds: How long each frame is shown.
+    """
     from PIL import Image
 
     milliseconds = round(1000 * real_number("seconds", seconds, 0.02, 20))

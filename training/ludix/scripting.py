@@ -16,22 +16,27 @@ from ludix_core.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class Job(Options):
-    minutes: float = option(5.0, "how long to train", within=(0, 1_000_000))
+    """The settings that every training script takes."""
+
+    minutes: float = option(5.0, "How long to train.", within=(0, 1_000_000))
     steps: int | None = option(
-        None, "stop after this many of the learner's actions instead", within=(1, 10**15)
+        None, "Stop after this many of the learner's actions instead.", within=(1, 10**15)
     )
-    seed: int = option(0, "of the first weights and the games", within=(0, 2**31 - 1))
-    threads: int = option(1, "CPU threads for torch", within=(1, 256))
-    eval_games: int = option(2000, "games against each bot at the end", within=(1, 1_000_000))
+    seed: int = option(0, "The seed of the first weights and the games.", within=(0, 2**31 - 1))
+    threads: int = option(1, "The CPU threads for torch.", within=(1, 256))
+    eval_games: int = option(2000, "The games against each bot at the end.", within=(1, 1_000_000))
 
     def timer(self) -> Callable[[int], bool]:
-        """Gives `goes_on(steps_so_far)`. The clock starts now."""
+        """Start the clock, and return `goes_on(steps_so_far)`, which says whether to keep training."""
         end = time.monotonic() + 60 * self.minutes
         return lambda steps: steps < self.steps if self.steps else time.monotonic() < end
 
 
 def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[str, str]]:
-    """The game, the job, and the `extras` that were given. Those are text flags, each with its help."""
+    """Read a script's command line, and return the game, the job, and the `extras` that were given.
+
+    Each of `extras` declares a text flag, and gives its help.
+    """
     parser = Parser(sys.argv[0], description)
     parser.add_game()
     parser.add_options("training", Job)

@@ -12,7 +12,15 @@ from ludix_core import Game
 def exploitability(
     game: str | Game, agent: Any, *, temperature: float = 0.0, progress: bool = False, **options: Any
 ) -> float:
-    """The exact expected reward of a best response to `agent`, averaged over both seats. HexRot only."""
+    """Return the exact expected reward of a best response to an agent, averaged over both seats.
+
+    Args:
+        game: A game that has an exact solver, which today is HexRot, or its name.
+        agent: Anything that `load_agent` takes and that can state its probabilities.
+        temperature: Above 0, a network samples its actions.
+        progress: Whether to show a progress bar in a terminal.
+        **options: The game's options: see `HexRotOptions`.
+    """
     game = make_game(game, **options)
     solver_of(game)  # refuses before the agent loads
     with progress_bar("solving", progress) as report:

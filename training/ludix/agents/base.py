@@ -12,10 +12,19 @@ from ludix_core.compiling import compiled
 
 
 class Turns:
-    """Some games, each as its seat to act knows it. Nothing else is kept, so an agent cannot cheat."""
+    """Some games, each as its seat to act knows it. Nothing else is kept, so an agent cannot cheat.
+
+    Args:
+        game: The game and its options.
+        states: Unfinished games from the engine. They are taken over, and their hidden parts drawn again.
+        random: The source of that draw, and of the agent's own chance.
+
+    Attributes:
+        seats: The seat to act in each game.
+        imagined_states: The states, with all that the seat to act cannot know drawn again.
+    """
 
     def __init__(self, game: Game, states: np.ndarray, random: np.random.Generator) -> None:
-        """Takes over `states`, which must come from the engine, and draws their hidden parts again."""
         if states.dtype != game.rules.STATE or states["over"].any():
             raise ValueError(f"an agent can act only in a game of {game.name} that is not over")
         self.game, self.random = game, random
@@ -25,6 +34,7 @@ class Turns:
 
     @classmethod
     def of_batch(cls, batch: Batch, games: Any, random: np.random.Generator) -> Self:
+        """Take the turns of some `games` of `batch`, drawing chance from `random`."""
         return cls(batch.game, batch.snapshot(games), random)
 
     def __len__(self) -> int:
@@ -39,16 +49,22 @@ class Turns:
 
     @property
     def observations(self) -> np.ndarray:
-        """In the batch's dtype."""
+        """What the seat to act sees, with one row for each game, in the dtype of the game's layout."""
         return self._seen[0]
 
     @property
     def masks(self) -> np.ndarray:
+        """The action masks, with one row for each game and 1 for each legal action."""
         return self._seen[1]
 
 
 class Agent:
-    """Plays a batch of games at a time. Override `probabilities`, `choose`, or both."""
+    """A player of many games at a time. A subclass overrides `probabilities`, `choose`, or both.
+
+    Args:
+        name: What reports and records call it.
+        game: The game that it plays.
+    """
 
     def __init__(self, name: str, game: Game) -> None:
         self.name, self.game = name, game
@@ -58,41 +74,50 @@ class Agent:
         return f"<{type(self).__name__} {self.name!r} for {self.game.name}>"
 
     def seed(self, seed: int | None) -> None:
-        """Fix the chance that `act` uses."""
+        """Fix the chance that `act` uses, from `seed`. With None it is a fresh one."""
         self._random = np.random.default_rng(checked_seed(seed))
 
     def probabilities(self, turns: Turns) -> np.ndarray:
-        """The chance of each action, one row a game."""
+        """Return the chance of each action, with one row for each of `turns`."""
         raise ValueError(f"the agent {self.name!r} cannot state its action probabilities")
 
     def choose(self, turns: Turns) -> np.ndarray:
-        """One action a game."""
+        """Return a legal action for each of `turns`. By default it samples from `probabilities`."""
         with np.errstate(divide="ignore"):
             log_policy = np.log(self.probabilities(turns), dtype=np.float32)
         return sample(log_policy, turns.masks, turns.random.random(len(turns)))
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
-        """To show to people: how much it favours each action, and the reward that it expects, if any."""
+        """Return what to show to people for `turns`: its favour for each action, and its values or None."""
         return np.eye(self.game.action_count)[self.choose(turns)], None
 
+    def is_myopic(self) -> bool:
+        """Tell whether it looks only at what decides an action's immediate outcome. By default it may not.
+
+        In HexRot that is the target's place and its own card. Saying so makes `exploitability` far quicker,
+        and saying so wrongly makes its result wrong.
+        """
+        return False
+
     def require_game(self, game: Game) -> None:
+        """Raise `ValueError` unless it can play `game`."""
         if (game.name, game.action_count) != (self.game.name, self.game.action_count):
             raise ValueError(f"the agent {self.name!r} was loaded for {self.game}, not for {game}")
 
     def turns_of(self, source: Any) -> Turns:
-        """Of an environment's game, or of every game of a batch."""
+        """Return the turns of `source`: the one game of an environment, or every game of a batch."""
         game = game_of(source)
         self.require_game(game)
         return Turns(game, getattr(source, "unwrapped", source).snapshot(), self._random)
 
     def act(self, env: Any) -> Any:
-        """The action for the seat to act in an environment; or, given a batch, an array of actions."""
+        """Return the action for the seat to act in `env`. Given a batch, return an array of actions."""
         actions = self.choose(self.turns_of(env))
         return actions if isinstance(env, Batch) else int(actions[0])
 
 
 def sample(log_policy: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-    """A legal action from each row, given a number from 0 to 1 for each."""
+    """Sample a legal action from each row of `log_policy`, given a uniform number from 0 to 1 for each."""
     if log_policy.shape != masks.shape or len(uniforms) != len(masks):
         raise ValueError(f"a policy of shape {log_policy.shape} does not fit masks of shape {masks.shape}")
     actions = np.zeros(len(masks), np.int64)

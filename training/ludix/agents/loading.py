@@ -25,11 +25,15 @@ class OtherOptionsWarning(UserWarning):
 def load_agent(
     name: Any, env: Any, *, temperature: float = 0.0, seed: int | None = None, network: Any = None
 ) -> Agent:
-    """The agent `name`, for the game of `env`: an environment, a batch, a `Game` or a game's name.
+    """Load an agent by its name, or wrap an object of your own as one.
 
-    `name` is a built-in agent's, a run's folder, a checkpoint file or "module:name"; or a function
-    `f(observations, masks) -> probabilities`, a torch network, or an `Agent`. A checkpoint of a user's
-    own network is loaded into `network`.
+    Args:
+        name: A built-in agent's name, a run's folder, a checkpoint file or "module:name". It may also be a
+            function `f(observations, masks) -> probabilities`, a torch network, or an `Agent`.
+        env: What it is to play: an environment, a batch, a `Game` or a game's name.
+        temperature: Above 0, a network samples its actions instead of playing the most likely one.
+        seed: The seed of the chance that its `act` uses.
+        network: The module to load the weights into, for a checkpoint of a network of your own.
     """
     agent = _find(name, game_of(env), real_number("temperature", temperature, 0, 1_000_000), network)
     if seed is not None:

@@ -10,7 +10,7 @@ from ludix_core import Game
 
 
 class NetworkAgent(Agent):
-    """It plays its most likely action, or samples if `temperature` is above zero."""
+    """A network that plays its most likely action, or samples if `temperature` is above zero."""
 
     def __init__(self, name: str, game: Game, network: nn.Module, temperature: float = 0.0) -> None:
         super().__init__(name, game)

@@ -12,7 +12,7 @@ _WEIGHT = {"max_card": 100, "players": 8, "level": 4}
 
 
 def pretrained_checkpoint(game: Game) -> Checkpoint:
-    """The one trained under the options nearest to those of `game`."""
+    """Return the shipped checkpoint that was trained under the options nearest to those of `game`."""
     shipped = [read_checkpoint(path) for path in sorted(FOLDER.glob(f"{game.name}-*.safetensors"))]
     if not shipped:
         raise ValueError(f"there is no pretrained agent for {game.name}")

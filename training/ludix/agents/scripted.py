@@ -9,7 +9,7 @@ from ludix.agents.base import Agent, Turns
 from ludix_core import Game
 from ludix_core.checks import whole_number
 from ludix_core.loops import bot_loops
-from ludix_core.search import MOST_SIMULATIONS, search
+from ludix_core.search import MOST_SIMULATIONS, evaluator_of, search
 from ludix_core.threads import usable_cores
 
 DEFAULT_SIMULATIONS = 2000
@@ -18,6 +18,8 @@ Policy = Callable[[np.ndarray, np.ndarray], Any]
 
 
 class RandomAgent(Agent):
+    """The agent `random`, which gives each legal action an equal chance."""
+
     def probabilities(self, turns: Turns) -> np.ndarray:
         return turns.masks / turns.masks.sum(axis=1, keepdims=True)
 
@@ -25,6 +27,9 @@ class RandomAgent(Agent):
         actions, states = np.zeros(len(turns), np.int64), turns.imagined_states
         turns.game.loops.random_actions(states, states["stream"].copy(), actions)
         return actions
+
+    def is_myopic(self) -> bool:
+        return type(self) is RandomAgent  # a subclass may look at more
 
 
 class Bot(Agent):
@@ -42,28 +47,33 @@ class Bot(Agent):
 
     def choose(self, turns: Turns) -> np.ndarray:
         actions = np.zeros(len(turns), np.int64)
+        assert turns.game.bots is not None
         bot_loops(turns.game.bots).choose(self.index, turns.imagined_states, actions)
         return actions
 
+    def is_myopic(self) -> bool:
+        return type(self) is Bot and bot_names(self.game)[self.index] in getattr(self.game.bots, "MYOPIC", ())
+
 
 def bot_names(game: Game) -> tuple[str, ...]:
-    """From the weakest to the strongest."""
+    """Return the names of the game's own bots, from the weakest to the strongest."""
     return game.bots.NAMES if game.bots else ()
 
 
 class SearchAgent(Agent):
+    """The agent `search`, which runs `simulations` of tree search guided by the bots' heuristics."""
+
     def __init__(self, name: str, game: Game, simulations: int = DEFAULT_SIMULATIONS) -> None:
         super().__init__(name, game)
         self.simulations = whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
-        if not hasattr(game.bots, "appeal"):
-            raise ValueError(f"search needs `appeal` and `estimate` in the bots of {game.name}")
+        evaluator_of(game)  # refuses now, and not at the first move
 
     def choose(self, turns: Turns) -> np.ndarray:
         return search(turns.game, turns.imagined_states, self.simulations, min(usable_cores(), 8))
 
 
 class FunctionAgent(Agent):
-    """A user's `f(observations, masks) -> probabilities`. Rows are scaled to sum to 1."""
+    """A user's function `f(observations, masks) -> probabilities`, whose rows are scaled to sum to 1."""
 
     def __init__(self, name: str, game: Game, function: Policy) -> None:
         super().__init__(name, game)

@@ -35,11 +35,19 @@ def evaluate(
     progress: bool = False,
     **options: Any,
 ) -> Report:
-    """Let each of `agents` play `games` games, rounded up to whole deals, with the seats rotated.
+    """Play agents against each other with the seats rotated, and report their scores and ratings.
 
-    Agents are anything that `load_agent` takes: one by one, in a list, or in a dict that names them.
-    With fewer agents than seats the last fills the rest; with more, they play a tournament.
-    `record` is a file to save every game in.
+    With fewer agents than seats, the last fills the rest. With more, they play a tournament.
+
+    Args:
+        game: A game's name, or a `Game`.
+        *agents: Anything that `load_agent` takes: one by one, in a list, or in a dict that names them.
+        games: How many games each agent plays, rounded up to whole deals.
+        seed: The seed of the deals, the seating and the agents' chance.
+        temperature: Above 0, networks sample their actions.
+        record: A file to save every game in.
+        progress: Whether to show a progress bar in a terminal.
+        **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
     game = make_game(game, **options)
     given: Any = agents[0] if len(agents) == 1 and isinstance(agents[0], list | tuple | Mapping) else agents

@@ -20,6 +20,7 @@ MOST_CHECKPOINTS = 24
 
 
 def plot_path(run: PathLike, plot: PathLike | None) -> Path:
+    """Return where a run's history is plotted: in `plot`, or else in the run's `history.png`."""
     return Path(run, "history.png") if plot is None else Path(plot)
 
 
@@ -35,10 +36,19 @@ def evaluate_history(
     progress: bool = False,
     **options: Any,
 ) -> Report:
-    """A tournament of a run's checkpoints and `others`, by default the bots, under the run's options.
+    """Play a tournament of up to 24 of a run's checkpoints, and plot their strength against training.
 
-    It plots strength against training in `plot`, by default the run's `history.png`.
-    A run of a user's own network needs one as `network`, to load the checkpoints into copies of.
+    Args:
+        run: The run, or its folder.
+        *others: More agents to take part. By default they are the bots.
+        games: How many games each agent plays, rounded up to whole deals.
+        seed: The seed of the deals, the seating and the agents' chance.
+        temperature: Above 0, networks sample their actions.
+        record: A file to save every game in.
+        plot: A PNG, SVG or PDF file for the plot. By default it is the run's `history.png`.
+        network: For a run of a network of your own, a module whose copies take the checkpoints' weights.
+        progress: Whether to show a progress bar in a terminal.
+        **options: Any of the game's options that should differ from the run's.
     """
     paths = sorted(Path(run, HISTORY).glob("step-*.safetensors"))
     if not paths:
@@ -60,7 +70,7 @@ def evaluate_history(
     )
     for index, checkpoint in enumerate(checkpoints):
         report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
-    from ludix.plots import plot_history
+    from ludix.plots import plot_history  # only now, since Matplotlib is slow to import
 
     plot_history(report, plot)
     return report

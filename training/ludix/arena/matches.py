@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ludix.agents import Agent, Turns
+from ludix.agents import Agent
+from ludix.table import Table
 from ludix_core import Batch, Game, Record
 
 GAMES_AT_ONCE = 2048
@@ -20,29 +21,37 @@ def play_games(
     records: list[Record] | None = None,
     report: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
-    """`seated` gives the agent in each seat of each game. Gives each seat's reward."""
+    """Play a game for each row of `seated`, dealt from its seed, and return each seat's reward.
+
+    If `records` is a list, each game's record is added to it. `report` is told the share played so far.
+    """
     rewards = np.zeros(seated.shape, np.float32)
     for start in range(0, len(seated), GAMES_AT_ONCE):
         rows = slice(start, start + GAMES_AT_ONCE)
         batch = Batch(game, len(seeds[rows]), 0, autoreset=False)
         batch.reset(seeds[rows])
-        starts = batch.snapshot()
-        history: list[list[int]] = [[] for _ in starts]
-        while len(playing := np.flatnonzero(~batch.finished)):
-            report((start + len(batch) - len(playing)) / len(seated))
-            movers = seated[rows][playing, batch.seats[playing]]
-            for index in np.unique(movers):
-                games = playing[movers == index]
-                actions = agents[index].choose(Turns.of_batch(batch, games, random))
-                try:
-                    rewards[rows] += batch.step(actions, games)[0]
-                except ValueError as error:
-                    raise ValueError(f"the agent {names[index]!r} broke the rules: {error}") from None
-                if records is not None:
-                    for row, action in zip(games, actions, strict=True):
-                        history[row].append(action)
+        table = Table(batch, agents, seated[rows], names)
+        rewards[rows] = _play_out(
+            table, random, records, lambda ended, before=start: report((before + ended) / len(seated))
+        )
+    return rewards
+
+
+def _play_out(
+    table: Table, random: np.random.Generator, records: list[Record] | None, count_ended: Callable[..., None]
+) -> np.ndarray:
+    batch, starts = table.batch, table.batch.snapshot()
+    histories: list[list[int]] = [[] for _ in starts]
+
+    def watch(games: np.ndarray, actions: np.ndarray) -> None:
+        count_ended(int(batch.finished.sum()))
         if records is not None:
-            for row, table in enumerate(seated[rows]):
-                at_table = [names[index] for index in table]
-                records.append(Record.of_actions(game, starts[row : row + 1], history[row], names=at_table))
+            for row, action in zip(games, actions, strict=True):
+                histories[row].append(action)
+
+    rewards = table.play(random, watch=watch)
+    if records is not None:
+        for row, history in enumerate(histories):
+            names = [table.names[index] for index in table.seated[row]]
+            records.append(Record.of_actions(batch.game, starts[row : row + 1], history, names=names))
     return rewards

@@ -15,8 +15,23 @@ from ludix_core.checks import printable
 
 @dataclasses.dataclass(frozen=True)
 class AgentResult:
+    """How one agent did in an evaluation.
+
+    Attributes:
+        name: The agent's name.
+        games: The games that it played. An agent that fills several seats counts once for each.
+        wins: The games that it won.
+        draws: The games that were drawn.
+        losses: The games that it lost.
+        score: Its share of the wins, with a draw split equally among the seats.
+        score_interval: The 95% interval of the score.
+        rating: Its Elo rating, relative to `random` or else to the weakest agent.
+        rating_interval: The 95% interval of the rating.
+        steps: In a run's history, the training steps of its checkpoint.
+    """
+
     name: str
-    games: int  # an agent that fills several seats counts once for each
+    games: int
     wins: int
     draws: int
     losses: int
@@ -24,11 +39,22 @@ class AgentResult:
     score_interval: tuple[float, float]
     rating: float
     rating_interval: tuple[float, float]
-    steps: int | None = None  # of training, in a run's history
+    steps: int | None = None
 
 
 @dataclasses.dataclass(frozen=True)
 class Report:
+    """The result of an evaluation. It prints as a table.
+
+    Attributes:
+        game: The game's name.
+        options: The game's options.
+        seed: The seed that repeats the evaluation.
+        deals: The number of deals.
+        games: The number of games in all.
+        agents: An `AgentResult` for each agent, in the order given.
+    """
+
     game: str
     options: dict[str, Any]
     seed: int
@@ -37,9 +63,11 @@ class Report:
     agents: list[AgentResult]
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the report as plain JSON values."""
         return dataclasses.asdict(self)
 
     def as_csv(self) -> str:
+        """Return the report as CSV, with one row for each agent."""
         output = io.StringIO()
         writer = csv.writer(output, lineterminator="\n")
         counts = ("games", "wins", "draws", "losses")

@@ -4,16 +4,16 @@ import numpy as np
 
 
 def games_per_deal(agents: int, players: int) -> int:
-    """For each agent."""
+    """Return how many games each agent plays on one deal."""
     return players * players if agents > players else players
 
 
 def seatings(agents: int, players: int, deals: int, random: np.random.Generator) -> np.ndarray:
-    """The agent in each seat: shape (deals, games of the deal, players).
+    """Return the agent in each seat, in an array of shape (deals, games of the deal, players).
 
-    For each deal the agents stand in a ring, in a new order. With no more agents than seats the ring is
-    the table, and the last agent fills the spare seats. With more, each run of neighbours is a table.
-    Each table plays the deal once in each rotation.
+    For each deal the agents stand in a ring, in a new order. With no more agents than seats the ring is the
+    table, and the last agent fills the spare seats. With more, each run of neighbours is a table. Each table
+    plays the deal once in each rotation.
     """
     ring = np.minimum(np.arange(max(agents, players)), agents - 1)
     rings = random.permuted(np.tile(ring, (deals, 1)), axis=1)

@@ -8,7 +8,7 @@ PRIOR_ELO = 1000  # the spread of the prior that keeps ratings finite
 
 
 def shares(rewards: np.ndarray) -> np.ndarray:
-    """Each seat's share of the win: a draw is split equally."""
+    """Return each seat's share of the win, with a draw split equally."""
     return np.where(rewards.any(axis=-1, keepdims=True), rewards > 0, 1 / rewards.shape[-1])
 
 
@@ -17,7 +17,7 @@ def _quantile(deals: int) -> float:
 
 
 def score_interval(deal_scores: np.ndarray, seats: int = 1) -> tuple[float, float]:
-    """Student's interval, with one deal won and one lost added, for an agent that fills `seats` seats.
+    """Return Student's interval for an agent that fills `seats` seats, with one deal won and one lost added.
 
     Without those two, an agent that won every game would get an interval of no width.
     """
@@ -27,7 +27,7 @@ def score_interval(deal_scores: np.ndarray, seats: int = 1) -> tuple[float, floa
 
 
 def fit_ratings(seated: np.ndarray, won: np.ndarray, anchor: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """Elo ratings, and how far each one's interval reaches, relative to `anchor` or else to the weakest.
+    """Fit Elo ratings and their intervals' half-widths, relative to `anchor` or else to the weakest agent.
 
     `seated` and `won` have shape (deals, games, players). In the model, a seat wins with a chance
     proportional to 10 ** (rating / 400). The variance is the sandwich estimate, clustered by deal.

@@ -4,17 +4,17 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any
 
 from ludix.cli.commands import COMMANDS
 from ludix.flags import Parser, UsageError
 from ludix.trainer.run import TrainingError
+from ludix.version import __version__
 from ludix_core.checks import known_name, printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Gives the exit status: 1 for bad input, 2 for a wrong command line, and 128 + n after signal n."""
+    """Run a command. Its status is 1 for bad input, 2 for wrong usage, and 128 + n after signal n."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words[:1] in ([], ["-h"], ["--help"], ["help"]):
         print(
@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         return 0 if words else 2
     if words == ["--version"]:
-        print(f"ludix {version('ludix')}")
+        print(f"ludix {__version__}")
         return 0
     # The networks are too small to gain from torch's threads, which crawl when another program wants a core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -6,7 +6,7 @@ from typing import Any
 
 import ludix
 from ludix.flags import Parser, UsageError, typed
-from ludix.trainer.settings import Settings
+from ludix.learners.settings import PPOSettings
 from ludix_core.checks import printable
 
 _AGENTS = (
@@ -27,7 +27,7 @@ def train(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--device", help="cpu, cuda or mps (default: cpu)")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     parser.add_game()
-    parser.add_options("settings", Settings)
+    parser.add_options("settings", PPOSettings)
     run = ludix.train(**parser.read(words))
     if run.is_writer:
         print(f"Saved {printable(str(run.latest))} after {run.steps:,} steps.")
@@ -47,10 +47,13 @@ def evaluate(parser: Parser, words: list[str]) -> int:
     parser.add_game()
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENTS)
     parser.add_argument(
-        "--games", type=typed(int), metavar="N", help="for each agent (default: 1000; 200 with --history)"
+        "--games",
+        type=typed(int),
+        metavar="N",
+        help="the games for each agent (default: 1000; 200 with --history)",
     )
     parser.add_argument(
-        "--seed", type=typed(int), metavar="N", help="of the deals and the agents (default: 0)"
+        "--seed", type=typed(int), metavar="N", help="the seed of the deals and the agents (default: 0)"
     )
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
     parser.add_argument("--record", metavar="FILE", help="save every game")
@@ -58,7 +61,7 @@ def evaluate(parser: Parser, words: list[str]) -> int:
         "--history", action="store_true", help="the first agent is a run: rate its checkpoints"
     )
     parser.add_argument(
-        "--plot", metavar="FILE", help="with --history (default: history.png in the run's folder)"
+        "--plot", metavar="FILE", help="where --history draws (default: history.png in the run's folder)"
     )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print one JSON object")
@@ -84,8 +87,8 @@ def play(parser: Parser, words: list[str]) -> int:
     parser.add_game()
     parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} (default: pretrained)")
     parser.add_argument("--advisor", metavar="AGENT", help="who gives the hints (default: pretrained)")
-    parser.add_argument("--seat", type=typed(int), metavar="N", help="yours (default: 0)")
-    parser.add_argument("--seed", type=typed(int), metavar="N", help="of the deal and the opponent")
+    parser.add_argument("--seat", type=typed(int), metavar="N", help="your seat (default: 0)")
+    parser.add_argument("--seed", type=typed(int), metavar="N", help="the seed of the deal and the opponent")
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
     parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
     parser.add_argument("--record", metavar="FILE", help="save the last game on leaving")

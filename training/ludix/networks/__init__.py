@@ -1,30 +1,39 @@
-"""The built-in networks. A checkpoint names its network's `kind`, so a kind never changes its meaning."""
+"""The built-in networks, and which of them is each game's default."""
 
 from typing import Any
 
-from ludix.networks.base import BuiltInNetwork, policy_and_value
+from ludix.networks.base import WIDEST, BuiltInNetwork, NetworkSettings, policy_and_value
 from ludix.networks.flat import FlatNetwork
 from ludix.networks.hexrot import HexRotNetwork
+from ludix.networks.registry import network_of_kind, register_network
 from ludix.networks.symbolix import SymbolixNetwork
 from ludix_core import Game
-from ludix_core.checks import known_name, whole_number
 
 __all__ = [
+    "DEFAULT_KINDS",
+    "WIDEST",
     "BuiltInNetwork",
     "FlatNetwork",
     "HexRotNetwork",
+    "NetworkSettings",
     "SymbolixNetwork",
     "build_network",
     "policy_and_value",
+    "register_network",
 ]
 
-WIDEST = 2048
-_OF_GAME = {"symbolix": SymbolixNetwork, "hexrot": HexRotNetwork}
+# Only new networks go by this: a checkpoint names its own kind. Any other game gets "flat".
+DEFAULT_KINDS = {"symbolix": "symbolix_lines", "hexrot": "hexrot_places"}
 
 
-def build_network(game: Game, width: Any = 64, kind: Any = None) -> BuiltInNetwork:
-    """By default, of the kind that suits `game` best."""
-    best = _OF_GAME.get(game.name, FlatNetwork)
-    kinds = {network.kind: network for network in (best, FlatNetwork)}
-    network = best if kind is None else kinds[known_name("network", kind, kinds)]
-    return network(game, whole_number("the network's width", width, 2, WIDEST))
+def build_network(game: Game, width: Any = 64, kind: Any = None, **settings: Any) -> BuiltInNetwork:
+    """Build a network with new weights.
+
+    Args:
+        game: The game that it is to play.
+        width: The width of its hidden layers.
+        kind: The name of a registered network. By default it is the one that suits the game.
+        **settings: Any other settings that this kind declares.
+    """
+    kind = DEFAULT_KINDS.get(game.name, "flat") if kind is None else kind
+    return network_of_kind(game, kind, {"width": width} | settings)

@@ -1,35 +1,63 @@
 """What the trainer and agents ask of a network."""
 
+import dataclasses
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import nn
 
+from ludix_core.options import Options, option
+
 ILLEGAL_LOGIT = -1e9  # finite, so that 0 * log 0 stays 0
+WIDEST = 2048
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkSettings(Options):
+    """All that it takes to build a network again. A kind of network that needs more extends it."""
+
+    width: int = option(64, "The width of the hidden layers.", within=(2, WIDEST))
 
 
 class BuiltInNetwork(nn.Module):
-    """`forward(observations, masks)` gives a logit for each action, and the value for the observer.
+    """A network that a checkpoint can rebuild, once its class is passed to `register_network`.
 
-    A user's network is any `nn.Module` with that `forward`. It gets `float32` observations and boolean
-    masks on its own device, and need not apply the masks. Built-in ones take any dtype on any device.
+    `forward(observations, masks)` takes any dtype on any device. It returns a logit for each action, with
+    `ILLEGAL_LOGIT` for the illegal ones, and the value for the observer. A subclass is built as
+    `Network(game, **settings)`, and keeps each setting in an attribute of the same name.
+
+    Args:
+        width: The width of the hidden layers.
+
+    Attributes:
+        kind: The name under which checkpoints store it. A kind never changes its meaning.
+        game_name: The one game that it can play, or None if it can play any.
+        settings_type: The `NetworkSettings` class that declares and checks its settings.
     """
 
     kind: str
+    game_name: ClassVar[str | None] = None
+    settings_type: ClassVar[type[NetworkSettings]] = NetworkSettings
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
 
+    def stored_settings(self) -> dict[str, Any]:
+        """Return the settings that its checkpoints hold."""
+        return {name: getattr(self, name) for name in self.settings_type.names()}
+
     @property
     def device(self) -> torch.device:
+        """The device that holds its weights."""
         return next(self.parameters()).device
 
 
 def perceptron(sizes: Sequence[int]) -> nn.Sequential:
-    """Its last layer starts near zero, so that the first policy is nearly uniform."""
+    """Build a ReLU perceptron. Its last layer starts near zero, so the first policy is nearly uniform."""
     layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
     for layer in layers:
         nn.init.orthogonal_(layer.weight, 0.01 if layer is layers[-1] else 2**0.5)
@@ -42,7 +70,11 @@ def perceptron(sizes: Sequence[int]) -> nn.Sequential:
 def policy_and_value(
     network: nn.Module, observations: np.ndarray, masks: np.ndarray
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Log-probabilities with the masks applied, and values."""
+    """Run any `network` on NumPy `observations` and `masks`, and return masked log-probabilities and values.
+
+    A network of your own is any module whose `forward(observations, masks)` returns logits and values. It
+    gets `float32` observations and boolean masks on its own device, and need not apply the masks.
+    """
     inner = network.module if isinstance(network, nn.parallel.DistributedDataParallel) else network
     seen, legal = torch.from_numpy(observations), torch.from_numpy(masks).view(torch.bool)
     if isinstance(inner, BuiltInNetwork):

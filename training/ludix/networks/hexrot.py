@@ -4,13 +4,15 @@ import torch
 
 from hexrot_env.piece import PLACE_AFTER, PLACES
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.registry import register_network
 from ludix_core import Game
 
 
+@register_network
 class HexRotNetwork(BuiltInNetwork):
     """A perceptron reads the cards and the clock, and gives each place of each target a logit and a value."""
 
-    kind = "hexrot_places"
+    kind, game_name = "hexrot_places", "hexrot"
     place_after: torch.Tensor
 
     def __init__(self, game: Game, width: int) -> None:
@@ -22,6 +24,7 @@ class HexRotNetwork(BuiltInNetwork):
         )
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the masked logits and the values."""
         observations, masks = observations.to(self.device, torch.float32), masks.to(self.device, torch.bool)
         places = observations[:, self.targets].reshape(-1, 2, PLACES).argmax(2)
         scores, place_values = (

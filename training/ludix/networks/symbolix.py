@@ -4,23 +4,26 @@ import numpy as np
 import torch
 
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
-from ludix.networks.symbolix_features import WIDTH, describe_actions
+from ludix.networks.registry import register_network
 from ludix_core import Game
 from symbolix_env.actions import ACTION_COUNT
+from symbolix_env.features import WIDTH, describe_actions
 from symbolix_env.observation import LAYOUT
 from symbolix_env.state import STATE
 
 
+@register_network
 class SymbolixNetwork(BuiltInNetwork):
     """One perceptron gives each action a logit and a value; the position's value is their weighted mean."""
 
-    kind = "symbolix_lines"
+    kind, game_name = "symbolix_lines", "symbolix"
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
         self.scorer = perceptron([WIDTH, width, width // 2, 2])
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the masked logits and the values."""
         rows, entries, row_of_entry = (part.to(self.device) for part in action_features(observations, masks))
         scores, action_values = self.scorer(rows).index_select(0, row_of_entry).unbind(1)
         samples, owners = len(masks), entries // ACTION_COUNT
@@ -35,7 +38,7 @@ class SymbolixNetwork(BuiltInNetwork):
 def action_features(
     observations: torch.Tensor, masks: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """The distinct rows of features, the flat index of each legal action, and the row of each."""
+    """Return the distinct rows of features, the flat index of each legal action, and the row of each."""
     if observations.shape != (len(masks), LAYOUT.size) or masks.shape[1:] != (ACTION_COUNT,):
         raise ValueError(
             f"expected observations of shape (n, {LAYOUT.size}) and masks of shape (n, {ACTION_COUNT}), "

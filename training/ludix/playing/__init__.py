@@ -26,11 +26,21 @@ def play(
     record: PathLike | None = None,
     **options: Any,
 ) -> Any:
-    """Play in `seat`, with `opponent` in the others: on a board to click in a notebook, or else by typing.
+    """Play against an agent: on a board to click in a notebook, and elsewhere by typing moves.
 
-    `position` is one to start from, or its file. `advisor` gives the hints.
-    `record` is where the game is saved; in a terminal, by itself.
-    Gives the widget, or the `Record` of the last game typed.
+    Args:
+        game: A game's name, or a `Game`.
+        opponent: The agent in all the other seats, as `load_agent` takes it.
+        seat: Your seat.
+        seed: The seed of the deal and of the opponent's chance.
+        advisor: The agent that gives the hints.
+        temperature: Above 0, an opponent that is a network samples its actions.
+        position: A position to start from, or its JSON file.
+        record: The file to save the game in. In a terminal, the last game is saved on leaving.
+        **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
+
+    Returns:
+        The widget, or in a terminal the `Record` of the last game.
     """
     game = make_game(game, **options)
     if isinstance(position, str | os.PathLike):
@@ -46,7 +56,14 @@ def play(
 def replay(
     record: Record | PathLike, view: Viewer = "public", *, number: int = 1, advisor: Any = "pretrained"
 ) -> Any:
-    """Step through a record, or game `number` of a file, as a seat saw it, or "public", or "all"."""
+    """Step through a game: on a board in a notebook, and elsewhere as text.
+
+    Args:
+        record: A `Record`, or a file of them.
+        view: Whose eyes to use: a seat's number, "public" or "all".
+        number: Which game of the file, counted from 1.
+        advisor: The agent whose probabilities the board can show.
+    """
     record = record if isinstance(record, Record) else load_record(record, number)
     view = record.game.checked_viewer(view)
     if not _in_notebook():

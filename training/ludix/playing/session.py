@@ -14,13 +14,15 @@ from ludix_core.game import Position
 
 
 class Played(NamedTuple):
+    """One move in a session's log."""
+
     seat: int
     move: str
     view: Position  # the person's, after the move
 
 
 class Session:
-    """Between calls, the person is to act or the game is over."""
+    """A person's games against one opponent. Between calls, the person is to act or the game is over."""
 
     def __init__(
         self,
@@ -41,16 +43,20 @@ class Session:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return any(self.env.terminations.values())
 
     @property
     def can_undo(self) -> bool:
+        """Whether the person has an action to take back."""
         return bool(self._earlier)
 
     def name_of(self, seat: int) -> str:
+        """Return who sits in `seat`."""
         return "you" if seat == self.seat else self.opponent.name
 
     def new_game(self, seed: int | None = None, position: Position | None = None) -> list[Played]:
+        """Deal, or start from `position`, and return the moves made before the person's first turn."""
         self.env.reset(seed, {"position": position})
         self.log: list[Played] = []
         self._earlier: list[tuple[GameEnv, int]] = []
@@ -58,7 +64,7 @@ class Session:
         return list(self.log)
 
     def play(self, move: str) -> list[Played]:
-        """Gives that move and the replies."""
+        """Play the person's `move`, and return it with the replies."""
         action, already = self.env.parse_move(move), len(self.log)
         self._earlier.append((copy.copy(self.env), already))
         try:
@@ -77,12 +83,13 @@ class Session:
         del self.log[length:]
 
     def record(self) -> Record:
+        """Return the record of the game so far, with the players' names."""
         return dataclasses.replace(
             self.env.record(), names=tuple(map(self.name_of, range(self.game.players)))
         )
 
     def save(self, path: PathLike | None = None) -> Path:
-        """By default where the session was told to, or else under a new name in the current folder."""
+        """Save the game at `path`, at the session's own path, or else in a new file in this folder."""
         free = (Path(f"{self.game.name}-game-{number}.jsonl") for number in itertools.count(1))
         path = Path(path or self.path or next(name for name in free if not name.exists()))
         self.record().save(path)

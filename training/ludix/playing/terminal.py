@@ -23,6 +23,7 @@ _MOVES_ADVISED = 8
 
 
 def play_in_terminal(session: Session, advisor: Advisor) -> Record:
+    """Obey typed moves and commands until the person quits, and return the last game's record."""
     print(f"You are seat {session.seat}. {_COMMANDS}")
     _show(session, session.log)
     try:
@@ -85,7 +86,7 @@ def _show(session: Session, moves: list[Played]) -> None:
 
 
 def replay_in_terminal(record: Record, viewer: Viewer) -> None:
-    """Without a terminal to ask, it prints every step."""
+    """Step through `record` at a prompt. Without a terminal to ask, print every step."""
     views, titles, step = record.views(viewer), captions(record), 0
     while step < len(views):
         print(f"{printable(titles[step])}\n\n{record.game.text(views[step])}\n")

@@ -8,18 +8,18 @@ import anywidget
 import traitlets
 
 from ludix.playing.advice import Advice, Advisor
-from ludix.playing.clicks import Clicks, clicks_for
 from ludix.playing.session import Played, Session
 from ludix.replays import captions
 from ludix_core import GameEnv, Record
 from ludix_core.checks import known_name, whole_number
+from ludix_core.clicks import Clicks
 from ludix_core.game import Viewer
 
 _MOVES_ADVISED, _MOVES_LOGGED = 8, 12
 
 
 class Board(anywidget.AnyWidget):
-    """The browser sends `{"do": name, "value": ...}`, which calls the method `_do_name`."""
+    """The base of both widgets. The browser sends `{"do": name, "value": ...}`, which calls `_do_name`."""
 
     _esm = (Path(__file__).parent / "board.js").read_text(encoding="utf-8")
     _css = (Path(__file__).parent / "board.css").read_text(encoding="utf-8")
@@ -87,7 +87,7 @@ class Board(anywidget.AnyWidget):
 
 
 def _badges(advice: Advice, clicks: Clicks) -> dict[str, str]:
-    """For each next pick: the best value, or the total probability, of the moves that it leads toward."""
+    """Label each next pick with the best value, or the total probability, of the moves that it leads to."""
     combine: Any = max if advice.exact else sum
     numbers = {pick: combine(advice.moves[move] for move in moves) for pick, moves in clicks.offers().items()}
     return {pick: advice.format(number) for pick, number in numbers.items() if advice.exact or number >= 0.01}
@@ -102,6 +102,8 @@ def _button(action: str, title: str, enabled: bool = True, value: Any = None) ->
 
 
 class PlayWidget(Board):
+    """The board on which a person plays a `Session`."""
+
     def __init__(self, session: Session, advisor: Advisor) -> None:
         self.session = session
         self._after(session.log)
@@ -109,7 +111,7 @@ class PlayWidget(Board):
 
     def _after(self, moves: list[Played]) -> None:
         env = self.session.env
-        self.clicks = clicks_for(self.session.game, env.view(), env.legal_moves())
+        self.clicks = self.session.game.clicks(env.view(), env.legal_moves())
         self._lead_up, self._hinted = [self.session.game.svg(played.view) for played in moves[:-1]], ""
 
     def _do_pick(self, pick: Any) -> None:
@@ -169,6 +171,8 @@ class PlayWidget(Board):
 
 
 class ReplayWidget(Board):
+    """The board that steps through a `Record`."""
+
     def __init__(self, record: Record, viewer: Viewer, advisor: Advisor) -> None:
         self.record, self.viewer, self.step = record, viewer, 0
         self._states, self._captions = list(record.states()), captions(record)
@@ -184,7 +188,7 @@ class ReplayWidget(Board):
         game, step, last = self.record.game, self.step, len(self._states) - 1
         env = GameEnv(game, view=self.viewer)
         env.start_from(self._states[step])
-        overlay = self._overlay_parts(env, clicks_for(game, env.view(), env.legal_moves()))
+        overlay = self._overlay_parts(env, game.clicks(env.view(), env.legal_moves()))
         viewers = {"public": "what is public", "all": "everything"} | {
             seat: f"seat {seat}" for seat in range(game.players)
         }

@@ -14,7 +14,17 @@ _ONLY_GAME = np.zeros(1, np.int64)
 
 
 class SeatEnv(gymnasium.Env[np.ndarray, Any]):
-    """One seat's view. A step plays its action, then the other seats' until it is to act again."""
+    """One seat's view of a game as a Gymnasium environment, with agents in the other seats.
+
+    A step plays the learner's action, then the other seats' until the learner is to act again.
+
+    Args:
+        game: The game's name.
+        render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
+        **options: The game's options, and four more. `opponent` is any agent or a list of them, by default
+            "random". `seat` is the learner's, by default a random one in each game. `temperature` above 0
+            makes opponents that are networks sample. `on_illegal` is "lose", the default, or "raise".
+    """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
@@ -29,6 +39,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn."""
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
         self._games.random = self.np_random
         if options and options.get("position") is not None:
@@ -38,6 +49,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Play `action` and the replies, and return Gymnasium's five values. The mask is in the info."""
         if self._games.batch.finished[0]:
             raise RuntimeError("the game is over: call reset()")
         rewards, done = self._games.step([whole_number("an action", action, -(2**62), 2**62)])
@@ -51,19 +63,21 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         return observations[0], info_of(infos, 0)
 
     def action_masks(self) -> np.ndarray:
+        """Return a boolean for each action, true if it is legal."""
         return self._games.masks()[0]
 
     def set_opponent(self, opponent: Any) -> None:
-        """From the next action on. From a list, each other seat draws one for each game."""
+        """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
         self._games.set_opponent(opponent)
 
     def snapshot(self) -> np.ndarray:
-        """A copy of the engine's state, which lets an `Agent` act for the learner."""
+        """Return a copy of the engine's state, which lets an `Agent` act for the learner."""
         return self._games.batch.snapshot()
 
     def as_aec(self) -> GameEnv:
-        """A copy of the game in progress, for `legal_moves`, `position` and the like."""
+        """Return a copy of the game in progress as a `GameEnv`, for `legal_moves` and the like."""
         return self._games.batch.env(0, render_mode=self.render_mode, view=int(self._games.seats[0]))
 
     def render(self) -> Any:
+        """Show what the learner's seat sees, in the environment's `render_mode`."""
         return None if self.render_mode is None else self.as_aec().render()

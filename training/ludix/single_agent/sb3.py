@@ -12,7 +12,16 @@ with needs("sb3"):
 
 
 class SeatVecEnv(VecEnv):
-    """`SeatEnv`, `num_envs` times over. It hands out new arrays, since learners keep them across a step."""
+    """Many games of `SeatEnv`, as a Stable-Baselines3 `VecEnv` on one compiled batch.
+
+    It hands out new arrays, since learners keep them across a step.
+
+    Args:
+        game: The game's name.
+        num_envs: The number of games.
+        **options: The game's options, and `opponent`, `seat`, `temperature` and `on_illegal` as for
+            `SeatEnv`.
+    """
 
     render_mode = None
 
@@ -22,6 +31,7 @@ class SeatVecEnv(VecEnv):
         super().__init__(num_envs, self._games.observation_space, self._games.action_space)
 
     def reset(self) -> np.ndarray:
+        """Deal every game, and return the observations."""
         if self._seeds[0] is not None:
             self._games.random = np.random.default_rng(self._seeds[0])
         self._reset_seeds()
@@ -31,9 +41,11 @@ class SeatVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
+        """Keep `actions` for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        """Play the actions and the replies, and deal again the games that ended."""
         rewards, done = self._games.step(self._actions)
         observations, shared = self._games.observe()
         infos = [info_of(shared, game) | {"TimeLimit.truncated": False} for game in range(self.num_envs)]
@@ -48,28 +60,35 @@ class SeatVecEnv(VecEnv):
         return observations, rewards, done, infos
 
     def action_masks(self) -> np.ndarray:
+        """Return a row of booleans for each game, true for its legal actions."""
         return self._games.masks()
 
     def set_opponent(self, opponent: Any) -> None:
+        """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
         self._games.set_opponent(opponent)
 
     # The games share one object, so these act on all of them whatever `indices` says.
     def env_method(
         self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
     ) -> list[Any]:
+        """Call `method_name` once with `arguments` and `keywords`, and return it for each of `indices`."""
         result = getattr(self, method_name)(*arguments, **keywords)
         return [
             result[game] if method_name == "action_masks" else result for game in self._get_indices(indices)
         ]
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        """Return the shared attribute `attr_name`, once for each of `indices`."""
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        """Set the attribute `attr_name` to `value`. All the games share it, whatever `indices` says."""
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        """Return False for each of `indices`, since no game is inside a `wrapper_class`."""
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
+        """Do nothing, since the games hold no resources."""
         pass

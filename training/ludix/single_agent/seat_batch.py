@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ludix.agents import Turns, load_agent
+from ludix.agents import load_agent
 from ludix.games import find_game
+from ludix.table import OUTSIDER, Table
 from ludix_core import Batch
 from ludix_core.aec import ON_ILLEGAL
 from ludix_core.checks import known_name, whole_number
@@ -20,8 +21,9 @@ class IllegalActionWarning(UserWarning):
 
 
 class SeatBatch:
+    """A table of `size` games, each of which waits for the learner's seat. `options` are as for `SeatEnv`."""
+
     def __init__(self, game: str, size: int, **options: Any) -> None:
-        """Besides the game's options: `opponent`, `seat`, `temperature` and `on_illegal`."""
         self.game, own = find_game(game).with_extras(
             options, ("opponent", "seat", "temperature", "on_illegal")
         )
@@ -44,12 +46,20 @@ class SeatBatch:
         self.set_opponent(own.get("opponent", "random"))
 
     def set_opponent(self, opponent: Any) -> None:
-        """Anything that `load_agent` takes. From a list, each other seat draws one for each game."""
+        """Seat anything that `load_agent` takes. From a list, each other seat draws one for each game."""
         pool = opponent if isinstance(opponent, list | tuple) else [opponent]
         if not pool:
             raise ValueError("the list of opponents is empty")
         self.opponents = [load_agent(name, self.game, temperature=self.temperature) for name in pool]
-        self._seated = self.random.integers(len(pool), size=(len(self.batch), self.game.players))
+        self.table = Table(
+            self.batch, self.opponents, np.full((len(self.batch), self.game.players), OUTSIDER)
+        )
+        self._seat_opponents(np.arange(len(self.batch)))
+
+    def _seat_opponents(self, games: np.ndarray) -> None:
+        seated = self.table.seated
+        seated[games] = self.random.integers(len(self.opponents), size=(len(games), self.game.players))
+        seated[games, self.seats[games]] = OUTSIDER
 
     def deal(self, games: np.ndarray, seeds: np.ndarray | None = None) -> None:
         """Deal `games` and play up to the learner's first turn; again, where a game ends before that."""
@@ -80,18 +90,18 @@ class SeatBatch:
     def _begin(self, games: np.ndarray) -> None:
         players, fixed = self.game.players, self.fixed_seat
         self.seats[games] = self.random.integers(players, size=len(games)) if fixed is None else fixed
-        self._seated[games] = self.random.integers(len(self.opponents), size=(len(games), players))
+        self._seat_opponents(games)
         self.was_illegal[games], self._has_dealt = False, True
-        self._let_opponents_play(games)
+        self.table.play(self.random, games)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Gives the learner's reward in each game, and which ended. A finished game ignores its action."""
+        """Return the learner's rewards and which games ended. A finished game ignores its action."""
         self._require_deal()
         batch, was_playing = self.batch, ~self.batch.finished
         rewards, done = batch.step(actions)
         if done.any():
             self._note_illegal_actions(np.flatnonzero(done), np.asarray(actions))
-        rewards += self._let_opponents_play(np.arange(len(batch)))
+        rewards += self.table.play(self.random)
         return rewards[np.arange(len(batch)), self.seats], was_playing & batch.finished
 
     def _note_illegal_actions(self, games: np.ndarray, actions: np.ndarray) -> None:
@@ -106,23 +116,15 @@ class SeatBatch:
                 stacklevel=4,
             )
 
-    def _let_opponents_play(self, games: np.ndarray) -> np.ndarray:
-        batch, rewards = self.batch, np.zeros((len(self.batch), self.game.players), np.float32)
-        while len(games := games[~batch.finished[games] & (batch.seats[games] != self.seats[games])]):
-            movers = self._seated[games, batch.seats[games]]
-            for index, opponent in enumerate(self.opponents):
-                if len(own := games[movers == index]):
-                    rewards += batch.step(opponent.choose(Turns.of_batch(batch, own, self.random)), own)[0]
-        return rewards
-
     def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """New arrays: the learner's observations, and what goes into `info`."""
+        """Return new arrays of the learner's observations, and of what goes into `info`."""
         self._require_deal()
         observations, masks = self.batch.observe(self.seats)
         infos = {"action_mask": masks, "seat": self.seats.copy(), "illegal_action": self.was_illegal.copy()}
         return observations.astype(np.float32, copy=False), infos
 
     def masks(self) -> np.ndarray:
+        """Return a new array of the learner's action masks, as booleans."""
         self._require_deal()
         return self.batch.masks.astype(bool)
 
@@ -132,5 +134,5 @@ class SeatBatch:
 
 
 def info_of(infos: dict[str, np.ndarray], game: int) -> dict[str, Any]:
-    """One game's part of `SeatBatch.observe`'s infos."""
+    """Return one game's part of the infos that `SeatBatch.observe` gave."""
     return {name: values[game] if values.ndim > 1 else values[game].item() for name, values in infos.items()}

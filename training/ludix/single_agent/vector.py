@@ -16,7 +16,16 @@ _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
 class SeatVectorEnv(VectorEnv):
-    """`SeatEnv`, `num_envs` times over."""
+    """Many games of `SeatEnv`, as a Gymnasium vector environment on one compiled batch.
+
+    Args:
+        game: The game's name.
+        num_envs: The number of games.
+        autoreset_mode: When a finished game is dealt again: "NextStep", "SameStep" or "Disabled".
+        render_mode: "ansi" or "rgb_array".
+        **options: The game's options, and `opponent`, `seat`, `temperature` and `on_illegal` as for
+            `SeatEnv`.
+    """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
         **SeatEnv.metadata,
@@ -50,7 +59,7 @@ class SeatVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """One seed, or one for each game. `options["reset_mask"]` picks the games to deal."""
+        """Deal from `seed`, one number or one for each game. A "reset_mask" in `options` picks the games."""
         chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.dtype != bool or chosen.shape != (self.num_envs,):
             raise ValueError(
@@ -69,6 +78,7 @@ class SeatVectorEnv(VectorEnv):
         return self._observe()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Play `actions`, one for each game, and the replies, and return Gymnasium's five arrays."""
         games, waiting = self._games, np.flatnonzero(self._games.batch.finished)
         if self.autoreset_mode is AutoresetMode.DISABLED and len(waiting):
             raise RuntimeError(f'game {waiting[0]} is over: call reset(options={{"reset_mask": ...}})')
@@ -91,12 +101,15 @@ class SeatVectorEnv(VectorEnv):
         return observations, infos | {f"_{name}": np.ones(self.num_envs, bool) for name in infos}
 
     def action_masks(self) -> np.ndarray:
+        """Return a row of booleans for each game, true for its legal actions."""
         return self._games.masks()
 
     def set_opponent(self, opponent: Any) -> None:
+        """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
         self._games.set_opponent(opponent)
 
     def render(self) -> tuple[Any, ...] | None:
+        """Show each game as its learner's seat sees it, in the environment's `render_mode`."""
         if self.render_mode is None:
             return None
         batch, seats = self._games.batch, self._games.seats.tolist()

@@ -1,1 +1,4 @@
-"""Self-play PPO. `loop` reads from top to bottom; `rollout` and `ppo` are its two halves."""
+"""Running a learner: the plan, the folder, saves, signals, ranks and metrics.
+
+`run.train` prepares a run and `loop` drives it. The algorithms themselves are in `ludix.learners`.
+"""

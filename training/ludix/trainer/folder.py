@@ -23,11 +23,12 @@ _LOCK, _USUAL_PARENT = ".lock", Path("runs")
 
 
 def history_path(folder: Path, steps: int) -> Path:
+    """Return the path of a run's checkpoint after `steps`."""
     return folder / HISTORY / f"step-{steps:012d}.safetensors"
 
 
 def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
-    """By default, the game's newest under `runs/`."""
+    """Return the run's folder `out`, or by default the game's newest under `runs/`."""
     if out is None:
         if not (numbers := _numbers_taken(game_name)):
             raise ValueError(
@@ -42,7 +43,7 @@ def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
 
 
 def new_folder(out: PathLike | None, game_name: str) -> Path:
-    """By default, the next free `runs/GAME-N`."""
+    """Make the folder `out`, or by default the next free `runs/GAME-N`."""
     if out is not None:
         if Path(out).exists() and not Path(out).is_dir():
             raise ValueError(f"{out} is a file, and a run needs a folder")
@@ -58,6 +59,7 @@ def new_folder(out: PathLike | None, game_name: str) -> Path:
 
 
 def require_empty(folder: Path) -> None:
+    """Raise `ValueError` if `folder` holds anything that a new run could overwrite."""
     if folder.is_dir() and _contents(folder):
         raise ValueError(
             f"{folder} is not empty, and a new run overwrites nothing: resume it, or choose another out"

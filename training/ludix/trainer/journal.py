@@ -23,6 +23,8 @@ _SECONDS_BETWEEN_CURVES = 20
 
 
 class Journal:
+    """The writer of a run's folder. Under `torchrun`, only rank 0 has one."""
+
     def __init__(self, folder: Path, plan: Plan, steps_saved: int | None, quiet: bool) -> None:
         self.folder, self.plan, self.quiet = folder, plan, quiet
         self.opponent = ("random", *bot_names(plan.game))[-1]
@@ -33,7 +35,7 @@ class Journal:
             self._best_score = float(read_checkpoint(folder / BEST).training.get("score", -math.inf))
 
     def rate(self, network: torch.nn.Module) -> dict[str, float]:
-        """It only measures: the opponent is never trained against."""
+        """Score `network` against the strongest bot. This only measures: nothing is learnt from the games."""
         if not (games := self.plan.settings.eval_games):
             return {}
         result = evaluate(self.plan.game, network, self.opponent, games=games, seed=_RATING_SEED).agents[0]
@@ -46,6 +48,7 @@ class Journal:
     def save(
         self, network: torch.nn.Module, training: dict[str, Any], rest: dict[str, torch.Tensor], is_last: bool
     ) -> None:
+        """Write the checkpoints and the curve, then the save to resume from, which also holds `rest`."""
         game, score = self.plan.game, training.get("score", self._best_score)
         paths = [history_path(self.folder, training["steps"]), self.folder / LATEST]
         if score >= self._best_score:
@@ -60,6 +63,7 @@ class Journal:
         save_checkpoint(self.folder / SAVE, game, network, training, rest)
 
     def announce(self, row: dict[str, Any], seconds_left: float | None) -> None:
+        """Print a line of progress, unless the run is quiet."""
         parts = [f"{row['steps']:>12,} steps", f"{_clock(row['seconds'])} gone"]
         if seconds_left is not None:
             parts.append(f"{_clock(seconds_left)} left")

@@ -19,10 +19,12 @@ _MOST_PLOTTED_ROWS = 2000
 
 
 class MetricsLog:
-    """Writes in the caller's thread, so that a full disk stops the run rather than a hidden writer."""
+    """A run's metrics, written in the caller's thread so that a full disk stops the run.
+
+    Opening it drops the rows after `steps_saved`, which a killed run logged after its last save.
+    """
 
     def __init__(self, folder: Path, steps_saved: int | None) -> None:
-        """Drops what a killed run logged after its last save."""
         self.lines, self.events = folder / METRICS, folder / TENSORBOARD / "events.out.tfevents.ludix"
         self.plotted: list[dict[str, Any]] = []
         self._rows = 0
@@ -40,6 +42,7 @@ class MetricsLog:
             file.truncate(kept_bytes)
 
     def add(self, row: dict[str, Any]) -> None:
+        """Append one update's `row`."""
         with self.lines.open("a", encoding="utf-8") as file:
             file.write(json.dumps(row) + "\n")
         self._mirror(row)
@@ -69,7 +72,7 @@ def _record(event: Any) -> bytes:
 
 
 def _rows(path: Path) -> Iterator[tuple[dict[str, Any], int]]:
-    """Each whole line's row, and where the line ends."""
+    """Yield each whole line's row, and where the line ends."""
     end = 0
     with path.open("rb") as file:
         for line in file:
@@ -81,7 +84,7 @@ def _rows(path: Path) -> Iterator[tuple[dict[str, Any], int]]:
 
 
 def read_metrics(run: PathLike) -> list[dict[str, Any]]:
-    """One row for each update of a run."""
+    """Read the metrics of `run`, which may be its folder, as one dict for each update."""
     if not Path(run, METRICS).is_file():
         raise ValueError(f"{run} is not a run's folder: it has no {METRICS}")
     return [row for row, _ in _rows(Path(run, METRICS))]

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from ludix.games import find_game
-from ludix.trainer.settings import Settings
+from ludix.learners.settings import PPOSettings
 from ludix_core import Game
 from ludix_core.checks import brief, unknown, whole_number
 from ludix_core.files import PathLike, read_text
@@ -23,28 +23,32 @@ _ADJUSTABLE = ("minutes", "steps", "threads", "checkpoint_every", "eval_games", 
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
+    """All that defines a run: the game, the settings, the device and the first weights."""
+
     game: Game
-    settings: Settings
+    settings: PPOSettings
     device: str = "cpu"
     init: str | None = None  # the checkpoint or run whose weights it starts from
 
     @classmethod
     def of(cls, game_type: type[Game], values: Mapping[str, Any]) -> Self:
-        """From the game's options and the run's settings, mixed."""
-        game, rest = game_type.with_extras(values, [*Settings.names(), "device", "init"])
+        """Make a plan from `values`, which mix the game's options with the run's settings."""
+        game, rest = game_type.with_extras(values, [*PPOSettings.names(), "device", "init"])
         device, init = str(rest.pop("device", "cpu")).strip().lower(), rest.pop("init", None)
         if not re.fullmatch(r"cpu|mps|cuda(:[0-9]{1,2})?", device):
             raise unknown("device", device, ("cpu", "cuda", "mps"))
         if not isinstance(init, str | os.PathLike | None):
             raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
-        return cls(game, Settings(**rest), device, None if init is None else os.fspath(init))
+        return cls(game, PPOSettings(**rest), device, None if init is None else os.fspath(init))
 
     def values(self) -> dict[str, Any]:
+        """Return the one flat mapping that `of` would rebuild the plan from."""
         return (
             self.game.options.as_dict() | self.settings.as_dict() | {"device": self.device, "init": self.init}
         )
 
     def resumed_with(self, given: Mapping[str, Any]) -> Self:
+        """Return the plan with the values `given`, refusing any that may not change in mid-run."""
         changed = self.of(type(self.game), overridden(self.values(), given))
         for (name, old), new in zip(self.values().items(), changed.values().values(), strict=True):
             if old != new and name not in _ADJUSTABLE:
@@ -54,6 +58,7 @@ class Plan:
         return changed
 
     def as_toml(self) -> str:
+        """Write the plan as a settings file."""
         values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
         return "".join(
             f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
@@ -62,7 +67,7 @@ class Plan:
         )
 
     def as_command(self) -> str:
-        """The command that repeats the run."""
+        """Write the command that repeats the run."""
         usual, words = self.of(type(self.game), {}).values(), ["ludix", "train", self.game.name]
         for name, value in self.values().items():
             if value != usual[name] or name == "seed":
@@ -72,7 +77,7 @@ class Plan:
 
 
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
-    """A newer length, in minutes or in steps, replaces the older one of either sort."""
+    """Merge `newer` into `values`. A newer length, in minutes or in steps, replaces one of either sort."""
     lengths = ("minutes", "steps")
     newer = {name: value for name, value in newer.items() if name not in lengths or value is not None}
     replaced = lengths if newer.keys() & lengths else ()
@@ -80,7 +85,7 @@ def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str,
 
 
 def read_settings_file(path: PathLike, game_type: type[Game]) -> dict[str, Any]:
-    """The checked values of a flat TOML file. A relative `init` is relative to the current folder."""
+    """Read and check a flat TOML file. A relative `init` in it is relative to the current folder."""
     text = read_text(path, LARGEST_FILE)
     try:
         values: dict[str, Any] = {}

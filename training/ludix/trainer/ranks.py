@@ -12,6 +12,8 @@ Value = TypeVar("Value")
 
 
 class Ranks:
+    """This process's place among those of a run, read from `torchrun`'s environment variables."""
+
     def __init__(self) -> None:
         self.count = int(os.environ.get("WORLD_SIZE", 1)) if "RANK" in os.environ else 1
         self.rank = int(os.environ["RANK"]) if self.count > 1 else 0
@@ -19,6 +21,7 @@ class Ranks:
 
     @contextlib.contextmanager
     def joined(self) -> Iterator[None]:
+        """Join the process group for as long as the context lasts."""
         if self.count == 1:
             yield
             return
@@ -33,7 +36,7 @@ class Ranks:
             distributed.destroy_process_group()
 
     def gather(self, value: Value) -> list[Value]:
-        """Every rank's `value`, on every rank."""
+        """Return every rank's `value`, on every rank."""
         if self.count == 1:
             return [value]
         from torch import distributed
@@ -43,7 +46,7 @@ class Ranks:
         return values
 
     def from_writer(self, find: Callable[[], Value]) -> Value:
-        """What `find` gives on the rank that has the folder; or its error, on every rank."""
+        """Call `find` on the rank that has the folder, and return its result or raise its error on all."""
         found: Any = None
         try:
             found = find() if self.writes else None
@@ -55,6 +58,7 @@ class Ranks:
         return found
 
     def device(self, name: str) -> "torch.device":
+        """Return this rank's torch device for `name`, or raise `ValueError` if the machine lacks it."""
         import torch
 
         device = torch.device(name)
@@ -71,7 +75,7 @@ class Ranks:
         return device
 
     def synchronised(self, network: "torch.nn.Module") -> "torch.nn.Module":
-        """`network`, with its gradients averaged over the ranks."""
+        """Wrap `network` so that its gradients are averaged over the ranks."""
         from torch.nn.parallel import DistributedDataParallel
 
         return DistributedDataParallel(network) if self.count > 1 else network

@@ -10,10 +10,10 @@ from typing import Any
 
 from ludix.checkpoints import BEST, LATEST
 from ludix.games import find_game
+from ludix.learners.settings import PPOSettings
 from ludix.trainer import folder as folders
 from ludix.trainer.plan import Plan, overridden, read_settings_file
 from ludix.trainer.ranks import Ranks
-from ludix.trainer.settings import Settings
 from ludix_core import Game
 from ludix_core.files import PathLike, write_atomically
 
@@ -24,16 +24,27 @@ class TrainingError(RuntimeError):
 
 @dataclasses.dataclass(frozen=True)
 class Run:
-    """A run that has ended or stopped. It also serves as its folder's path, and so as an agent's name."""
+    """A run that has ended or stopped. It also serves as its folder's path, and so as an agent's name.
+
+    Attributes:
+        folder: The run's folder.
+        game: The game and its options.
+        settings: The run's settings.
+        network: The trained torch module.
+        steps: The number of actions that it has trained for.
+        seconds: The time that it has trained for.
+        stopped_by: The signal that stopped it, or None if it ran to its end.
+        is_writer: Whether this process wrote the folder. Under `torchrun`, one rank does.
+    """
 
     folder: Path
     game: Game
-    settings: Settings
+    settings: PPOSettings
     network: Any
     steps: int
     seconds: float
-    stopped_by: signal.Signals | None  # None if it ran to its end
-    is_writer: bool  # under torchrun, true for one rank
+    stopped_by: signal.Signals | None
+    is_writer: bool
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -43,10 +54,12 @@ class Run:
 
     @property
     def latest(self) -> Path:
+        """The path of the last checkpoint."""
         return self.folder / LATEST
 
     @property
     def best(self) -> Path:
+        """The path of the checkpoint that scored best against the strongest bot."""
         return self.folder / BEST
 
 
@@ -60,9 +73,18 @@ def train(
     quiet: bool = False,
     **values: Any,
 ) -> Run:
-    """Train by self-play PPO. `values` are the game's options and the run's settings; they override `config`.
+    """Train a network by self-play PPO, in a folder from which the run can be resumed.
 
-    `network` is a torch module of your own, or a function that builds one from the game.
+    Args:
+        game: A game's name, or a `Game`.
+        out: The run's folder. By default it is the next free `runs/GAME-N`.
+        config: A TOML file of options and settings, which `values` override.
+        resume: Whether to go on from the last save in `out`, or else in the game's newest run.
+        network: A torch module of your own, or a function that builds one from the game.
+        quiet: Whether to show no progress.
+        **values: The game's options, the fields of `PPOSettings`, and two more. `device` is "cpu", "cuda",
+            "cuda:N" or "mps". `init` is a run, a checkpoint or "pretrained", whose weights the run starts
+            from.
     """
     game_type = type(game) if isinstance(game, Game) else find_game(game)
     given = game.options.as_dict() | values if isinstance(game, Game) else values
@@ -143,7 +165,7 @@ def _run(
 
 @contextlib.contextmanager
 def _caught_signals() -> Iterator[list[signal.Signals]]:
-    """Ctrl-C and SIGTERM are noted, for the loop to save and stop. They never cut a save short."""
+    """Note Ctrl-C and SIGTERM, for the loop to save and stop. They never cut a save short."""
     caught: list[signal.Signals] = []
     wanted = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     usual = {

@@ -17,6 +17,8 @@ from ludix_core.checks import brief, real_number
 
 @dataclasses.dataclass
 class Start:
+    """The network that a run starts or resumes with, and how far the run had got."""
+
     network: torch.nn.Module
     steps: int = 0
     seconds: float = 0.0
@@ -25,7 +27,7 @@ class Start:
 
 
 def find_start(plan: Plan, folder: Path, network: torch.nn.Module | None, ranks: Ranks) -> Start:
-    """`network` is the user's own, if any. Only the writing rank reads files."""
+    """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
     start = ranks.from_writer(lambda: _read(plan, folder))
     if start is None:
         return Start(build_network(plan.game, plan.settings.width) if network is None else network)
@@ -54,7 +56,7 @@ def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]
 
 
 def own_network(network: Any, plan: Plan) -> torch.nn.Module | None:
-    """A user's network, given as it is or as a function of the game."""
+    """Return a user's network, which may be given as it is or as a function of the game."""
     if callable(network) and not isinstance(network, torch.nn.Module):
         network = network(plan.game)
     if network is not None and not (isinstance(network, torch.nn.Module) and list(network.parameters())):

@@ -1,4 +1,4 @@
-"""A state of Symbolix rebuilt from one observation, with the observer as seat 0.
+"""The mover's view of Symbolix as a state, rebuilt from its observation, with the mover as seat 0.
 
 It holds only what the observation holds, and any bytes at all give a state that is safe to use.
 """
@@ -7,7 +7,7 @@ import numpy as np
 
 from ludix_core.bits import count, has, lowest
 from ludix_core.compiling import compiled, inlined
-from ludix_core.state import State
+from ludix_core.state import State, begin_game
 from symbolix_env import state as s
 from symbolix_env.actions import update_legal
 from symbolix_env.board import CELL_AT_PLACE, CELLS, NOWHERE, PLACE_OF_CELL
@@ -23,6 +23,7 @@ from symbolix_env.tiles import (
     NO_COLOUR,
     NO_TILE,
     SCIENTIFIX,
+    TO_WIN,
 )
 
 _CELL_BITS = 1 << CELL_AT_PLACE
@@ -52,11 +53,16 @@ def _first(members: int, otherwise: int) -> int:
 
 @compiled
 def rebuild(seen: np.ndarray, state: State) -> None:
-    """An unknown colour card becomes NO_COLOUR, and another seat's secret tiles and cards are left out."""
-    state.to_move = 0
+    """Fill `state` from the observation `seen`, with stand-ins for what is hidden.
+
+    An unknown colour card becomes NO_COLOUR. Another seat's secret tiles become tiles that no hand can
+    really hold, and its action cards all become the first kind, so that only their numbers mean anything.
+    """
+    begin_game(state)
     state.special_tiles, state.grand_secret = seen[AT.options] != 0, seen[AT.options + 1] != 0
     state.step_back, state.cards_dealt = seen[AT.options + 4] != 0, seen[AT.options + 5] & 3
-    state.quiet_limit, state.quiet_turns = _members(seen, AT.turns_left, COUNTER_BITS), 0
+    state.quiet_limit = _members(seen, AT.quiet_limit, COUNTER_BITS)
+    state.quiet_turns = state.quiet_limit - _members(seen, AT.turns_left, COUNTER_BITS)
     state.changes_captured = count(_members(seen, AT.changes_captured, CHANGE_COPIES))
     state.step_bans, state.capture_bans = (
         _members(seen, AT.bans, SEATS),
@@ -81,6 +87,9 @@ def rebuild(seen: np.ndarray, state: State) -> None:
     lacks_tile = (phase == s.RETURN_CELL or phase == s.EXCHANGE_SECOND) and state.picked == NO_TILE
     state.phase = s.TURN if lacks_cell or lacks_tile else phase
     update_legal(state)
+    for seat in range(1, state.players):
+        state.hands[seat] |= ((1 << min(int(seen[AT.secret_counts + seat]), TO_WIN)) - 1) << HAND_TILES
+        state.cards[seat, 0] = seen[AT.card_counts + seat] & 3
 
 
 @compiled

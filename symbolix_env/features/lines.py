@@ -8,21 +8,14 @@ from ludix_core.state import State
 from symbolix_env import state as s
 from symbolix_env.actions import jumpable
 from symbolix_env.board import AROUND, NEIGHBOUR, facing, only, opposite
-from symbolix_env.prospects import Needs, gain
+from symbolix_env.captures import Needs, gain
+from symbolix_env.features.columns import Lines, write_gain
 from symbolix_env.tiles import CHANGE, JOKER, NO_COLOUR, SCIENTIFIX, TILES_OF_COLOUR
-
-SIDE_FEATURES = 28
-
-
-@inlined
-def write_gain(out: np.ndarray, at: int, gained: float) -> None:
-    """Two values: ordinary progress, and roughly the chance of a win."""
-    out[at], out[at + 1] = min(gained, 1.5), gained / 14
 
 
 @inlined
 def possible_jumpers(state: State, seat: int) -> int:
-    """For a seat whose card is unknown, every colour that it could hold."""
+    """Return the cells that `seat` may jump from. If its card is unknown, any colour it could hold counts."""
     if state.colours[seat] != NO_COLOUR:
         return state.of_colour[state.colours[seat]] | state.of_kind[JOKER]
     cells = state.occupied & ~state.face_down
@@ -33,7 +26,7 @@ def possible_jumpers(state: State, seat: int) -> int:
 
 @inlined
 def chance_of_jumper(state: State, seat: int) -> float:
-    """That a face-down tile has the seat's colour."""
+    """Return the chance that a face-down tile has the colour of `seat`."""
     unseen = s.unseen_tiles(state, 0)
     if state.colours[seat] == NO_COLOUR:
         return 1 / 6
@@ -42,7 +35,7 @@ def chance_of_jumper(state: State, seat: int) -> float:
 
 @compiled
 def _best_without(state: State, needs: Needs, jumpers: int, spoilt: int) -> float:
-    """The best capture on a line that avoids the cells `spoilt`."""
+    """Return the gain of the best capture on a line that avoids the cells `spoilt`."""
     landings, victims, best = s.empty_cells(state) & ~spoilt, 0, 0.0
     for direction in range(6):
         victims |= facing(landings, direction) & facing(jumpers & ~spoilt, opposite(direction))
@@ -61,7 +54,7 @@ def _exits(state: State, cell: int) -> int:
 
 @compiled
 def describe_side(state: State, seat: int, rival: int, needs: Needs, out: np.ndarray) -> None:
-    """What `seat` could capture now, and how near it is to more. `out` starts as zeros."""
+    """Write the `Lines` of `seat` over zeros: what it could capture now, and how near it is to more."""
     jumpers, empty = possible_jumpers(state, seat), s.empty_cells(state)
     wanted = state.face_down | state.of_kind[JOKER]
     for shape in range(SCIENTIFIX):
@@ -93,25 +86,25 @@ def describe_side(state: State, seat: int, rival: int, needs: Needs, out: np.nda
         chance_of_jumper(state, seat),
     )
 
-    out[0] = min(count(launches & empty & near_jumper), 6) / 3
-    out[1] = min(count(double_launches & empty & near_jumper), 3)
-    out[2] = min(count(landings & movable & ~state.face_down), 6) / 3
-    out[3] = min(count(landings & movable & state.face_down), 6) / 3
-    out[4] = min(count(double_landings & movable), 3)
-    out[5] = min(count(gaps & empty & near_wanted), 6) / 3
-    out[6] = count(launches & state.face_down) * chance
-    out[7] = count(jumpers) / 3
-    out[8] = count(jumpers & ~near_empty) / 3
-    out[9] = count(jumpers & state.of_kind[SCIENTIFIX])
-    out[10] = contacts / 8
-    out[11] = count(wanted & ~state.face_down) / 10
-    out[12] = 5 * chance
-    out[13] = min(count(jumpers & landings & near_empty), 3)
+    out[Lines.LAUNCHES_IN_REACH] = min(count(launches & empty & near_jumper), 6) / 3
+    out[Lines.DOUBLE_LAUNCHES_IN_REACH] = min(count(double_launches & empty & near_jumper), 3)
+    out[Lines.LANDINGS_TO_CLEAR] = min(count(landings & movable & ~state.face_down), 6) / 3
+    out[Lines.LANDINGS_TO_REVEAL] = min(count(landings & movable & state.face_down), 6) / 3
+    out[Lines.DOUBLE_LANDINGS_TO_CLEAR] = min(count(double_landings & movable), 3)
+    out[Lines.GAPS_TO_FILL] = min(count(gaps & empty & near_wanted), 6) / 3
+    out[Lines.LAUNCHES_TO_REVEAL] = count(launches & state.face_down) * chance
+    out[Lines.JUMPERS] = count(jumpers) / 3
+    out[Lines.BLOCKED_JUMPERS] = count(jumpers & ~near_empty) / 3
+    out[Lines.SCIENTIFIX_JUMPERS] = count(jumpers & state.of_kind[SCIENTIFIX])
+    out[Lines.CONTACTS] = contacts / 8
+    out[Lines.WANTED_TILES] = count(wanted & ~state.face_down) / 10
+    out[Lines.CHANCE_OF_JUMPER] = 5 * chance
+    out[Lines.JUMPERS_ON_LANDINGS] = min(count(jumpers & landings & near_empty), 3)
     if victims:
-        out[14] = min(lines, 4) / 2
-        out[15] = victims & possible_jumpers(state, rival) != 0
-        out[16] = victims & state.of_kind[CHANGE] != 0
-        _describe_best_line(state, needs, jumpers, victims, lines, out[17:])
+        out[Lines.OPEN_LINES] = min(lines, 4) / 2
+        out[Lines.CAPTURES_RIVALS_JUMPER] = victims & possible_jumpers(state, rival) != 0
+        out[Lines.CAPTURES_CHANGE] = victims & state.of_kind[CHANGE] != 0
+        _describe_best_line(state, needs, jumpers, victims, lines, out)
 
 
 @compiled
@@ -128,16 +121,18 @@ def _describe_best_line(
     for direction in range(6):
         if has(facing(empty, direction) & facing(jumpers, opposite(direction)), victim):
             jumper, landing = NEIGHBOUR[victim, opposite(direction)], NEIGHBOUR[victim, direction]
-    write_gain(out, 0, best)
-    out[2] = has(state.face_down, victim)
-    out[3] = min(_exits(state, jumper), 2) / 2
-    out[4] = min(_exits(state, victim), 3) / 2
-    out[5] = min(count(AROUND[landing] & state.occupied & ~state.face_down & ~(1 << victim)), 2) / 2
-    out[6] = has(state.of_kind[JOKER], jumper)
+    write_gain(out, Lines.BEST_GAIN, best)
+    out[Lines.VICTIM_FACE_DOWN] = has(state.face_down, victim)
+    out[Lines.JUMPER_EXITS] = min(_exits(state, jumper), 2) / 2
+    out[Lines.VICTIM_EXITS] = min(_exits(state, victim), 3) / 2
+    out[Lines.LANDING_BLOCKERS] = (
+        min(count(AROUND[landing] & state.occupied & ~state.face_down & ~(1 << victim)), 2) / 2
+    )
+    out[Lines.JUMPER_IS_JOKER] = has(state.of_kind[JOKER], jumper)
     if lines > 1:
         # What is left when one cell of the line is spoilt: above zero, that is a fork.
         without_jumper = _best_without(state, needs, jumpers, 1 << jumper) if _exits(state, jumper) else best
         without_victim = _best_without(state, needs, jumpers, 1 << victim) if _exits(state, victim) else best
         without_landing = _best_without(state, needs, jumpers, 1 << landing)
-        write_gain(out, 7, min(without_jumper, without_victim, without_landing))
-        write_gain(out, 9, min(without_victim, without_landing))
+        write_gain(out, Lines.FORK_GAIN, min(without_jumper, without_victim, without_landing))
+        write_gain(out, Lines.FORK_WITH_SAME_JUMPER_GAIN, min(without_victim, without_landing))

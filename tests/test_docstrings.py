@@ -1,0 +1,68 @@
+"""The docstrings, and the API reference that is made from them."""
+
+import ast
+import dataclasses
+import inspect
+import re
+
+import pytest
+
+import ludix
+from helpers import ROOT
+from ludix_core.options import Options
+from reference import ENTRIES, find, members_of, reference
+from release.interface import arguments_of, import_module, source_files
+
+
+def is_in_sentences(text):
+    return bool(re.fullmatch(r"[A-Z`].*[.:]", (text or "").split("\n\n")[0], re.DOTALL))
+
+
+def public_definitions():
+    for module, path in source_files():
+        for statement in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef) and not statement.name.startswith("_"):
+                yield f"{module}:{statement.name}", statement
+
+
+def test_the_reference_is_up_to_date():
+    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == reference(), "run `make docs`"
+
+
+def test_the_reference_covers_all_that_ludix_exports():
+    assert {f"ludix:{name}" for name in ludix.__all__} - set(ENTRIES) == {"ludix:__version__"}
+
+
+def test_every_public_class_function_and_setting_is_explained_in_sentences():
+    lacking = []
+    for entry, statement in public_definitions():
+        texts = {"": ast.get_docstring(statement)}
+        if isinstance(statement, ast.ClassDef):
+            thing = getattr(import_module(entry.split(":")[0]), statement.name)
+            methods = (each.name for each in statement.body if isinstance(each, ast.FunctionDef))
+            # An override may inherit its docstring.
+            texts |= {name: inspect.getdoc(getattr(thing, name)) for name in methods if name[0] != "_"}
+            if issubclass(thing, Options):
+                texts |= {field.name: field.metadata["meaning"] for field in dataclasses.fields(thing)}
+        lacking += [f"{entry} {name}" for name, text in texts.items() if not is_in_sentences(text)]
+    assert not lacking
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_an_entry_of_the_reference_names_each_of_its_arguments(entry):
+    thing = find(entry)
+    is_only_declared = inspect.isclass(thing) and (
+        issubclass(thing, Options) or hasattr(thing, "_is_protocol")
+    )
+    for each in (*[thing] * (not is_only_declared), *members_of(thing).values()):
+        names = {re.search(r"\w*(?==|$)", word)[0] for word in arguments_of(each) or ()} - {"", "self"}
+        if not getattr(thing, "_is_protocol", False):
+            assert {
+                name for name in names if not re.search(rf"`{name}`|\b{name}:", inspect.getdoc(each))
+            } == set()
+
+
+@pytest.mark.parametrize("name", ["symbolix", "hexrot"])
+def test_a_games_env_names_the_options_that_it_takes_as_keywords(name):
+    explained = find(f"{name}_env:env").__doc__
+    assert all(f"`{option}`" in explained for option in ludix.make_game(name).options.names())

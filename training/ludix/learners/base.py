@@ -1,0 +1,53 @@
+"""What the run loop asks of a learning algorithm, and what it offers one."""
+
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import nn
+
+Tensors = dict[str, torch.Tensor]
+
+GAME_SEEDS = 4  # the purpose, for `spawn_seeds`, of the seeds of a learner's games
+
+
+class Peers(Protocol):
+    """The processes that learn together under `torchrun`.
+
+    Attributes:
+        rank: The number of this process, from 0.
+    """
+
+    rank: int
+
+    def synchronised(self, network: nn.Module) -> nn.Module:
+        """Wrap `network` so that its gradients are averaged over the processes."""
+
+
+class Learner(Protocol):
+    """A learning algorithm, built as `Learner(game, settings, network, peers)`.
+
+    It trains the network in place, and knows nothing of folders, clocks or signals.
+
+    Attributes:
+        steps_per_update: The number of actions that this process plays in each update.
+    """
+
+    steps_per_update: int
+
+    def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
+        """Play, learn from it, and return the metrics. A NaN raises `FloatingPointError`.
+
+        Args:
+            progress: How far the run has got, from 0 to 1, for schedules.
+            random: The only source of chance besides torch's and the games' own, all of which resume exactly.
+        """
+
+    def check_network(self) -> None:
+        """Raise `FloatingPointError` if the network is not fit to be saved."""
+
+    def state(self) -> Tensors:
+        """Return all that this process needs to resume, besides the weights. Each name holds a slash."""
+
+    def restore(self, saved: Tensors) -> None:
+        """Go on from the `saved` states of all processes, or raise `ValueError` if they are damaged."""

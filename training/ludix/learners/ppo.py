@@ -1,0 +1,259 @@
+"""Self-play PPO, whole: `PPO.update` collects a rollout, estimates its advantages, and descends the loss.
+
+Seats act several times in a row, and there are up to six, so a decision's successor is the same
+seat's next decision in that game. One with no successor yet waits for the next rollout. That way every
+decision is trained on once, and each seat's last one always receives the final reward.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from ludix.agents.base import sample
+from ludix.learners import saving
+from ludix.learners.base import GAME_SEEDS, Peers, Tensors
+from ludix.learners.settings import PPOSettings
+from ludix.networks import policy_and_value
+from ludix_core import Batch, Game
+from ludix_core.chance import spawn_seeds
+from ludix_core.compiling import compiled
+
+# In place of a decision's index.
+NONE_YET, GAME_ENDED = -1, -2
+
+
+class PPO:
+    """Proximal policy optimisation as a `Learner`, with one network playing every seat."""
+
+    def __init__(self, game: Game, settings: PPOSettings, network: nn.Module, peers: Peers) -> None:
+        self.settings, self.network, self.rank = settings, network, peers.rank
+        self.synchronised = peers.synchronised(network)
+        self.optimiser = torch.optim.Adam(network.parameters(), eps=1e-6)
+        seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
+        self.self_play = SelfPlay(Batch(game, settings.parallel_games, seed), settings.horizon)
+        self.steps_per_update = settings.parallel_games * settings.horizon
+
+    def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
+        """Collect one rollout, learn from it, and return the metrics."""
+        settings = self.settings
+        learning_rate, entropy_weight = settings.learning_rate_at(progress), settings.entropy_at(progress)
+        self.optimiser.param_groups[0]["lr"] = learning_rate
+
+        self.network.eval()
+        rollout = self.self_play.collect(self.network, random, settings.discount, settings.gae_lambda)
+        self.network.train()
+        losses = update(self.synchronised, self.optimiser, rollout, settings, entropy_weight, random)
+
+        ended = rollout.games_ended
+        return losses | {
+            "game_length": rollout.their_actions / ended if ended else None,
+            "draw_share": rollout.draws / ended if ended else None,
+            "learning_rate": learning_rate,
+            "entropy_weight": entropy_weight,
+        }
+
+    def check_network(self) -> None:
+        """Check what the network gives, since finite weights can still overflow."""
+        self.self_play.evaluate(self.network.eval())
+
+    def state(self) -> Tensors:
+        """Return the optimiser's moments, the games in progress and the decisions that wait."""
+        return saving.optimiser_tensors(self.optimiser) | game_tensors(self.self_play, self.rank)
+
+    def restore(self, saved: Tensors) -> None:
+        """Go on from what `state` gave."""
+        saving.restore_optimiser(self.optimiser, saved)
+        restore_games(self.self_play, self.rank, saved)
+
+
+class Decisions(NamedTuple):
+    """What the policy saw and did, with one row for each decision."""
+
+    observations: np.ndarray
+    masks: np.ndarray
+    actions: np.ndarray
+    log_probabilities: np.ndarray
+    values: np.ndarray
+
+
+class Rollout(NamedTuple):
+    """The decisions between two updates, their advantages, and counts of the games that ended."""
+
+    decisions: Decisions
+    ready: np.ndarray  # the indices of the decisions to train on
+    advantages: np.ndarray
+    games_ended: int
+    their_actions: int
+    draws: int
+
+
+class SelfPlay:
+    """Games in progress, in which one network plays every seat."""
+
+    def __init__(self, batch: Batch, horizon: int) -> None:
+        self.batch, self.horizon = batch, horizon
+        # The first rows carry each game's waiting decisions over, one row a seat.
+        self.carried = batch.size * batch.game.players
+        rows = self.carried + batch.size * horizon
+        self.decisions = Decisions(
+            np.zeros((rows, batch.observations.shape[1]), batch.observations.dtype),
+            np.zeros((rows, batch.masks.shape[1]), np.int8),
+            np.zeros(rows, np.int64),
+            np.zeros(rows, np.float32),
+            np.zeros(rows, np.float32),
+        )
+        self.waiting = np.full((batch.size, batch.game.players), NONE_YET)
+        self.lengths = np.zeros(batch.size, np.int64)  # of the games in progress
+
+    def collect(
+        self, network: nn.Module, random: np.random.Generator, discount: float, gae_lambda: float
+    ) -> Rollout:
+        """Play `horizon` actions in each game, and link each decision to its seat's next."""
+        batch, waiting, games = self.batch, self.waiting, np.arange(self.batch.size)
+        self.carry_over()
+        successors = np.full(len(self.decisions.actions), NONE_YET)
+        final_rewards = np.zeros(len(successors), np.float32)
+        games_ended = their_actions = draws = 0
+        for first_row in range(self.carried, len(successors), batch.size):
+            log_policy, values = self.evaluate(network)
+            actions = sample(log_policy, batch.masks, random.random(batch.size))
+            taken = (batch.observations, batch.masks, actions, log_policy[games, actions], values)
+            for column, entries in zip(self.decisions, taken, strict=True):
+                column[first_row : first_row + batch.size] = entries
+
+            previous = waiting[games, batch.seats]
+            successors[previous[previous >= 0]] = first_row + games[previous >= 0]
+            waiting[games, batch.seats] = first_row + games
+
+            rewards, done = batch.step(actions)
+            last = done[:, None] & (waiting >= 0)
+            successors[waiting[last]], final_rewards[waiting[last]] = GAME_ENDED, rewards[last]
+            waiting[done] = NONE_YET
+            self.lengths += 1
+            games_ended += int(done.sum())
+            their_actions += int(self.lengths[done].sum())
+            self.lengths[done] = 0
+            draws += int((~rewards[done].any(axis=1)).sum())
+        advantages = np.zeros(len(successors), np.float32)
+        estimate_advantages(
+            self.decisions.values, successors, final_rewards, discount, gae_lambda, advantages
+        )
+        return Rollout(
+            self.decisions,
+            np.flatnonzero(successors != NONE_YET),
+            advantages,
+            games_ended,
+            their_actions,
+            draws,
+        )
+
+    def evaluate(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:
+        """Return the network's log-policy and value in each game."""
+        with torch.no_grad():
+            output = policy_and_value(network, self.batch.observations, self.batch.masks)
+        log_policy, values = (part.cpu().numpy() for part in output)
+        if not np.isfinite(values).all() or np.isnan(log_policy[:, 0]).any():
+            raise FloatingPointError("the network gives NaN or infinity")
+        return log_policy, values
+
+    think = evaluate  # its name in 0.1.0
+
+    def carry_over(self) -> None:
+        """Move the waiting decisions into the first rows."""
+        waiting = self.waiting.reshape(-1)
+        places = np.flatnonzero(waiting >= 0)
+        for column in self.decisions:
+            column[places] = column[waiting[places]]
+        waiting[places] = places
+
+
+@compiled
+def estimate_advantages(
+    values: np.ndarray,
+    successors: np.ndarray,
+    final_rewards: np.ndarray,
+    discount: float,
+    gae_lambda: float,
+    advantages: np.ndarray,
+) -> None:
+    """Write each decision's generalised advantage estimate. A successor always has a higher index."""
+    for decision in range(len(values) - 1, -1, -1):
+        successor = successors[decision]
+        if successor == GAME_ENDED:
+            advantages[decision] = final_rewards[decision] - values[decision]
+        elif successor != NONE_YET:
+            target = discount * (values[successor] + gae_lambda * advantages[successor])
+            advantages[decision] = target - values[decision]
+
+
+def update(
+    network: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    rollout: Rollout,
+    settings: PPOSettings,
+    entropy_weight: float,
+    random: np.random.Generator,
+) -> dict[str, float]:
+    """Descend PPO's clipped loss on one rollout, and return each metric's mean over the minibatches."""
+    decisions, ready = rollout.decisions, rollout.ready
+    returns = rollout.advantages + decisions.values
+    spread = rollout.advantages[ready].std()
+    advantages = (rollout.advantages - rollout.advantages[ready].mean()) / (spread + 1e-4)
+    measured = []
+    for _ in range(settings.epochs):
+        for rows in np.array_split(random.permutation(ready), settings.minibatches):
+            log_policy, values = policy_and_value(
+                network, decisions.observations[rows], decisions.masks[rows]
+            )
+            actions, old_log_probabilities, advantage, target = (
+                torch.from_numpy(column[rows]).to(values.device)
+                for column in (decisions.actions, decisions.log_probabilities, advantages, returns)
+            )
+            log_ratio = log_policy.gather(1, actions[:, None])[:, 0] - old_log_probabilities
+            ratio = log_ratio.exp()
+            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+            policy_loss = -torch.min(ratio * advantage, clipped * advantage).mean()
+            value_loss = (values - target).square().mean()
+            # `softmax`, since `exp` is slow on the huge negative numbers of illegal actions.
+            entropy = -(log_policy.softmax(1) * log_policy).sum(1).mean()
+            loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
+
+            optimiser.zero_grad()
+            loss.backward()
+            gradient_norm = nn.utils.clip_grad_norm_(network.parameters(), settings.max_gradient_norm)
+            if not gradient_norm.isfinite():
+                raise FloatingPointError("the gradient is NaN or infinite")
+            optimiser.step()
+
+            kl, clip_share = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
+            measured.append(
+                [x.item() for x in (policy_loss, value_loss, entropy, kl, clip_share, gradient_norm)]
+            )
+    names = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "gradient_norm")
+    explained = 1 - float(spread) ** 2 / max(float(returns[ready].var()), 1e-8)
+    return dict(zip(names, np.mean(measured, axis=0).tolist(), strict=True)) | {
+        "explained_variance": explained
+    }
+
+
+def game_tensors(self_play: SelfPlay, rank: int) -> Tensors:
+    """Store one rank's games in progress and the decisions that wait in them."""
+    self_play.carry_over()
+    return saving.rank_tensors(rank, self_play.batch, _unfinished(self_play))
+
+
+def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:
+    """Undo `game_tensors`."""
+    arrays = _unfinished(self_play)
+    saving.restore_rank(rank, self_play.batch, arrays, saved)
+    rows = np.arange(self_play.carried).reshape(self_play.waiting.shape)
+    self_play.waiting[:] = np.where(arrays["waiting"], rows, NONE_YET)
+    if not 0 <= arrays["actions"].min() <= arrays["actions"].max() < self_play.batch.game.action_count:
+        raise ValueError("it holds an action that does not exist")
+
+
+def _unfinished(self_play: SelfPlay) -> dict[str, np.ndarray]:
+    carried = {name: column[: self_play.carried] for name, column in self_play.decisions._asdict().items()}
+    return {"waiting": self_play.waiting != NONE_YET, "lengths": self_play.lengths} | carried

@@ -1,0 +1,93 @@
+"""The settings that every run has, and those of each algorithm."""
+
+import dataclasses
+
+from ludix_core.options import Options, option
+
+DEFAULT_MINUTES = 10.0
+LARGEST_ROLLOUT = 2**21
+
+
+@dataclasses.dataclass(frozen=True)
+class RunSettings(Options):
+    """The settings of a run, whatever its algorithm."""
+
+    minutes: float | None = option(
+        None, "How long to train. It is 10 unless steps is given.", within=(0.001, 1_000_000)
+    )
+    steps: int | None = option(
+        None, "How many actions to train for, rounded up to whole updates.", within=(1, 10**15)
+    )
+    seed: int = option(0, "The seed of the first weights, the games and the sampling.", within=(0, 2**63 - 1))
+    checkpoint_every: int | None = option(
+        None,
+        "The steps between checkpoints. By default it is a twentieth of the run, or five minutes.",
+        within=(1, 10**15),
+    )
+    eval_games: int = option(
+        400, "The games that rate each checkpoint against a bot. With 0, none is rated.", within=(0, 100_000)
+    )
+    threads: int = option(1, "The CPU threads for torch. More help only large networks.", within=(1, 256))
+    width: int = option(
+        64, "The width of the built-in network's hidden layers, unless init gives it.", within=(2, 2048)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.minutes is not None and self.steps is not None:
+            raise ValueError("give minutes or steps, not both")
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """Return how far a run has got after `steps` and `seconds`, from 0 at its start to 1 at its end."""
+        return min(
+            1.0, steps / self.steps if self.steps else seconds / (60 * (self.minutes or DEFAULT_MINUTES))
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class PPOSettings(RunSettings):
+    """The settings of a run of PPO."""
+
+    parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
+    horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
+    minibatches: int = option(32, "The number of gradient steps in each epoch.", within=(1, 4096))
+    epochs: int = option(1, "The number of passes over each rollout.", within=(1, 100))
+    learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
+    final_learning_rate: float = option(
+        1e-4,
+        "The learning rate at the end of the run. It changes linearly from learning_rate.",
+        within=(0, 1000),
+    )
+    entropy: float = option(0.03, "The weight of the entropy bonus at the start of the run.", within=(0, 10))
+    final_entropy: float = option(
+        0.005, "The entropy weight at the end of the run. It changes linearly from entropy.", within=(0, 10)
+    )
+    discount: float = option(0.99, "The discount from one of a seat's decisions to its next.", within=(0, 1))
+    gae_lambda: float = option(
+        0.5,
+        "The λ of advantage estimation. Lower trusts the value more, and higher the outcome.",
+        within=(0, 1),
+    )
+    clip: float = option(
+        0.2, "PPO's bound on the relative change in an action's probability.", within=(0, 10)
+    )
+    value_weight: float = option(2.0, "The weight of the value loss.", within=(0, 100))
+    max_gradient_norm: float = option(
+        1.0, "A larger gradient is scaled down to this norm.", within=(0, 1_000_000)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.parallel_games * self.horizon > LARGEST_ROLLOUT:
+            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
+        # Up to six decisions of each game wait for the next rollout.
+        if self.minibatches > (most := self.parallel_games * (self.horizon - 6)):
+            raise ValueError(f"minibatches can be at most {most} with these parallel_games and horizon")
+
+    def learning_rate_at(self, progress: float) -> float:
+        """Return the learning rate when the run has made this `progress`."""
+        return self.learning_rate + progress * (self.final_learning_rate - self.learning_rate)
+
+    def entropy_at(self, progress: float) -> float:
+        """Return the entropy weight when the run has made this `progress`."""
+        return self.entropy + progress * (self.final_entropy - self.entropy)
