@@ -30,7 +30,9 @@ def main() -> None:
     print("| change | steps | score against `tactician` |\n| --- | --- | --- |")
     for name, change in CHANGES.items():
         with tempfile.TemporaryDirectory() as out:
-            run = ludix.train("symbolix", out=out, minutes=minutes, eval_games=0, quiet=True, **change)
+            run = ludix.train(
+                "symbolix", out=out, minutes=minutes, eval_games=0, clock_drills=0, quiet=True, **change
+            )
         own = ludix.evaluate("symbolix", run.network, "tactician", games=2000, seed=1).agents[0]
         interval = "({:.1%}, {:.1%})".format(*own.score_interval)
         print(f"| {name} | {run.steps / 1e6:.1f} M | {own.score:.1%} {interval} |", flush=True)

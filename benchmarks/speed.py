@@ -1,7 +1,6 @@
 """Ludix beside its peers, as ratios taken in one run: make bench"""
 
 import argparse
-import contextlib
 import os
 import statistics
 import subprocess
@@ -9,10 +8,10 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterator
 from pathlib import Path
 
 import contenders as c
+from cores import on_cores
 from matplotlib.figure import Figure
 
 import ludix
@@ -24,21 +23,6 @@ AEC, COPY, LIMIT = "Symbolix AEC loop", "Symbolix copy", "only filling Symbolix'
 SMALL, LARGE, TWO_THREADS = "Symbolix batch of 10,000", "Symbolix batch of 100,000", "the same, two threads"
 LARGE_LIMIT, TWO_THREAD_LIMIT = "only filling the buffers of 100,000", "the same filling, two threads"
 CONNECT_FOUR = "PettingZoo connect_four_v3"
-
-
-@contextlib.contextmanager
-def on_cores(how_many: int) -> Iterator[None]:
-    """Threads started inside, such as JAX's, stay on those cores. Only Linux can pin."""
-    if not hasattr(os, "sched_setaffinity"):
-        print("This system cannot pin to cores, so pgx may use more than one.")
-        yield
-        return
-    usual = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(usual)[:how_many])
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, usual)
 
 
 def race(contenders: list[c.Contender]) -> dict[str, float]:

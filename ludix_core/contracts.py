@@ -4,7 +4,7 @@ Compiled functions take `state`, one record of the game's `STATE`. They check no
 """
 
 from collections.abc import Callable, Hashable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -86,6 +86,21 @@ class Evaluator(Hashable, Protocol):
 
     def evaluate(self, state: State, out: np.ndarray, /) -> None:
         """Write each seat's expected reward into `out`. It may play on in `state`, which is a copy."""
+
+
+class ActionValuer(Hashable, Protocol):
+    """The compiled form of a network that values actions, for self-play and search to call in their loops.
+
+    `weights` and `work` are tuples of arrays of the module's own design. Each thread has its own `work`.
+    """
+
+    def action_values(
+        self, weights: Any, work: Any, observation: np.ndarray, actions: np.ndarray, out: np.ndarray, /
+    ) -> None:
+        """Write at the start of `out` the observer's expected reward after each of its legal `actions`."""
+
+    def encode_sample(self, work: Any, observation: np.ndarray, action: int, out: np.ndarray, /) -> None:
+        """Fill `out` with what the torch form needs to value `action`, in the position just valued."""
 
 
 class ExactSolver(Protocol):

@@ -127,6 +127,14 @@ class Game(abc.ABC):
         """
         return None
 
+    def run_down_clock(self, states: np.ndarray, turns_left: np.ndarray) -> np.ndarray:
+        """Bring each of `states` to `turns_left` turns from a draw by stalling, and say which changed.
+
+        Self-play explores, and so never stalls for long, but an agent that always plays its best action can.
+        Learners use this to meet the clock. By default a game has no such clock, and nothing changes.
+        """
+        return np.zeros(len(states), bool)
+
     def hidden_values(self, state: State) -> np.ndarray:
         """Return what seat 0's observation lacks of `state`, as values from 0 to 1: by default, none."""
         return np.zeros(0, np.float32)

@@ -19,6 +19,15 @@ _GAMES_IN_CACHE = 256
 
 
 @generic
+def list_actions(state: State, out: np.ndarray, rules: Rules) -> int:
+    """Write the legal actions at the start of `out`, and return how many there are."""
+    legal = rules.count_actions(state)
+    for rank in range(legal):
+        out[rank] = rules.nth_action(state, rank)
+    return legal
+
+
+@generic
 def _play_or_forfeit(state: State, action: int, action_count: int, rules: Rules) -> None:
     if 0 <= action < action_count and rules.is_legal(state, action):
         rules.play(state, action)

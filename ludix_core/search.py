@@ -15,22 +15,24 @@ from ludix_core.checks import whole_number
 from ludix_core.compiling import compiled_for
 from ludix_core.contracts import Evaluator, Observation, Rules
 from ludix_core.game import Game
+from ludix_core.loops import list_actions
 from ludix_core.state import reward
 from ludix_core.threads import share_rows
 from ludix_core.tree import (
     DEEPEST_PATH,
-    EXPLORATION,
     GAME_ENDED,
     UNEXPANDED_NODE,
     UNIFORM_SHARE,
-    WIDEST_NODE,
     Tree,
+    TreePolicy,
+    allocate_forest,
     back_up,
     clear,
     descend,
     expand,
     follow_best_edge,
     read_root,
+    tree_of,
 )
 
 __all__ = [
@@ -40,12 +42,14 @@ __all__ = [
     "UNIFORM_SHARE",
     "WIDEST_NODE",
     "SearchResult",
+    "blank_result",
     "evaluator_of",
     "search",
     "search_with",
 ]
 
 MOST_SIMULATIONS = 200_000
+EXPLORATION, WIDEST_NODE = 1.0, 64
 
 
 class SearchResult(NamedTuple):
@@ -86,20 +90,24 @@ def search_with(
         threads: How many threads share the games. It does not change the result.
         skip_forced: Whether to spend nothing on a state with one legal action. Its value is then NaN.
     """
-    simulations = whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
-    if states.dtype != game.rules.STATE or states["over"].any():
-        raise ValueError(f"search starts only from games of {game.name} that are not over")
-    grow_trees, count = _tree_grower(game.rules, game.observation, evaluator), len(states)
-    found = SearchResult(
-        np.zeros(count, np.int64), np.zeros((count, game.action_count), np.float32), np.full(count, np.nan)
-    )
+    found = blank_result(game, states, simulations)
+    grow_trees = _tree_grower(game.rules, game.observation, evaluator)
 
     def work(roots: np.ndarray, *rows: np.ndarray) -> None:
-        tree = Tree.for_budget(game.layout, simulations)
-        grow_trees(roots, simulations, skip_forced, tree, _Leaf.for_game(game), SearchResult(*rows))
+        forest = allocate_forest(game.layout, int(simulations) + 1, TreePolicy(EXPLORATION, WIDEST_NODE))
+        grow_trees(roots, simulations, skip_forced, forest, _Leaf.for_game(game), SearchResult(*rows))
 
     share_rows(work, (states, *found), threads, 1)
     return found
+
+
+def blank_result(game: Game, states: np.ndarray, simulations: int) -> SearchResult:
+    """Check what a search was asked for, and allocate its result."""
+    whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
+    if states.dtype != game.rules.STATE or states["over"].any():
+        raise ValueError(f"search starts only from games of {game.name} that are not over")
+    visits = np.zeros((len(states), game.action_count), np.float32)
+    return SearchResult(np.zeros(len(states), np.int64), visits, np.full(len(states), np.nan))
 
 
 def evaluator_of(game: Game) -> Evaluator:
@@ -135,11 +143,13 @@ class _Leaf(NamedTuple):
 
 @functools.cache
 def _tree_grower(rules: Rules, observation: Observation, evaluator: Evaluator) -> Callable[..., None]:
+    size = observation.LAYOUT.size
+
     @compiled_for(evaluator)
     def grow_trees(
-        roots: np.ndarray, simulations: int, skip_forced: bool, tree: Tree, leaf: _Leaf, found: SearchResult
+        roots: np.ndarray, simulations: int, skip_forced: bool, forest: Tree, leaf: _Leaf, found: SearchResult
     ) -> None:
-        state = leaf.states[0]
+        state, tree = leaf.states[0], tree_of(forest, 0, size)
         for game in range(len(roots)):
             root = roots[game]
             if skip_forced and rules.count_actions(root) == 1:
@@ -153,11 +163,9 @@ def _tree_grower(rules: Rules, observation: Observation, evaluator: Evaluator) -
                 stop = descend(tree, state, rules, observation)
                 # Most nodes are never reached twice, so a node is expanded only on its second visit.
                 while stop == UNEXPANDED_NODE:
-                    actions = leaf.actions[: rules.count_actions(state)]
-                    for rank in range(len(actions)):
-                        actions[rank] = rules.nth_action(state, rank)
+                    actions = leaf.actions[: list_actions(state, leaf.actions, rules)]
                     evaluator.prior_logits(state, actions, leaf.logits)
-                    expand(tree, actions, leaf.logits)
+                    expand(tree, actions, leaf.logits, np.nan)
                     rules.play(state, follow_best_edge(tree, state.to_move))
                     stop = descend(tree, state, rules, observation)
                 if stop == GAME_ENDED:

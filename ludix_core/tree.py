@@ -4,7 +4,7 @@ A node is what its seat to act observes. So no seat in the tree acts on anything
 needs no nodes of its own. Nothing here knows where priors and values come from.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from ludix_core.contracts import Observation, Rules
 from ludix_core.layout import Layout
 from ludix_core.state import State
 
-EXPLORATION = 1.0  # PUCT's constant
 UNIFORM_SHARE = 0.1  # of the prior, so that no action is ruled out
-WIDEST_NODE = 64  # beyond it, the actions with the lowest priors are dropped
 DEEPEST_PATH = 128
 
 # Why a descent stopped.
@@ -31,33 +29,83 @@ _NODE = np.dtype(
         ("total", np.float64),  # of the values backed up, for the seat to act
     ]
 )
-_EDGE = np.dtype([("action", np.int32), ("visits", np.int32), ("prior", np.float32), ("total", np.float32)])
+_EDGE = np.dtype(
+    [
+        ("action", np.int32),
+        ("visits", np.int32),
+        ("pending", np.int32),  # descents that have taken it and not yet backed up
+        ("prior", np.float32),
+        ("guess", np.float32),  # its value before any visit, or NaN if there is none
+        ("total", np.float32),
+    ]
+)
+_HEADER = np.dtype(
+    [
+        ("exploration", np.float64),
+        ("widest_node", np.int64),
+        ("edges_used", np.int64),
+        ("root_edges", np.int64),
+    ]
+)
 _STEP = np.dtype([("node", np.int64), ("edge", np.int64), ("seat", np.int64)])
-_CURSOR = np.dtype([("depth", np.int64), ("node", np.int64), ("edges_used", np.int64)])
+_CURSOR = np.dtype([("depth", np.int64), ("node", np.int64)])
+
+
+class TreePolicy(NamedTuple):
+    """How a tree chooses among actions.
+
+    Attributes:
+        exploration: The constant of PUCT.
+        widest_node: The most edges that a node keeps. The actions with the lowest priors are dropped.
+    """
+
+    exploration: float
+    widest_node: int
 
 
 class Tree(NamedTuple):
-    """The memory of one search, which compiled code cannot allocate for itself."""
+    """The memory of one search tree and one descent into it, which compiled code cannot allocate."""
 
     nodes: np.ndarray  # a hash table
     edges: np.ndarray  # each node's stand together, and the root's come first
-    path: np.ndarray  # the steps of the descent in progress
-    cursor: np.ndarray  # one record, which says where that descent has got to
+    header: np.ndarray  # one record
+    path: np.ndarray  # the steps of the descent so far
+    cursor: np.ndarray  # one record, which says where the descent has got to
     observation: np.ndarray  # of the node that it has got to
     observation_words: np.ndarray  # the same memory as 64-bit words, for hashing
 
-    @classmethod
-    def for_budget(cls, layout: Layout, simulations: int) -> Self:
-        """Allocate a tree with room for `simulations`, in a game whose observations have `layout`."""
-        words = np.zeros(-(-layout.size * layout.dtype.itemsize // 8), np.uint64)
-        return cls(
-            np.empty(2 << (simulations + 1).bit_length(), _NODE),
-            np.empty((simulations + 1) * WIDEST_NODE, _EDGE),
-            np.empty(DEEPEST_PATH, _STEP),
-            np.zeros(1, _CURSOR),
-            words.view(layout.dtype)[: layout.size],
-            words,
-        )
+
+def allocate_forest(
+    layout: Layout, most_nodes: int, policy: TreePolicy, trees: int = 1, descents: int = 1
+) -> Tree:
+    """Allocate some `trees` with some `descents` into each, as stacked arrays for `tree_of` to index."""
+    words = np.zeros((trees * descents, -(-layout.size * layout.dtype.itemsize // 8)), np.uint64)
+    headers = np.zeros((trees, 1), _HEADER)
+    headers["exploration"], headers["widest_node"] = policy
+    return Tree(
+        np.empty((trees, 2 << most_nodes.bit_length()), _NODE),
+        np.empty((trees, most_nodes * policy.widest_node), _EDGE),
+        headers,
+        np.empty((len(words), DEEPEST_PATH), _STEP),
+        np.zeros((len(words), 1), _CURSOR),
+        words.view(layout.dtype),
+        words,
+    )
+
+
+@inlined
+def tree_of(forest: Tree, descent: int, observation_size: int) -> Tree:
+    """Pick one descent and its tree out of a forest. The descents into one tree have consecutive numbers."""
+    tree = descent // (len(forest.path) // len(forest.nodes))
+    return Tree(
+        forest.nodes[tree],
+        forest.edges[tree],
+        forest.header[tree],
+        forest.path[descent],
+        forest.cursor[descent],
+        forest.observation[descent][:observation_size],
+        forest.observation_words[descent],
+    )
 
 
 @inlined
@@ -65,7 +113,7 @@ def clear(tree: Tree) -> None:
     """Empty the tree, ready for another root."""
     for node in tree.nodes:
         node.key = 0
-    tree.cursor[0].depth = tree.cursor[0].edges_used = 0
+    tree.cursor[0].depth = tree.header[0].edges_used = 0
 
 
 @generic
@@ -104,29 +152,40 @@ def _find_node(nodes: np.ndarray, words: np.ndarray) -> tuple[int, bool]:
 def follow_best_edge(tree: Tree, seat: int) -> int:
     """Choose an edge of the current node by PUCT, add it to the path, and return its action.
 
-    An action not yet tried is taken to be as good as its node has been.
+    An edge with no guess of its own starts as good as its node has been.
     """
     cursor = tree.cursor[0]
     node, step, best = tree.nodes[cursor.node], tree.path[cursor.depth], -np.inf
-    exploration, mean = EXPLORATION * np.sqrt(node.visits + 1), node.total / max(node.visits, 1)
+    exploration, mean = (
+        tree.header[0].exploration * np.sqrt(node.visits + 1),
+        node.total / max(node.visits, 1),
+    )
     step.node, step.edge, step.seat = cursor.node, node.first_edge, seat
     for index in range(node.first_edge, node.first_edge + node.edges):
         edge = tree.edges[index]
-        score = (edge.total + mean + exploration * edge.prior) / (edge.visits + 1)
+        start, bonus = mean if np.isnan(edge.guess) else edge.guess, exploration * edge.prior
+        if edge.pending:  # so that descents under way together spread out
+            bonus *= (edge.visits + 1) / (edge.visits + 1 + edge.pending)
+        score = (edge.total + start + bonus) / (edge.visits + 1)
         if score > best:
             step.edge, best = index, score
     cursor.depth += 1
+    tree.edges[step.edge].pending += 1
     return int(tree.edges[step.edge].action)
 
 
 @compiled
-def expand(tree: Tree, actions: np.ndarray, logits: np.ndarray) -> None:
-    """Give the current node an edge for each of the likeliest `actions`. It reorders both arrays."""
-    cursor = tree.cursor[0]
-    node = tree.nodes[cursor.node]
-    node.first_edge, node.edges = cursor.edges_used, min(len(actions), WIDEST_NODE)
-    cursor.edges_used += node.edges
-    edges, total = tree.edges[node.first_edge : cursor.edges_used], 0.0
+def expand(tree: Tree, actions: np.ndarray, logits: np.ndarray, value_of_logit: float) -> None:
+    """Give the current node an edge for each of the likeliest `actions`. It reorders both arrays.
+
+    If the logits are scaled values, `value_of_logit` turns them into the edges' guesses. Otherwise it is NaN.
+    """
+    header, node = tree.header[0], tree.nodes[tree.cursor[0].node]
+    node.first_edge, node.edges = header.edges_used, min(len(actions), header.widest_node)
+    if header.edges_used == 0:
+        header.root_edges = node.edges
+    header.edges_used += node.edges
+    edges, total = tree.edges[node.first_edge : header.edges_used], 0.0
     for rank in range(len(edges)):
         best = rank
         for index in range(rank + 1, len(actions)):
@@ -135,7 +194,8 @@ def expand(tree: Tree, actions: np.ndarray, logits: np.ndarray) -> None:
         actions[rank], actions[best] = actions[best], actions[rank]
         logits[rank], logits[best] = logits[best], logits[rank]
         edge = edges[rank]
-        edge.action, edge.visits, edge.total = actions[rank], 0, 0.0
+        edge.action, edge.visits, edge.pending, edge.total = actions[rank], 0, 0, 0.0
+        edge.guess = logits[rank] * value_of_logit
         edge.prior = np.exp(logits[rank] - logits[0])
         total += edge.prior
     for edge in edges:
@@ -150,6 +210,7 @@ def back_up(tree: Tree, values: np.ndarray) -> None:
         node.visits += 1
         node.total += values[step.seat]
         edge.visits += 1
+        edge.pending -= 1
         edge.total += values[step.seat]
     tree.cursor[0].depth = 0
 
@@ -157,10 +218,11 @@ def back_up(tree: Tree, values: np.ndarray) -> None:
 @compiled
 def read_root(tree: Tree, visits: np.ndarray) -> tuple[int, float]:
     """Write each action's share of the root's visits, and return the most visited action and its value."""
-    root = tree.nodes[tree.path[0].node]
-    best = tree.edges[0]
-    for edge in tree.edges[: root.edges]:
-        visits[edge.action] = edge.visits / root.visits
+    edges, best, total = tree.edges[: tree.header[0].root_edges], tree.edges[0], 0
+    for edge in edges:
+        total += edge.visits
         if edge.visits > best.visits:
             best = edge
+    for edge in edges:
+        visits[edge.action] = edge.visits / total
     return best.action, best.total / best.visits

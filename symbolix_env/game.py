@@ -11,6 +11,7 @@ from symbolix_env import bots, drawing, notation, observation, position, positio
 from symbolix_env.actions import ACTION_COUNT
 from symbolix_env.clicks import SymbolixClicks
 from symbolix_env.options import SymbolixOptions
+from symbolix_env.state import MOVE
 
 
 class Symbolix(Game):
@@ -56,6 +57,12 @@ class Symbolix(Game):
 
     def conceal(self, whole: Position, seat: int | None) -> Position:
         return position.conceal(whole, seat, self.options)
+
+    def run_down_clock(self, states: np.ndarray, turns_left: np.ndarray) -> np.ndarray:
+        quiet_turns = states["quiet_limit"] - turns_left
+        changed = (states["phase"] <= MOVE) & (states["quiet_turns"] <= quiet_turns)
+        states["quiet_turns"][changed] = quiet_turns[changed]
+        return changed
 
     def hidden_values(self, state: State) -> np.ndarray:
         return observation.hidden_values(state)

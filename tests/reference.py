@@ -22,17 +22,19 @@ SECTIONS = {
     """,
     "Agents": "ludix:load_agent ludix:Agent ludix:Turns ludix.agents:OtherOptionsWarning ludix.table:Table",
     "Training": """
-        ludix:train ludix.learners.settings:PPOSettings ludix.trainer.run:Run ludix:TrainingError
+        ludix:train ludix.learners.settings:PPOSettings ludix.learners.settings:TDSettings
+        ludix.trainer.run:Run ludix:TrainingError
         ludix:read_metrics ludix:read_checkpoint ludix.checkpoints:Checkpoint
         ludix.checkpoints:save_checkpoint
     """,
     "Networks": """
         ludix.networks:build_network ludix.networks:policy_and_value ludix.networks:register_network
-        ludix.networks:BuiltInNetwork ludix.networks:NetworkSettings
+        ludix.networks:BuiltInNetwork ludix.networks:NetworkSettings ludix.networks:ValueNetwork
+        ludix_core.contracts:ActionValuer
     """,
     "Evaluation": """
         ludix:evaluate ludix:evaluate_history ludix.arena:Report ludix.arena:AgentResult ludix:exploitability
-        hexrot_env.solver:Solver ludix_core.search:search_with ludix_core.search:SearchResult
+        hexrot_env.solver:Solver ludix:search ludix_core.search:search_with ludix_core.search:SearchResult
     """,
     "Playing and records": """
         ludix:play ludix:replay ludix:load_record ludix:load_records ludix:save_gif ludix_core:Record
@@ -48,7 +50,8 @@ ENTRIES = [entry for entries in SECTIONS.values() for entry in entries.split()]
 TABLE_PAGES = {
     "symbolix_env.options:SymbolixOptions": "symbolix.md#options",
     "hexrot_env.options:HexRotOptions": "hexrot.md#options",
-    "ludix.learners.settings:PPOSettings": "training.md#settings",
+    "ludix.learners.settings:PPOSettings": "training.md#settings-of-ppo",
+    "ludix.learners.settings:TDSettings": "training.md#settings-of-td",
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 import ludix
 from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observation_table, options_table
 from helpers import ROOT
-from ludix.learners.settings import PPOSettings
+from ludix.learners.settings import PPOSettings, TDSettings
 from symbolix_env.features import WIDTH
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -56,5 +56,7 @@ def test_a_games_tables_are_the_codes(name):
 
 
 def test_every_setting_and_metric_is_explained(short_run):
-    assert options_table(PPOSettings) in DOCS["training"] and f"{WIDTH} features" in DOCS["training"]
-    assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(short_run)[-1])
+    assert all(options_table(settings) in DOCS["training"] for settings in (PPOSettings, TDSettings))
+    assert f"{WIDTH} features" in DOCS["learning"]
+    for run in (short_run, ludix.train("hexrot", algorithm="td", steps=1, eval_games=0, quiet=True)):
+        assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(run)[-1])

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 import ludix
 from helpers import SOME_OPTIONS
 from ludix.agents import OtherOptionsWarning
-from ludix.agents.pretrained import FOLDER
+from ludix.agents.pretrained import EXPERTS, FOLDER, expert_checkpoint
 from ludix.arena.seating import seatings
 
 
@@ -219,3 +219,26 @@ def test_each_pretrained_file_is_small_says_how_it_was_made_and_is_chosen_for_it
             warnings.simplefilter("error", OtherOptionsWarning)
             result = ludix.evaluate(saved.game, "pretrained", "greedy", games=600).agents[0]
         assert result.score_interval[0] > 1.5 / saved.game.players
+
+
+@pytest.mark.filterwarnings("ignore::ludix.agents.OtherOptionsWarning")
+@pytest.mark.parametrize(("name", "options"), SOME_OPTIONS, ids=str)
+def test_expert_and_master_play_under_any_options(name, options):
+    result = ludix.evaluate(name, "expert", "random", games=60, **options).agents[0]
+    assert result.wins > 4 * result.losses or result.score > 0.6
+    env = ludix.make_env(name, **options)
+    env.reset(seed=0)
+    assert ludix.load_agent("master", env).act(env) in env.legal_moves().values()
+
+
+def test_each_expert_says_how_it_was_made_is_chosen_for_its_options_and_beats_pretrained():
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*.safetensors")) < 10_000_000
+    shipped = [ludix.read_checkpoint(path) for path in sorted(EXPERTS.iterdir())]
+    assert len(shipped) == 4
+    for saved in shipped:
+        assert "--algorithm td" in saved.training["command"] and saved.training["steps"] > 10**6
+        assert expert_checkpoint(saved.game).path == saved.path
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", OtherOptionsWarning)
+            result = ludix.evaluate(saved.game, "expert", "pretrained", games=300).agents[0]
+        assert result.score_interval[0] > 1 / saved.game.players

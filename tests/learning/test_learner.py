@@ -7,7 +7,7 @@ import torch
 import ludix
 import tiny_games
 from helpers import SOME_OPTIONS, is_over, random_game
-from ludix.learners.ppo import GAME_ENDED, NONE_YET, SelfPlay, estimate_advantages
+from ludix.learners.ppo import GAME_ENDED, NONE_YET, ClockDrill, SelfPlay, estimate_advantages
 from ludix.networks import SymbolixNetwork, build_network, policy_and_value
 from ludix.networks.symbolix import action_features
 from ludix_core import Batch
@@ -158,3 +158,25 @@ def test_any_bytes_at_all_are_safe_for_the_symbolix_network():
         assert network(torch.from_numpy(observations), torch.ones(100, 511))[0].shape == (100, 511)
     with pytest.raises(ValueError, match="shape"):
         network(torch.zeros(2, 100), torch.ones(2, 511))
+
+
+def test_a_drill_ends_only_the_decision_that_stalls_and_leaves_the_games_alone():
+    game, random = ludix.make_game("symbolix"), np.random.default_rng(0)
+    self_play = SelfPlay(Batch(game, 64, seed=0), horizon=16, drill=ClockDrill(share=1, reward=-0.25))
+    rollout = self_play.collect(build_network(game), random, 0.0, 0.0)
+    decisions = [column[rollout.ready] for column in rollout.decisions]
+    seen, returns = LAYOUT.split(decisions[0]), (rollout.advantages + rollout.decisions.values)[rollout.ready]
+    starts_turn, turns_left = seen["phase"][:, 0] == 1, seen["turns_left"] @ 2 ** np.arange(14)
+    assert set(turns_left[starts_turn]) == {1, 2} and set(turns_left[~starts_turn]) == {100}
+    stalled = returns.round(3) == -0.25
+    assert stalled.sum() > 50 and (starts_turn & (decisions[2] < 366))[stalled].all()
+    assert not returns[~stalled].round(3).any() and (starts_turn & ~stalled).sum() > 50
+    assert rollout.games_ended == 0 and self_play.batch.snapshot()["quiet_turns"].max() < 20
+
+
+def test_drills_teach_the_best_action_to_keep_the_game_going():
+    def draws(**settings):
+        run = ludix.train("symbolix", init="pretrained", **QUICK | settings)
+        return ludix.evaluate("symbolix", run, run, games=100).agents[0].draws
+
+    assert draws(clock_drills=0.1) < draws(clock_drills=0) / 2

@@ -247,7 +247,7 @@ def test_settings_files_as_people_save_them():
         ("seed = ", "line 1|end of document"),
         ("[ppo]\nclip = 0.1", "top level"),
         ("seed = 'one'", "seed must be a whole number"),
-        ("format_version = 2", "newer"),
+        ("format_version = 3", "newer"),
         ("seed = " + "[" * 5000 + "]" * 5000, "nested"),
         ("#" * 20_000, "limit"),
     ],
@@ -266,21 +266,20 @@ def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
     assert len(log.plotted) <= 2000 and len(ludix.read_metrics(tmp_path)) == 5000
 
 
-def test_two_ranks_play_their_own_games_and_end_with_the_same_weights():
+@pytest.mark.parametrize("algorithm", ["ppo", "td"])
+def test_two_ranks_play_their_own_games_and_end_with_the_same_weights(algorithm):
     Path("job.py").write_text(f"""
 import os, pathlib, json, torch.distributed, ludix
 torch.distributed.init_process_group("gloo")
-run = ludix.train("hexrot", out="run", steps=2048, checkpoint_every=1024, **{SMALL})
+run = ludix.train("hexrot", out="run", steps=2048, checkpoint_every=1024, algorithm="{algorithm}", **{SMALL})
 run = ludix.train("hexrot", out="run", steps=4096, resume=True)
 weights = {{name: tensor.tolist() for name, tensor in run.network.state_dict().items()}}
 pathlib.Path(os.environ["RANK"] + ".json").write_text(json.dumps(weights))
 torch.distributed.barrier()
 torch.distributed.destroy_process_group()
 """)
-    for program in (
-        ["job.py"],
-        ["-m", "ludix", "train", "hexrot", "--steps", "1024", "--out", "command", *FLAGS],
-    ):
+    command = f"-m ludix train hexrot --algorithm {algorithm} --steps 1024 --out command".split()
+    for program in (["job.py"], [*command, *FLAGS]):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         launcher = [
@@ -322,3 +321,13 @@ def test_the_self_play_script():
     ]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert float(output.split("against greedy")[1].split("%")[0]) > 80
+
+
+def test_training_symbolix_by_ppo_ends_by_naming_the_stronger_command(cli):
+    output = cli("train", "symbolix", "--players", 3, "--steps", 1, *FLAGS, "--eval-games", 1)[1]
+    assert output.splitlines()[-1].endswith("run: ludix train symbolix --players 3 --algorithm td")
+
+
+def test_settings_of_version_1_have_no_clock_drills():
+    Path("old.toml").write_text("format_version = 1")
+    assert train(config="old.toml").settings.clock_drills == 0 < train().settings.clock_drills

@@ -87,8 +87,11 @@ def test_resampling_keeps_what_a_seat_knows_and_depends_on_nothing_else(options)
     assert changed > 5
 
 
-@pytest.mark.parametrize("name", ["greedy", "tactician", "search:60", "pretrained"])
-@pytest.mark.filterwarnings("ignore:pretrained plays under")
+@pytest.mark.parametrize(
+    "name",
+    ["greedy", "tactician", "search:60", "pretrained", "expert", "search:30:expert", "search:30:pretrained"],
+)
+@pytest.mark.filterwarnings("ignore::ludix.agents.OtherOptionsWarning")
 def test_agents_do_not_depend_on_what_is_hidden(name):
     options, compared = HIDING[3], 0
     agent = ludix.load_agent(name, symbolix_env.env(**options))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ludix.checkpoints import read_checkpoint
     from ludix.playing import play, replay
     from ludix.replays import load_record, load_records, save_gif
+    from ludix.searching import search
     from ludix.solving import exploitability
     from ludix.trainer.metrics import read_metrics
     from ludix.trainer.run import TrainingError, train
@@ -40,6 +41,7 @@ __all__ = [
     "register_game",
     "replay",
     "save_gif",
+    "search",
     "train",
 ]
 _HOMES = {
@@ -48,6 +50,7 @@ _HOMES = {
     "checkpoints": ("read_checkpoint",),
     "playing": ("play", "replay"),
     "replays": ("load_record", "load_records", "save_gif"),
+    "searching": ("search",),
     "solving": ("exploitability",),
     "trainer.metrics": ("read_metrics",),
     "trainer.run": ("TrainingError", "train"),

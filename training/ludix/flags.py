@@ -40,10 +40,12 @@ class Parser(argparse.ArgumentParser):
 
     def add_options(self, title: str, options_type: type[Options]) -> None:
         """Add a flag for each field of `options_type`, under `title` in the help."""
-        group = self.add_argument_group(title)
+        group, shared = self.add_argument_group(title), []
         for field in dataclasses.fields(options_type):
             flag, kind = "--" + field.name.replace("_", "-"), value_type(field)
-            if flag in self._option_string_actions:  # two games may share an option
+            if flag in self._option_string_actions:  # two games or two algorithms may share an option
+                shared.append(flag + ("" if field.default is None else f" (default: {field.default})"))
+                group.description = f"It also takes {', '.join(shared)}."
                 continue
             meaning = field.metadata["meaning"] + (
                 "" if field.default in (None, False) else f" (default: {field.default})"

@@ -12,6 +12,7 @@ from ludix_core import Game, GameEnv
 from ludix_core.checks import brief, known_name
 
 GAMES: dict[str, type[Game]] = {}
+STRONGER_WITH_TD = ("symbolix",)  # than with PPO, the default
 
 
 def register_game(game_type: type[Game]) -> None:

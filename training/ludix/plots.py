@@ -32,7 +32,11 @@ def plot_curves(metrics: Sequence[dict[str, Any]], opponent: str, path: Path) ->
     figure = Figure((9, 5.5), layout="constrained")
     titles = {
         "score": f"score against {opponent}",
-        "entropy": "entropy",
+        **(
+            {"entropy": "entropy"}
+            if "entropy" in (metrics[-1] if metrics else {})
+            else {"value_loss": "value loss"}
+        ),
         "explained_variance": "explained variance",
         "game_length": "actions in a game",
     }

@@ -10,8 +10,8 @@ from typing import Any
 
 from ludix.agents.base import Agent
 from ludix.agents.perfect import PerfectAgent
-from ludix.agents.pretrained import pretrained_checkpoint
-from ludix.agents.scripted import Bot, FunctionAgent, RandomAgent, SearchAgent, bot_names
+from ludix.agents.pretrained import MASTER_SIMULATIONS, expert_checkpoint, pretrained_checkpoint
+from ludix.agents.scripted import Bot, FunctionAgent, RandomAgent, SearchAgent, SearchingAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES, game_of
 from ludix_core import Game
@@ -55,13 +55,24 @@ def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
     if word == "search":
         return SearchAgent(word, game)
     if word.startswith("search:"):
-        budget: Any = word.removeprefix("search:").strip()
-        return SearchAgent(word, game, int(budget) if re.fullmatch("[0-9]{1,20}", budget) else budget)
+        _, typed, *guide = (part.strip() for part in name.split(":", 2))
+        budget: Any = int(typed) if re.fullmatch("[0-9]{1,20}", typed) else typed
+        if not guide:
+            return SearchAgent(word, game, budget)
+        if guide[0].lower().startswith("search:"):
+            raise ValueError(f"search needs a network as its guide, not another search: {brief(name)}")
+        return guided_search(name.strip(), _find(guide[0], game, temperature, network), budget)
     if word == "pretrained":
         return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
     path = os.path.expanduser(name)  # noqa: PTH111 (Path's version raises for an unknown user)
     if name and os.path.exists(path):  # noqa: PTH110 (and Path's for a name that is too long)
         return _of_checkpoint(name, read_checkpoint(path), game, temperature, network)
+    # After paths, since a run's folder could have these names before they were built in.
+    if word == "expert":
+        return _of_checkpoint(word, expert_checkpoint(game), game, temperature, network)
+    if word == "master":
+        expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, network)
+        return guided_search(word, expert, MASTER_SIMULATIONS[game.name])
     if re.fullmatch(r"\w[\w.]*:[\w.]+", name):
         return _adapt(_import(name), name, game, temperature)
     if not isinstance(source, str) or re.search(r"[/\\.]", name):
@@ -69,7 +80,20 @@ def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
     for other in GAMES.values():
         if other.bots and word in other.bots.NAMES:
             raise ValueError(f"the agent {word!r} plays {other.name}, not {game.name}")
-    raise unknown("agent", name, ["random", *bot_names(game), "perfect", "search", "pretrained"])
+    raise unknown(
+        "agent", name, ["random", *bot_names(game), "perfect", "search", "pretrained", "expert", "master"]
+    )
+
+
+def guided_search(name: str, guide: Agent, simulations: int) -> SearchingAgent:
+    """Make the agent that searches with the network of `guide`, or raise `ValueError` if it has none."""
+    from ludix.agents.guided import GuidedSearchAgent
+    from ludix.agents.network import NetworkAgent
+
+    guide = guide.guide if isinstance(guide, GuidedSearchAgent) else guide
+    if not isinstance(guide, NetworkAgent):
+        raise ValueError(f"search needs a network as its guide, and the agent {guide.name!r} has none")
+    return GuidedSearchAgent(name, guide.game, guide, simulations)
 
 
 def _import(name: str) -> Any:

@@ -17,10 +17,14 @@ class NetworkAgent(Agent):
         self.network, self.temperature = network, temperature
 
     def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.evaluate(turns.observations, turns.masks)
+
+    def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the network's log-policy and values on the CPU, with no gradient and in evaluation mode."""
         was_training = self.network.training
         try:
             with torch.no_grad():
-                log_policy, values = policy_and_value(self.network.eval(), turns.observations, turns.masks)
+                log_policy, values = policy_and_value(self.network.eval(), observations, masks)
         finally:
             self.network.train(was_training)
         if log_policy[:, 0].isnan().any():

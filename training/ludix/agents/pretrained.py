@@ -1,11 +1,15 @@
 """The agents that ship with the package."""
 
 from pathlib import Path
+from typing import Any
 
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix_core import Game
 
 FOLDER = Path(__file__).parent / "weights"
+EXPERTS = FOLDER / "experts"
+# The budget of `master`, which keeps a move under 50 ms on one core.
+MASTER_SIMULATIONS = {"symbolix": 600, "hexrot": 400}
 
 # What a difference in each option costs when choosing among the shipped agents; any other costs 1.
 _WEIGHT = {"max_card": 100, "players": 8, "level": 4}
@@ -17,6 +21,25 @@ def pretrained_checkpoint(game: Game) -> Checkpoint:
     if not shipped:
         raise ValueError(f"there is no pretrained agent for {game.name}")
     return min(shipped, key=lambda checkpoint: _distance(checkpoint.game, game))
+
+
+def expert_checkpoint(game: Game) -> Checkpoint:
+    """Return the shipped pattern network nearest to `game`. A game that has none gets `pretrained`."""
+    shipped = [read_checkpoint(path) for path in sorted(EXPERTS.glob(f"{game.name}-*.safetensors"))]
+    if not shipped:
+        return pretrained_checkpoint(game)
+    return min(shipped, key=lambda checkpoint: _distance_of_expert(checkpoint.game.options, game.options))
+
+
+def _distance_of_expert(trained: Any, wanted: Any) -> tuple[bool, ...]:
+    """List the ways in which an expert may not fit, the worst first. It knows only what it has met."""
+    return (
+        (trained.players > 2) != (wanted.players > 2),
+        wanted.cards_dealt > 0 == trained.cards_dealt,
+        wanted.has_special_tiles > trained.has_special_tiles,
+        trained.level != wanted.level,
+        trained.cards_dealt > wanted.cards_dealt,
+    )
 
 
 def _distance(trained: Game, wanted: Game) -> float:

@@ -9,7 +9,7 @@ from ludix.agents.base import Agent, Turns
 from ludix_core import Game
 from ludix_core.checks import whole_number
 from ludix_core.loops import bot_loops
-from ludix_core.search import MOST_SIMULATIONS, evaluator_of, search
+from ludix_core.search import MOST_SIMULATIONS, SearchResult, evaluator_of, search, search_with
 from ludix_core.threads import usable_cores
 
 DEFAULT_SIMULATIONS = 2000
@@ -60,16 +60,39 @@ def bot_names(game: Game) -> tuple[str, ...]:
     return game.bots.NAMES if game.bots else ()
 
 
-class SearchAgent(Agent):
-    """The agent `search`, which runs `simulations` of tree search guided by the bots' heuristics."""
+class SearchingAgent(Agent):
+    """An agent that runs `simulations` of some tree search for each decision."""
 
-    def __init__(self, name: str, game: Game, simulations: int = DEFAULT_SIMULATIONS) -> None:
+    def __init__(self, name: str, game: Game, simulations: int) -> None:
         super().__init__(name, game)
         self.simulations = whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
+
+    def search(self, game: Game, states: np.ndarray) -> SearchResult:
+        """Search from each of `states`, which have been resampled for the seat to act."""
+        raise NotImplementedError
+
+    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray]:
+        found = self.search(turns.game, turns.imagined_states)
+        return found.visits, found.values
+
+
+def search_threads() -> int:
+    """Return how many threads share the games of a search."""
+    return min(usable_cores(), 8)
+
+
+class SearchAgent(SearchingAgent):
+    """The agent `search`, which is guided by the heuristics of the game's bots."""
+
+    def __init__(self, name: str, game: Game, simulations: int = DEFAULT_SIMULATIONS) -> None:
+        super().__init__(name, game, simulations)
         evaluator_of(game)  # refuses now, and not at the first move
 
+    def search(self, game: Game, states: np.ndarray) -> SearchResult:
+        return search_with(evaluator_of(game), game, states, self.simulations, search_threads())
+
     def choose(self, turns: Turns) -> np.ndarray:
-        return search(turns.game, turns.imagined_states, self.simulations, min(usable_cores(), 8))
+        return search(turns.game, turns.imagined_states, self.simulations, search_threads())
 
 
 class FunctionAgent(Agent):

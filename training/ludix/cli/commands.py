@@ -6,11 +6,14 @@ from typing import Any
 
 import ludix
 from ludix.flags import Parser, UsageError, typed
-from ludix.learners.settings import PPOSettings
+from ludix.games import STRONGER_WITH_TD
+from ludix.learners.settings import PPOSettings, TDSettings
+from ludix.trainer.plan import Plan
+from ludix_core import Game
 from ludix_core.checks import printable
 
 _AGENTS = (
-    "random, greedy, tactician, perfect, search[:BUDGET], pretrained, "
+    "random, greedy, tactician, perfect, search[:BUDGET[:AGENT]], pretrained, expert, master, "
     "a run's folder, a checkpoint or module:name"
 )
 _TEMPERATURE = "above 0, checkpoints sample their actions"
@@ -18,16 +21,18 @@ _TEMPERATURE = "above 0, checkpoints sample their actions"
 
 def train(parser: Parser, words: list[str]) -> int:
     """Train an agent by self-play, then rate it against the bots."""
+    parser.add_argument("--algorithm", metavar="{ppo,td}", help="td learns Symbolix best (default: ppo)")
     parser.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/GAME-N)")
     parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags override it")
     parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
     parser.add_argument(
-        "--init", metavar="FROM", help="start from the weights of a run, a checkpoint or pretrained"
+        "--init", metavar="FROM", help="start from the weights of a run, a checkpoint, pretrained or expert"
     )
     parser.add_argument("--device", help="cpu, cuda or mps (default: cpu)")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     parser.add_game()
-    parser.add_options("settings", PPOSettings)
+    parser.add_options("settings of ppo", PPOSettings)
+    parser.add_options("settings of td", TDSettings)
     run = ludix.train(**parser.read(words))
     if run.is_writer:
         print(f"Saved {printable(str(run.latest))} after {run.steps:,} steps.")
@@ -39,7 +44,13 @@ def train(parser: Parser, words: list[str]) -> int:
         from ludix.scripting import rate_against_bots
 
         rate_against_bots(run.game, run.network, 5 * run.settings.eval_games)
+        if run.game.name in STRONGER_WITH_TD and run.settings.algorithm != "td":
+            print(f"For a stronger agent in the same time, run: {_with_td(run.game)}")
     return 0
+
+
+def _with_td(game: Game) -> str:
+    return Plan(game, TDSettings()).as_command().replace(" --seed 0", "")
 
 
 def evaluate(parser: Parser, words: list[str]) -> int:

@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from ludix_core import Game
+
 Tensors = dict[str, torch.Tensor]
 
 GAME_SEEDS = 4  # the purpose, for `spawn_seeds`, of the seeds of a learner's games
@@ -25,7 +27,7 @@ class Peers(Protocol):
 
 
 class Learner(Protocol):
-    """A learning algorithm, built as `Learner(game, settings, network, peers)`.
+    """A learning algorithm, with the games that it has in progress.
 
     It trains the network in place, and knows nothing of folders, clocks or signals.
 
@@ -34,6 +36,12 @@ class Learner(Protocol):
     """
 
     steps_per_update: int
+
+    def __init__(self, game: Game, settings: Any, network: nn.Module, peers: Peers) -> None: ...
+
+    @staticmethod
+    def new_network(game: Game, settings: Any) -> nn.Module:
+        """Build the network that a run of `game` starts with, unless its user gives one."""
 
     def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
         """Play, learn from it, and return the metrics. A NaN raises `FloatingPointError`.

@@ -15,10 +15,11 @@ from ludix.agents.base import sample
 from ludix.learners import saving
 from ludix.learners.base import GAME_SEEDS, Peers, Tensors
 from ludix.learners.settings import PPOSettings
-from ludix.networks import policy_and_value
+from ludix.networks import build_network, policy_and_value
 from ludix_core import Batch, Game
 from ludix_core.chance import spawn_seeds
 from ludix_core.compiling import compiled
+from ludix_core.state import NOBODY
 
 # In place of a decision's index.
 NONE_YET, GAME_ENDED = -1, -2
@@ -32,8 +33,14 @@ class PPO:
         self.synchronised = peers.synchronised(network)
         self.optimiser = torch.optim.Adam(network.parameters(), eps=1e-6)
         seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
-        self.self_play = SelfPlay(Batch(game, settings.parallel_games, seed), settings.horizon)
+        drill = ClockDrill(settings.clock_drills, settings.stalling_reward) if settings.clock_drills else None
+        self.self_play = SelfPlay(Batch(game, settings.parallel_games, seed), settings.horizon, drill)
         self.steps_per_update = settings.parallel_games * settings.horizon
+
+    @staticmethod
+    def new_network(game: Game, settings: PPOSettings) -> nn.Module:
+        """Build the game's default network."""
+        return build_network(game, settings.width)
 
     def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
         """Collect one rollout, learn from it, and return the metrics."""
@@ -89,11 +96,41 @@ class Rollout(NamedTuple):
     draws: int
 
 
+class ClockDrill(NamedTuple):
+    """Practice at a game's draw clock, for a `share` of the decisions.
+
+    Sampling always ends a stand-off, so in self-play waiting costs nothing and the clock never runs out. The
+    longer a policy trains, the more surely its best action waits, and so draws. In a drill the mover is shown
+    its last turn before the draw. If it waits, that decision ends with `reward`. The game itself goes on.
+    """
+
+    share: float
+    reward: float
+
+    def show_short_clocks(self, batch: Batch, random: np.random.Generator) -> np.ndarray:
+        """Choose games to drill, change their observations until the next step, and return them."""
+        games = np.flatnonzero(random.random(batch.size) < self.share)
+        states = batch.snapshot(games)
+        changed = batch.game.run_down_clock(states, 1 + random.integers(batch.game.players, size=len(games)))
+        for game, state in zip(games[changed], states[changed], strict=True):
+            batch.game.observation.observe(state, int(state["to_move"]), batch.observations[game])
+        return games[changed]
+
+    def which_stall(self, batch: Batch, games: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """Return those of `games` whose action would let a clock on its last turn run out."""
+        states = batch.snapshot(games)
+        batch.game.run_down_clock(states, np.ones(len(games), np.int64))
+        for row, game in enumerate(games):
+            batch.game.loops.try_action(states[row : row + 1], actions[game])
+        return games[states["over"] & (states["winner"] == NOBODY)]
+
+
 class SelfPlay:
     """Games in progress, in which one network plays every seat."""
 
-    def __init__(self, batch: Batch, horizon: int) -> None:
+    def __init__(self, batch: Batch, horizon: int, drill: ClockDrill | None = None) -> None:
         self.batch, self.horizon = batch, horizon
+        self.drill = drill if type(batch.game).run_down_clock is not Game.run_down_clock else None
         # The first rows carry each game's waiting decisions over, one row a seat.
         self.carried = batch.size * batch.game.players
         rows = self.carried + batch.size * horizon
@@ -117,6 +154,7 @@ class SelfPlay:
         final_rewards = np.zeros(len(successors), np.float32)
         games_ended = their_actions = draws = 0
         for first_row in range(self.carried, len(successors), batch.size):
+            drilled = self.drill.show_short_clocks(batch, random) if self.drill else games[:0]
             log_policy, values = self.evaluate(network)
             actions = sample(log_policy, batch.masks, random.random(batch.size))
             taken = (batch.observations, batch.masks, actions, log_policy[games, actions], values)
@@ -126,6 +164,13 @@ class SelfPlay:
             previous = waiting[games, batch.seats]
             successors[previous[previous >= 0]] = first_row + games[previous >= 0]
             waiting[games, batch.seats] = first_row + games
+            if self.drill:
+                stalled = self.drill.which_stall(batch, drilled, actions)
+                successors[first_row + stalled], final_rewards[first_row + stalled] = (
+                    GAME_ENDED,
+                    self.drill.reward,
+                )
+                waiting[stalled, batch.seats[stalled]] = NONE_YET
 
             rewards, done = batch.step(actions)
             last = done[:, None] & (waiting >= 0)
@@ -241,7 +286,7 @@ def update(
 def game_tensors(self_play: SelfPlay, rank: int) -> Tensors:
     """Store one rank's games in progress and the decisions that wait in them."""
     self_play.carry_over()
-    return saving.rank_tensors(rank, self_play.batch, _unfinished(self_play))
+    return saving.rank_tensors(rank, self_play.batch.game, self_play.batch.snapshot(), _unfinished(self_play))
 
 
 def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:
@@ -250,8 +295,6 @@ def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:
     saving.restore_rank(rank, self_play.batch, arrays, saved)
     rows = np.arange(self_play.carried).reshape(self_play.waiting.shape)
     self_play.waiting[:] = np.where(arrays["waiting"], rows, NONE_YET)
-    if not 0 <= arrays["actions"].min() <= arrays["actions"].max() < self_play.batch.game.action_count:
-        raise ValueError("it holds an action that does not exist")
 
 
 def _unfinished(self_play: SelfPlay) -> dict[str, np.ndarray]:

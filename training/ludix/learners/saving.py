@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ludix.learners.base import Tensors
-from ludix_core import Batch
+from ludix_core import Batch, Game
 from ludix_core.files import parse_json
 
 
@@ -35,22 +35,28 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
     optimiser.load_state_dict(state)
 
 
-def rank_tensors(rank: int, batch: Batch, arrays: dict[str, np.ndarray]) -> Tensors:
-    """Store one rank's games in progress, and its other `arrays`."""
-    positions = json.dumps([batch.position(game) for game in range(batch.size)]).encode()
-    games = {"positions": np.frombuffer(positions, np.uint8), "streams": batch.streams.copy().view(np.int64)}
+def rank_tensors(rank: int, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:
+    """Store one rank's games in progress, and its other `arrays`, among which are its `actions`."""
+    positions = json.dumps([game.position(state) for state in states]).encode()
+    games = {
+        "positions": np.frombuffer(positions, np.uint8),
+        "streams": states["stream"].copy().view(np.int64),
+    }
     return {f"rank{rank}/{name}": torch.tensor(array) for name, array in (games | arrays).items()}
 
 
-def restore_rank(rank: int, batch: Batch, arrays: dict[str, np.ndarray], saved: Tensors) -> None:
-    """Undo `rank_tensors`, in place. A rank that the saved run did not have keeps its new games."""
+def restore_rank(rank: int, batch: Batch, arrays: dict[str, np.ndarray], saved: Tensors) -> bool:
+    """Undo `rank_tensors`, in place. Return False, and change nothing, if the saved run had fewer ranks."""
     prefix = f"rank{rank}/"
     if rank and prefix + "positions" not in saved:
-        return
+        return False
     batch.set_positions(parse_json(_take(saved, prefix + "positions", None).numpy().tobytes().decode()))
     batch.streams[:] = _take(saved, prefix + "streams", (batch.size,)).long().numpy().view(np.uint64)
     for name, array in arrays.items():
         array[...] = _take(saved, prefix + name, array.shape).numpy()
+    if not 0 <= arrays["actions"].min() <= arrays["actions"].max() < batch.game.action_count:
+        raise ValueError("it holds an action that does not exist")
+    return True
 
 
 def _take(saved: Tensors, name: str, shape: tuple[int, ...] | None) -> torch.Tensor:

@@ -1,6 +1,7 @@
 """The settings that every run has, and those of each algorithm."""
 
 import dataclasses
+from typing import ClassVar
 
 from ludix_core.options import Options, option
 
@@ -11,6 +12,8 @@ LARGEST_ROLLOUT = 2**21
 @dataclasses.dataclass(frozen=True)
 class RunSettings(Options):
     """The settings of a run, whatever its algorithm."""
+
+    algorithm: ClassVar[str]
 
     minutes: float | None = option(
         None, "How long to train. It is 10 unless steps is given.", within=(0.001, 1_000_000)
@@ -37,6 +40,11 @@ class RunSettings(Options):
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
 
+    @property
+    def torch_threads(self) -> int:
+        """The number of threads that torch itself should use."""
+        return self.threads
+
     def progress(self, steps: int, seconds: float) -> float:
         """Return how far a run has got after `steps` and `seconds`, from 0 at its start to 1 at its end."""
         return min(
@@ -47,6 +55,8 @@ class RunSettings(Options):
 @dataclasses.dataclass(frozen=True)
 class PPOSettings(RunSettings):
     """The settings of a run of PPO."""
+
+    algorithm: ClassVar[str] = "ppo"
 
     parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
     horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
@@ -75,6 +85,14 @@ class PPOSettings(RunSettings):
     max_gradient_norm: float = option(
         1.0, "A larger gradient is scaled down to this norm.", within=(0, 1_000_000)
     )
+    clock_drills: float = option(
+        0.02,
+        "The share of decisions that are shown a draw by stalling one turn away, in games that have one.",
+        within=(0, 1),
+    )
+    stalling_reward: float = option(
+        -0.5, "What a drilled decision gets for letting the clock run out.", within=(-1, 1)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,3 +109,60 @@ class PPOSettings(RunSettings):
     def entropy_at(self, progress: float) -> float:
         """Return the entropy weight when the run has made this `progress`."""
         return self.entropy + progress * (self.final_entropy - self.entropy)
+
+
+@dataclasses.dataclass(frozen=True)
+class TDSettings(RunSettings):
+    """The settings of a run of TD(λ)."""
+
+    algorithm: ClassVar[str] = "td"
+
+    threads: int = option(
+        0,
+        "The CPU threads of each rank, which never change the result. With 0 it uses every core.",
+        within=(0, 256),
+    )
+    parallel_games: int = option(128, "The number of games that each rank plays at once.", within=(1, 65_536))
+    horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
+    minibatches: int = option(8, "The number of gradient steps that share each rollout.", within=(1, 4096))
+    learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
+    final_learning_rate: float = option(
+        0.0,
+        "The learning rate at the end of the run. It changes linearly from learning_rate.",
+        within=(0, 1000),
+    )
+    discount: float = option(
+        0.995, "The discount from one decision to the one that gives its target.", within=(0, 1)
+    )
+    td_lambda: float = option(
+        0.7, "The λ of the targets. Lower trusts the next value more, and higher the outcome.", within=(0, 1)
+    )
+    softmax_temperature: float = option(
+        0.02, "Self-play samples from a softmax of the values divided by this.", within=(0.0001, 1000)
+    )
+    random_share: float = option(
+        0.01, "The share of actions that are chosen uniformly instead.", within=(0, 1)
+    )
+    clock_drills: float = option(
+        0.004,
+        "The share of decisions before which a draw by stalling is brought near, in games that have one.",
+        within=(0, 1),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (decisions := self.parallel_games * self.horizon) > LARGEST_ROLLOUT:
+            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
+        if self.minibatches > decisions:
+            raise ValueError(f"minibatches can be at most {decisions} with these parallel_games and horizon")
+
+    @property
+    def torch_threads(self) -> int:
+        return 1  # sums in torch depend on its threads, so the others all play
+
+    def learning_rate_at(self, progress: float) -> float:
+        """Return the learning rate when the run has made this `progress`."""
+        return self.learning_rate + progress * (self.final_learning_rate - self.learning_rate)
+
+
+ALGORITHMS: dict[str, type[RunSettings]] = {each.algorithm: each for each in (PPOSettings, TDSettings)}

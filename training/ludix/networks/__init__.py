@@ -7,16 +7,22 @@ from ludix.networks.flat import FlatNetwork
 from ludix.networks.hexrot import HexRotNetwork
 from ludix.networks.registry import network_of_kind, register_network
 from ludix.networks.symbolix import SymbolixNetwork
+from ludix.networks.symbolix_patterns import PatternNetwork
+from ludix.networks.values import FlatValueNetwork, ValueNetwork
 from ludix_core import Game
 
 __all__ = [
     "DEFAULT_KINDS",
+    "DEFAULT_VALUE_KINDS",
     "WIDEST",
     "BuiltInNetwork",
     "FlatNetwork",
+    "FlatValueNetwork",
     "HexRotNetwork",
     "NetworkSettings",
+    "PatternNetwork",
     "SymbolixNetwork",
+    "ValueNetwork",
     "build_network",
     "policy_and_value",
     "register_network",
@@ -24,6 +30,8 @@ __all__ = [
 
 # Only new networks go by this: a checkpoint names its own kind. Any other game gets "flat".
 DEFAULT_KINDS = {"symbolix": "symbolix_lines", "hexrot": "hexrot_places"}
+# The same for TD learning. Any other game gets "flat_values".
+DEFAULT_VALUE_KINDS = {"symbolix": "symbolix_patterns"}
 
 
 def build_network(game: Game, width: Any = 64, kind: Any = None, **settings: Any) -> BuiltInNetwork:

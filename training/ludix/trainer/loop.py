@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ludix.learners.base import Learner
-from ludix.learners.ppo import PPO
+from ludix.learners.registry import LEARNERS
 from ludix.progress import progress_bar
 from ludix.trainer.folder import SAVE
 from ludix.trainer.journal import Journal
@@ -28,7 +27,7 @@ class Trainer:
     def __init__(self, plan: Plan, start: Start, folder: Path, ranks: Ranks, quiet: bool) -> None:
         self.plan, self.settings, self.ranks, self.quiet = plan, plan.settings, ranks, quiet
         self.network = start.network.to(ranks.device(plan.device))
-        self.learner: Learner = PPO(plan.game, plan.settings, self.network, ranks)
+        self.learner = LEARNERS[plan.settings.algorithm](plan.game, plan.settings, self.network, ranks)
         self.steps, self.seconds, self.started_from = start.steps, start.seconds, start.started_from
         self.is_new = not start.saved
         if start.saved:

@@ -10,13 +10,14 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from ludix.games import find_game
-from ludix.learners.settings import PPOSettings
+from ludix.learners.settings import ALGORITHMS, RunSettings
 from ludix_core import Game
-from ludix_core.checks import brief, unknown, whole_number
+from ludix_core.checks import brief, known_name, unknown, whole_number
 from ludix_core.files import PathLike, read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_FILE = 16_384
+DEFAULT_ALGORITHM = "ppo"
 # These may differ when a run is resumed.
 _ADJUSTABLE = ("minutes", "steps", "threads", "checkpoint_every", "eval_games", "device", "init")
 
@@ -26,29 +27,34 @@ class Plan:
     """All that defines a run: the game, the settings, the device and the first weights."""
 
     game: Game
-    settings: PPOSettings
+    settings: RunSettings
     device: str = "cpu"
     init: str | None = None  # the checkpoint or run whose weights it starts from
 
     @classmethod
     def of(cls, game_type: type[Game], values: Mapping[str, Any]) -> Self:
         """Make a plan from `values`, which mix the game's options with the run's settings."""
-        game, rest = game_type.with_extras(values, [*PPOSettings.names(), "device", "init"])
+        settings_type = _settings_type(values)
+        game, rest = game_type.with_extras(values, [*settings_type.names(), "algorithm", "device", "init"])
+        rest.pop("algorithm", None)
         device, init = str(rest.pop("device", "cpu")).strip().lower(), rest.pop("init", None)
         if not re.fullmatch(r"cpu|mps|cuda(:[0-9]{1,2})?", device):
             raise unknown("device", device, ("cpu", "cuda", "mps"))
         if not isinstance(init, str | os.PathLike | None):
             raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
-        return cls(game, PPOSettings(**rest), device, None if init is None else os.fspath(init))
+        return cls(game, settings_type(**rest), device, None if init is None else os.fspath(init))
 
     def values(self) -> dict[str, Any]:
         """Return the one flat mapping that `of` would rebuild the plan from."""
-        return (
-            self.game.options.as_dict() | self.settings.as_dict() | {"device": self.device, "init": self.init}
-        )
+        own = {"algorithm": self.settings.algorithm, "device": self.device, "init": self.init}
+        return self.game.options.as_dict() | self.settings.as_dict() | own
 
     def resumed_with(self, given: Mapping[str, Any]) -> Self:
         """Return the plan with the values `given`, refusing any that may not change in mid-run."""
+        if "algorithm" in given and _settings_type(given) is not type(self.settings):
+            raise ValueError(
+                f"the run uses {self.settings.algorithm}, and cannot resume with another algorithm"
+            )
         changed = self.of(type(self.game), overridden(self.values(), given))
         for (name, old), new in zip(self.values().items(), changed.values().values(), strict=True):
             if old != new and name not in _ADJUSTABLE:
@@ -68,12 +74,25 @@ class Plan:
 
     def as_command(self) -> str:
         """Write the command that repeats the run."""
-        usual, words = self.of(type(self.game), {}).values(), ["ludix", "train", self.game.name]
+        usual = self.of(type(self.game), {"algorithm": self.settings.algorithm}).values()
+        usual["algorithm"], words = DEFAULT_ALGORITHM, ["ludix", "train", self.game.name]
         for name, value in self.values().items():
             if value != usual[name] or name == "seed":
                 flag = "--" + "no-" * (value is False) + name.replace("_", "-")
                 words += [flag] if isinstance(value, bool) else [flag, str(value)]
         return shlex.join(words)
+
+
+def _settings_type(values: Mapping[str, Any]) -> type[RunSettings]:
+    """Return the settings class of the algorithm in `values`, refusing a setting of another."""
+    chosen = ALGORITHMS[known_name("algorithm", values.get("algorithm", DEFAULT_ALGORITHM), ALGORITHMS)]
+    for other in ALGORITHMS.values():
+        for name in other.names():
+            if name in values and name not in chosen.names():
+                raise ValueError(
+                    f"{name} is a setting of the algorithm {other.algorithm}, not of {chosen.algorithm}"
+                )
+    return chosen
 
 
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,8 +103,11 @@ def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str,
     return {name: value for name, value in values.items() if name not in replaced} | newer
 
 
-def read_settings_file(path: PathLike, game_type: type[Game]) -> dict[str, Any]:
-    """Read and check a flat TOML file. A relative `init` in it is relative to the current folder."""
+def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = None) -> dict[str, Any]:
+    """Read and check a flat TOML file. A relative `init` in it is relative to the current folder.
+
+    Its settings are checked against `algorithm`, if that is given, instead of the one that it names.
+    """
     text = read_text(path, LARGEST_FILE)
     try:
         values: dict[str, Any] = {}
@@ -101,9 +123,11 @@ def read_settings_file(path: PathLike, game_type: type[Game]) -> dict[str, Any]:
             raise ValueError(
                 f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})"
             )
+        if version == 1 and "algorithm" not in values:
+            values = {"clock_drills": 0.0} | values  # its runs had none, and must go on as they began
         if (named := find_game(values.pop("game", game_type.name))) is not game_type:
             raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
-        Plan.of(game_type, values)
+        Plan.of(game_type, values if algorithm is None else values | {"algorithm": algorithm})
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return values

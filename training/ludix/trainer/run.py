@@ -10,7 +10,7 @@ from typing import Any
 
 from ludix.checkpoints import BEST, LATEST
 from ludix.games import find_game
-from ludix.learners.settings import PPOSettings
+from ludix.learners.settings import RunSettings
 from ludix.trainer import folder as folders
 from ludix.trainer.plan import Plan, overridden, read_settings_file
 from ludix.trainer.ranks import Ranks
@@ -39,7 +39,7 @@ class Run:
 
     folder: Path
     game: Game
-    settings: PPOSettings
+    settings: RunSettings
     network: Any
     steps: int
     seconds: float
@@ -73,7 +73,7 @@ def train(
     quiet: bool = False,
     **values: Any,
 ) -> Run:
-    """Train a network by self-play PPO, in a folder from which the run can be resumed.
+    """Train a network by self-play, in a folder from which the run can be resumed.
 
     Args:
         game: A game's name, or a `Game`.
@@ -82,13 +82,16 @@ def train(
         resume: Whether to go on from the last save in `out`, or else in the game's newest run.
         network: A torch module of your own, or a function that builds one from the game.
         quiet: Whether to show no progress.
-        **values: The game's options, the fields of `PPOSettings`, and two more. `device` is "cpu", "cuda",
-            "cuda:N" or "mps". `init` is a run, a checkpoint or "pretrained", whose weights the run starts
-            from.
+        **values: The game's options, the algorithm's settings, and three more. `algorithm` is "ppo", the
+            default, which takes `PPOSettings`, or "td", which takes `TDSettings`. `device` is "cpu", "cuda",
+            "cuda:N" or "mps". `init` is a run, a checkpoint, "pretrained" or "expert", whose weights the
+            run starts from.
     """
     game_type = type(game) if isinstance(game, Game) else find_game(game)
     given = game.options.as_dict() | values if isinstance(game, Game) else values
-    given = overridden({} if config is None else read_settings_file(config, game_type), given)
+    given = overridden(
+        {} if config is None else read_settings_file(config, game_type, given.get("algorithm")), given
+    )
     ranks = Ranks()
     with ranks.joined(), contextlib.ExitStack() as held:
         if resume:
@@ -142,7 +145,7 @@ def _run(
 
     held.callback(torch.set_num_threads, torch.get_num_threads())
     held.enter_context(torch.random.fork_rng(devices=[]))
-    torch.set_num_threads(plan.settings.threads)
+    torch.set_num_threads(plan.settings.torch_threads)
     torch.manual_seed(plan.settings.seed)
     ranks.device(plan.device)
     start = find_start(plan, folder, own_network(network, plan), ranks)

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from ludix.agents.pretrained import pretrained_checkpoint
+from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import HISTORY, Checkpoint, read_checkpoint
-from ludix.networks import build_network
+from ludix.learners.registry import LEARNERS
 from ludix.trainer.folder import SAVE
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
@@ -30,7 +30,8 @@ def find_start(plan: Plan, folder: Path, network: torch.nn.Module | None, ranks:
     """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
     start = ranks.from_writer(lambda: _read(plan, folder))
     if start is None:
-        return Start(build_network(plan.game, plan.settings.width) if network is None else network)
+        learner = LEARNERS[plan.settings.algorithm]
+        return Start(learner.new_network(plan.game, plan.settings) if network is None else network)
     source, tensors = start
     network = source.build(plan.game, network, tensors)
     if source.path != folder / SAVE:
@@ -50,6 +51,8 @@ def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]
         )
     elif plan.init is None:
         return None
+    elif plan.init == "expert" and not Path(plan.init).exists():
+        source = expert_checkpoint(plan.game)
     else:
         source = pretrained_checkpoint(plan.game) if plan.init == "pretrained" else read_checkpoint(plan.init)
     return source, source.tensors()

@@ -1,0 +1,251 @@
+"""Tree search guided by a network: a compiled one inside the loop, or any other a batch of leaves at a time.
+
+A network gives a leaf's priors and value together, but only the value for the seat to act. With two seats
+that gives the other's too. With more, a simulation plays on through new nodes until every seat on its path
+has had a leaf of its own, and each of those leaves counts against the budget.
+"""
+
+import functools
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ludix_core.chance import next_below, scramble
+from ludix_core.compiling import compiled, compiled_for, generic
+from ludix_core.contracts import ActionValuer, Observation, Rules
+from ludix_core.game import Game
+from ludix_core.loops import list_actions
+from ludix_core.search import SearchResult, blank_result
+from ludix_core.state import State, reward
+from ludix_core.threads import share_rows
+from ludix_core.tree import (
+    GAME_ENDED,
+    TOO_DEEP,
+    Tree,
+    TreePolicy,
+    allocate_forest,
+    back_up,
+    clear,
+    descend,
+    expand,
+    follow_best_edge,
+    read_root,
+    tree_of,
+)
+
+# From observations and masks, each a row a leaf, to a logit for each action and the observer's value.
+BatchEvaluator = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+# A value for every action tells the tree more than a policy does, so it can be narrower and explore less.
+OVER_VALUES, OVER_POLICIES = TreePolicy(0.25, 12), TreePolicy(0.5, 32)
+PRIOR_TEMPERATURE = 0.08  # priors are a softmax of the actions' values over this
+_MOST_DESCENTS, _SIMULATIONS_A_DESCENT = 8, 32  # into one tree at once: more make larger but blinder batches
+_MOST_TREES, _MOST_NODES = 256, 2**17  # at once
+
+
+class _Simulations(NamedTuple):
+    """The simulations under way, one for each descent of a forest."""
+
+    states: np.ndarray
+    values: np.ndarray  # for each seat, or NaN until it has had a leaf
+    is_under_way: np.ndarray
+    budgets: np.ndarray  # what is left, for each tree
+    descents_a_tree: int
+    actions: np.ndarray  # room for one leaf's legal actions
+    logits: np.ndarray  # and for their logits
+
+
+def _allocate(
+    game: Game, simulations: int, policy: TreePolicy, trees: int, descents: int
+) -> tuple[Tree, _Simulations]:
+    count = trees * descents
+    return allocate_forest(
+        game.layout, int(simulations) + descents + 1, policy, trees, descents
+    ), _Simulations(
+        game.blank_states(count),
+        np.empty((count, game.players)),
+        np.zeros(count, bool),
+        np.full(trees, simulations, np.int64),
+        descents,
+        np.empty(game.action_count, np.int64),
+        np.empty(game.action_count),
+    )
+
+
+def search_with_values(
+    valuer: ActionValuer,
+    weights: Any,
+    new_workspace: Callable[[], Any],
+    game: Game,
+    states: np.ndarray,
+    simulations: int,
+    threads: int = 1,
+) -> SearchResult:
+    """Search from each of `states`, with a compiled network that values every action of a leaf."""
+    found = blank_result(game, states, simulations)
+    grow_trees = _tree_grower(game.rules, game.observation, valuer)
+
+    def work(roots: np.ndarray, *rows: np.ndarray) -> None:
+        memory = _allocate(game, simulations, OVER_VALUES, 1, 1)
+        grow_trees(roots, simulations, weights, new_workspace(), *memory, SearchResult(*rows))
+
+    share_rows(work, (states, *found), threads, 1)
+    return found
+
+
+def search_in_batches(
+    evaluate: BatchEvaluator, game: Game, states: np.ndarray, simulations: int
+) -> SearchResult:
+    """Search from each of `states`, calling `evaluate` on the leaves of many trees and descents at once."""
+    found, loops = blank_result(game, states, simulations), _batch_loops(game.rules, game.observation)
+    descents = min(_MOST_DESCENTS, 1 + int(simulations) // _SIMULATIONS_A_DESCENT)
+    trees = min(_MOST_TREES, 1 + _MOST_NODES // simulations)
+    for first in range(0, len(states), trees):
+        roots, rows = states[first : first + trees], slice(first, first + trees)
+        forest, under_way = _allocate(game, simulations, OVER_POLICIES, len(roots), descents)
+        forest.nodes["key"] = 0
+        masks = np.zeros((len(under_way.states), game.action_count), np.int8)
+        while loops.find_leaves(roots, forest, under_way, masks):
+            leaves = np.flatnonzero(under_way.is_under_way)
+            logits, values = evaluate(forest.observation[leaves, : game.layout.size], masks[leaves])
+            if logits.shape != (len(leaves), game.action_count) or values.shape != leaves.shape:
+                raise ValueError("a guide must give a logit for each action, and a value, for each leaf")
+            if np.isnan(logits).any() or not np.isfinite(values).all():
+                raise ValueError("the network that guides the search gives NaN or infinity")
+            loops.take_leaves(forest, under_way, leaves, logits.astype(np.float64), values.astype(np.float64))
+        _read_roots(forest, SearchResult(*(column[rows] for column in found)))
+    return found
+
+
+@generic
+def _find_leaf(
+    root: State, tree: Tree, under_way: _Simulations, descent: int, rules: Rules, observation: Observation
+) -> bool:
+    """Go on until the descent is at a leaf that needs the network. Return False if the budget is spent."""
+    state, values = under_way.states[descent], under_way.values[descent]
+    budget = under_way.budgets[descent // under_way.descents_a_tree :]
+    while under_way.is_under_way[descent] or budget[0] > 0:
+        if not under_way.is_under_way[descent]:
+            root.stream, _ = next_below(root.stream, 1)
+            under_way.states[descent] = root
+            state.stream = scramble(root.stream)
+            rules.resample(state, int(root.to_move))
+            values[:], under_way.is_under_way[descent] = np.nan, True
+            budget[0] -= tree.header[0].edges_used > 0  # valuing the root itself is free
+        stop = descend(tree, state, rules, observation)
+        if stop == GAME_ENDED:
+            for seat in range(state.players):
+                values[seat] = reward(state, seat)
+        elif stop != TOO_DEEP:
+            return True
+        _finish(tree, under_way, descent)
+    return False
+
+
+@generic
+def _take_leaf(
+    tree: Tree,
+    under_way: _Simulations,
+    descent: int,
+    legal: int,
+    value: float,
+    value_of_logit: float,
+    rules: Rules,
+) -> None:
+    """Expand a leaf from the `legal` actions and logits in `under_way`, then back up or play on."""
+    state, values = under_way.states[descent], under_way.values[descent]
+    budget = under_way.budgets[descent // under_way.descents_a_tree :]
+    node = tree.nodes[tree.cursor[0].node]
+    if node.edges == 0:  # another descent may have reached it in the same batch
+        expand(tree, under_way.actions[:legal], under_way.logits, value_of_logit)
+        node.visits, node.total = 1, value
+    values[state.to_move] = value
+    if state.players == 2:
+        values[1 - state.to_move] = -value
+    lacks_values = False
+    for step in tree.path[: tree.cursor[0].depth]:
+        lacks_values |= np.isnan(values[step.seat])
+    if lacks_values and budget[0] > 0:
+        budget[0] -= 1
+        rules.play(state, follow_best_edge(tree, state.to_move))
+    else:
+        _finish(tree, under_way, descent)
+
+
+@compiled
+def _finish(tree: Tree, under_way: _Simulations, descent: int) -> None:
+    values = under_way.values[descent]
+    for step in tree.path[: tree.cursor[0].depth]:
+        if np.isnan(values[step.seat]):  # the budget or the path ran out first
+            values[step.seat] = tree.nodes[step.node].total / tree.nodes[step.node].visits
+    back_up(tree, values)
+    under_way.is_under_way[descent] = False
+
+
+@compiled
+def _read_roots(forest: Tree, found: SearchResult) -> None:
+    for game in range(len(forest.nodes)):
+        tree = tree_of(forest, game * (len(forest.path) // len(forest.nodes)), 0)
+        found.actions[game], found.values[game] = read_root(tree, found.visits[game])
+
+
+@functools.cache
+def _tree_grower(rules: Rules, observation: Observation, valuer: ActionValuer) -> Callable[..., None]:
+    size = observation.LAYOUT.size
+
+    @compiled_for(rules)
+    def grow_guided_trees(
+        roots: np.ndarray,
+        simulations: int,
+        weights: Any,
+        work: Any,
+        forest: Tree,
+        under_way: _Simulations,
+        found: SearchResult,
+    ) -> None:
+        tree, values = tree_of(forest, 0, size), under_way.logits
+        for game, root in enumerate(roots):
+            clear(tree)
+            under_way.budgets[0] = simulations
+            while _find_leaf(root, tree, under_way, 0, rules, observation):
+                actions = under_way.actions[: list_actions(under_way.states[0], under_way.actions, rules)]
+                valuer.action_values(weights, work, tree.observation, actions, values)
+                best = -1.0
+                for index in range(len(actions)):
+                    best = max(best, values[index])
+                    values[index] /= PRIOR_TEMPERATURE
+                _take_leaf(tree, under_way, 0, len(actions), best, PRIOR_TEMPERATURE, rules)
+            found.actions[game], found.values[game] = read_root(tree, found.visits[game])
+
+    return grow_guided_trees
+
+
+@functools.cache
+def _batch_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
+    size = observation.LAYOUT.size
+
+    @compiled_for(rules)
+    def find_leaves(roots: np.ndarray, forest: Tree, under_way: _Simulations, masks: np.ndarray) -> int:
+        leaves, descents = 0, under_way.descents_a_tree
+        for descent in range(len(masks)):
+            tree = tree_of(forest, descent, size)
+            if _find_leaf(roots[descent // descents], tree, under_way, descent, rules, observation):
+                rules.write_mask(under_way.states[descent], masks[descent])
+                leaves += 1
+        return leaves
+
+    @compiled_for(rules)
+    def take_leaves(
+        forest: Tree, under_way: _Simulations, leaves: np.ndarray, logits: np.ndarray, values: np.ndarray
+    ) -> None:
+        for row, descent in enumerate(leaves):
+            actions = under_way.actions[: list_actions(under_way.states[descent], under_way.actions, rules)]
+            for index, action in enumerate(actions):
+                under_way.logits[index] = logits[row, action]
+            _take_leaf(
+                tree_of(forest, descent, size), under_way, descent, len(actions), values[row], np.nan, rules
+            )
+
+    return SimpleNamespace(find_leaves=find_leaves, take_leaves=take_leaves)

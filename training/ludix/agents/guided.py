@@ -1,0 +1,53 @@
+"""Tree search with a network as its guide."""
+
+import numpy as np
+
+from ludix.agents.base import Turns
+from ludix.agents.network import NetworkAgent
+from ludix.agents.scripted import SearchingAgent, search_threads
+from ludix.networks import ValueNetwork
+from ludix_core import Game
+from ludix_core.guided_search import search_in_batches, search_with_values
+from ludix_core.search import SearchResult
+
+
+class GuidedSearchAgent(SearchingAgent):
+    """The agents `search:N:AGENT` and `master`, which search with the network of `guide`.
+
+    It plays the most visited action. If the guide has a temperature above zero, it samples from the visits.
+    """
+
+    def __init__(self, name: str, game: Game, guide: NetworkAgent, simulations: int) -> None:
+        super().__init__(name, game, simulations)
+        self.guide, self.network = guide, guide.network
+
+    def search(self, game: Game, states: np.ndarray) -> SearchResult:
+        network = self.network
+        if not isinstance(network, ValueNetwork):
+            return search_in_batches(self._evaluate, game, states, self.simulations)
+        weights = network.compiled_weights()
+        if not all(np.isfinite(table).all() for table in weights):  # ReLU would hide a NaN
+            raise ValueError(f"the network of {self.name!r} holds NaN or infinity")
+        return search_with_values(
+            network.compiled_form,
+            weights,
+            network.workspace,
+            game,
+            states,
+            self.simulations,
+            search_threads(),
+        )
+
+    def _evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        log_policy, values = self.guide.evaluate(observations, masks)
+        return log_policy.float().numpy(), values.float().numpy()
+
+    def choose(self, turns: Turns) -> np.ndarray:
+        actions, has_choice = turns.masks.argmax(axis=1), turns.masks.sum(axis=1) > 1
+        found = self.search(turns.game, turns.imagined_states[has_choice])
+        actions[has_choice] = found.actions
+        if temperature := self.guide.temperature:
+            with np.errstate(divide="ignore"):
+                logits = np.log(found.visits, dtype=np.float64) / temperature
+            actions[has_choice] = (logits + turns.random.gumbel(size=logits.shape)).argmax(axis=1)
+        return actions

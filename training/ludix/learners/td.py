@@ -1,0 +1,281 @@
+"""Self-play TD(λ), whole: `TD.update` plays a rollout in compiled code while it learns from the one before.
+
+The network values each action. A decision's target is the best value at the decision that follows it, plus λ
+times that decision's own error, so exploring does not drag targets down. With two seats the decision that
+follows is the next one, whoever takes it. With more, it is the same seat's next.
+"""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from ludix.learners import saving
+from ludix.learners.base import GAME_SEEDS, Peers, Tensors
+from ludix.learners.settings import TDSettings
+from ludix.networks import DEFAULT_VALUE_KINDS, ValueNetwork, build_network
+from ludix_core import Batch, Game
+from ludix_core.chance import next_below, spawn_seeds
+from ludix_core.compiling import compiled, compiled_for, inlined
+from ludix_core.contracts import ActionValuer, Observation, Rules
+from ludix_core.loops import list_actions
+from ludix_core.state import NOBODY, reward
+from ludix_core.threads import in_slices, usable_cores
+
+_GAMES_IN_A_JOB = 4
+
+
+class Rollout(NamedTuple):
+    """The decisions between two updates, indexed by game and then by time."""
+
+    samples: np.ndarray  # what the network needs to value the action taken
+    actions: np.ndarray
+    seats: np.ndarray
+    values: np.ndarray  # of the action taken
+    best_values: np.ndarray
+    ended: np.ndarray  # whether the action ended its game
+    drawn: np.ndarray
+    rewards: np.ndarray  # of each seat, where it did
+
+
+class TD:
+    """Temporal-difference learning as a `Learner`, with one value network playing every seat."""
+
+    def __init__(self, game: Game, settings: TDSettings, network: nn.Module, peers: Peers) -> None:
+        if not isinstance(network, ValueNetwork):
+            raise ValueError(
+                f"td trains a ValueNetwork, such as expert's, and {type(network).__name__} is not one"
+            )
+        self.game, self.settings, self.network, self.rank = game, settings, network, peers.rank
+        self.synchronised = peers.synchronised(_SampleValues(network))
+        self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        self.threads = settings.threads or max(
+            1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        )
+        seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
+        self.states = Batch(game, settings.parallel_games, seed).snapshot()
+        self.steps_per_update = size = settings.parallel_games * settings.horizon
+        # The last rollout, which the next update learns from. A target of NaN is not known.
+        self.samples = np.zeros((size, network.sample_size), game.layout.dtype)
+        self.actions, self.targets = np.zeros(size, np.int64), np.full(size, np.nan, np.float32)
+
+    @staticmethod
+    def new_network(game: Game, settings: TDSettings) -> nn.Module:
+        """Build the value network that suits `game`."""
+        return build_network(game, settings.width, DEFAULT_VALUE_KINDS.get(game.name, "flat_values"))
+
+    def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
+        """Play a rollout, and meanwhile learn from the last one.
+
+        The games use a copy of the weights, and each has its own chance, so no thread can change the result.
+        """
+        settings, rollout, losses = self.settings, self._empty_rollout(), {}
+        learning_rate = self.optimiser.param_groups[0]["lr"] = settings.learning_rate_at(progress)
+        self._drill_clock(random)
+        weights, streams = (
+            self.network.compiled_weights(),
+            random.integers(2**64, size=len(self.states), dtype=np.uint64),
+        )
+        jobs = iter(range(0, len(self.states), _GAMES_IN_A_JOB))
+
+        def work(thread: slice) -> None:
+            if thread.start == 0:
+                losses.update(self._learn(random))
+            for first in jobs:
+                self._play(weights, slice(first, first + _GAMES_IN_A_JOB), streams, rollout)
+
+        in_slices(work, self.threads, self.threads)
+        if not np.isfinite(rollout.best_values).all():
+            raise FloatingPointError("the network gives NaN or infinity")
+        self.samples, self.actions = rollout.samples.reshape(self.samples.shape), rollout.actions.ravel()
+        write_targets(
+            rollout,
+            settings.discount,
+            settings.td_lambda,
+            self.targets.reshape(rollout.values.shape),
+            np.empty(self.game.players),
+        )
+
+        ended = int(rollout.ended.sum())
+        return losses | {
+            "game_length": self.steps_per_update / ended if ended else None,
+            "draw_share": int(rollout.drawn.sum()) / ended if ended else None,
+            "learning_rate": learning_rate,
+        }
+
+    def _empty_rollout(self) -> Rollout:
+        shape = (self.settings.parallel_games, self.settings.horizon)
+        columns = (np.zeros(shape, kind) for kind in (np.int64, np.int64, np.float32, np.float32, bool, bool))
+        samples = np.empty((*shape, self.network.sample_size), self.samples.dtype)
+        return Rollout(samples, *columns, np.zeros((*shape, self.game.players), np.float32))  # type: ignore[call-arg]
+
+    def _drill_clock(self, random: np.random.Generator) -> None:
+        """Run down some games' clocks, leaving each seat a turn so that any of them can avoid the draw."""
+        share = self.settings.clock_drills * self.settings.horizon  # of the games, once in each rollout
+        drilled = np.flatnonzero(random.random(len(self.states)) < share)
+        states = self.states[drilled]
+        self.game.run_down_clock(states, self.game.players + random.integers(2, size=len(drilled)))
+        self.states[drilled] = states
+
+    def _play(self, weights: Any, games: slice, streams: np.ndarray, rollout: Rollout) -> None:
+        game, settings = self.game, self.settings
+        room = (
+            np.empty(game.layout.size, game.layout.dtype),
+            np.empty(game.action_count, np.int64),
+            np.empty(game.action_count),
+        )
+        _self_play(game.rules, game.observation, self.network.compiled_form)(
+            self.states[games],
+            streams[games],
+            (weights, self.network.workspace()),
+            (settings.softmax_temperature, settings.random_share),
+            room,
+            Rollout(*(column[games] for column in rollout)),
+        )
+
+    def _learn(self, random: np.random.Generator) -> dict[str, float | None]:
+        """Descend the squared error, using each decision of the last rollout once."""
+        is_known, squared_error = ~np.isnan(self.targets), 0.0
+        # Adam's moments for rare patterns decay into denormal numbers, which many processors are slow at.
+        torch.set_flush_denormal(True)
+        try:
+            for rows in np.array_split(random.permutation(len(is_known)), self.settings.minibatches):
+                values = self.synchronised(
+                    torch.from_numpy(self.samples[rows]), torch.from_numpy(self.actions[rows])
+                )
+                targets = torch.from_numpy(self.targets[rows]).to(values.device)
+                loss = (values - torch.where(targets.isnan(), values.detach(), targets)).square().sum()
+                self.optimiser.zero_grad()
+                (loss / len(rows)).backward()
+                self.optimiser.step()
+                squared_error += loss.item()
+        finally:
+            torch.set_flush_denormal(False)
+        if not is_known.any():
+            return {"value_loss": None, "explained_variance": None}
+        value_loss = squared_error / int(is_known.sum())
+        spread = max(float(self.targets[is_known].var()), 1e-8)
+        return {"value_loss": value_loss, "explained_variance": 1 - value_loss / spread}
+
+    def check_network(self) -> None:
+        """Check the weights and the values that they give."""
+        with torch.no_grad():
+            values = self.network.sample_values(
+                *(torch.from_numpy(each[:256]) for each in (self.samples, self.actions))
+            )
+        if not all(each.isfinite().all() for each in (values, *self.network.parameters())):
+            raise FloatingPointError("the network gives NaN or infinity")
+
+    def state(self) -> Tensors:
+        """Return the optimiser's moments, the games in progress and the rollout not yet learnt from."""
+        return saving.optimiser_tensors(self.optimiser) | saving.rank_tensors(
+            self.rank, self.game, self.states, self._unlearnt()
+        )
+
+    def restore(self, saved: Tensors) -> None:
+        """Go on from what `state` gave."""
+        saving.restore_optimiser(self.optimiser, saved)
+        batch = Batch(self.game, len(self.states), 0)
+        if saving.restore_rank(self.rank, batch, self._unlearnt(), saved):
+            self.states = batch.snapshot()
+
+    def _unlearnt(self) -> dict[str, np.ndarray]:
+        return {"samples": self.samples, "actions": self.actions, "targets": self.targets}
+
+
+class _SampleValues(nn.Module):
+    """A network's `sample_values` as a `forward`, which is all that `DistributedDataParallel` follows."""
+
+    def __init__(self, network: ValueNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        return self.network.sample_values(samples, actions)
+
+
+@functools.cache
+def _self_play(rules: Rules, observation: Observation, valuer: ActionValuer) -> Callable[..., None]:
+    @compiled_for(rules)
+    def play_rollout(
+        states: np.ndarray,
+        streams: np.ndarray,
+        network: tuple[Any, Any],
+        exploration: tuple[float, float],
+        room: tuple[np.ndarray, np.ndarray, np.ndarray],
+        rollout: Rollout,
+    ) -> None:
+        (weights, work), (seen, actions, values) = network, room
+        for game, state in enumerate(states):
+            for time in range(rollout.actions.shape[1]):
+                legal = list_actions(state, actions, rules)
+                observation.observe(state, int(state.to_move), seen)
+                valuer.action_values(weights, work, seen, actions[:legal], values)
+                streams[game], best, chosen = _explore(streams[game], values[:legal], *exploration)
+
+                valuer.encode_sample(work, seen, actions[chosen], rollout.samples[game, time])
+                rollout.actions[game, time], rollout.seats[game, time] = actions[chosen], state.to_move
+                rollout.values[game, time], rollout.best_values[game, time] = values[chosen], best
+                rules.play(state, actions[chosen])
+                if state.over:
+                    rollout.ended[game, time], rollout.drawn[game, time] = True, state.winner == NOBODY
+                    for seat in range(state.players):
+                        rollout.rewards[game, time, seat] = reward(state, seat)
+                    rules.deal(state)
+
+    return play_rollout
+
+
+@compiled
+def _explore(
+    stream: Any, values: np.ndarray, temperature: float, random_share: float
+) -> tuple[Any, float, int]:
+    """Return the stream's next state, the best of `values`, and the index of the one to play."""
+    best, total = values[0], 0.0
+    for value in values:
+        best = max(best, value)
+    stream, uniform = _next_uniform(stream)
+    if uniform < random_share:
+        stream, chosen = next_below(stream, len(values))
+        return stream, best, chosen
+    for value in values:
+        total += np.exp((value - best) / temperature)
+    stream, uniform = _next_uniform(stream)
+    chosen, left = 0, uniform * total - np.exp((values[0] - best) / temperature)
+    while left > 0 and chosen < len(values) - 1:
+        chosen += 1
+        left -= np.exp((values[chosen] - best) / temperature)
+    return stream, best, chosen
+
+
+@inlined
+def _next_uniform(stream: Any) -> tuple[Any, float]:
+    stream, high = next_below(stream, 4096)
+    stream, low = next_below(stream, 4096)
+    return stream, (high + (low + 0.5) / 4096) / 4096
+
+
+@compiled
+def write_targets(
+    rollout: Rollout, discount: float, td_lambda: float, targets: np.ndarray, following: np.ndarray
+) -> None:
+    """Write each decision's λ-return, or NaN where the decision that follows it is beyond the rollout.
+
+    `following` is room for each seat's return from the decisions after the current one.
+    """
+    for game in range(targets.shape[0]):
+        following[:] = np.nan
+        for time in range(targets.shape[1] - 1, -1, -1):
+            if rollout.ended[game, time]:
+                for seat in range(len(following)):
+                    following[seat] = rollout.rewards[game, time, seat]
+            mover = rollout.seats[game, time]
+            targets[game, time] = following[mover]
+            error = 0.0 if np.isnan(following[mover]) else following[mover] - rollout.values[game, time]
+            following[mover] = discount * (rollout.best_values[game, time] + td_lambda * error)
+            if len(following) == 2:
+                following[1 - mover] = -following[mover]

@@ -1,0 +1,135 @@
+"""Networks that value each action and play the best. Each has a torch form and a compiled form."""
+
+import abc
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.registry import register_network
+from ludix_core import Game
+from ludix_core import perceptron as compiled_perceptron
+from ludix_core.compiling import compiled_for
+from ludix_core.contracts import ActionValuer
+
+# A logit is a value over this, so that sampling and the board's percentages favour the few best actions.
+LOGIT_TEMPERATURE = 0.05
+
+
+class ValueNetwork(BuiltInNetwork, abc.ABC):
+    """A network that gives each action a value from -1 to 1, which TD learning trains.
+
+    Its logits are those values scaled, and its value for the position is the best of them.
+
+    Args:
+        game: The game that it plays.
+        width: The width of the hidden layers.
+        sample_size: The length of the row that its compiled `encode_sample` writes.
+
+    Attributes:
+        compiled_form: The `ActionValuer` module that computes the same values without torch.
+    """
+
+    compiled_form: ActionValuer
+
+    def __init__(self, game: Game, width: int, sample_size: int) -> None:
+        super().__init__(width)
+        self.layout, self.action_count, self.sample_size = game.layout, game.action_count, sample_size
+
+    @abc.abstractmethod
+    def compiled_weights(self) -> Any:
+        """Return a copy of the weights as the compiled form takes them."""
+
+    @abc.abstractmethod
+    def workspace(self) -> Any:
+        """Allocate the memory that the compiled form needs for one thread."""
+
+    @abc.abstractmethod
+    def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        """Return the value of each of `actions`, from the `samples` that the compiled form encoded."""
+
+    @abc.abstractmethod
+    def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+        """Return a row of values for each of `observations`, by the torch form, wherever `masks` is true."""
+
+    def compiled_action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+        """Do as `action_values` does with `observations` and `masks`, by the compiled form."""
+        values, legal = np.zeros(masks.shape, np.float32), masks.to("cpu", torch.bool).numpy()
+        room = (np.empty(self.action_count, np.int64), np.empty(self.action_count))
+        weights, seen = self.compiled_weights(), self.as_stored(observations)
+        _row_valuer(self.compiled_form)(weights, self.workspace(), seen, legal, *room, values)
+        return torch.from_numpy(values)
+
+    def as_stored(self, observations: torch.Tensor) -> np.ndarray:
+        """Return `observations` as a batch stores them, which is how compiled code reads them."""
+        return np.ascontiguousarray(observations.detach().to("cpu", getattr(torch, self.layout.dtype.name)))
+
+    def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the masked logits and the values for `observations` and `masks`."""
+        if observations.shape != (len(masks), self.layout.size) or masks.shape[1:] != (self.action_count,):
+            raise ValueError(
+                f"expected observations of shape (n, {self.layout.size}) and masks of shape "
+                f"(n, {self.action_count}), not {tuple(observations.shape)} and {tuple(masks.shape)}"
+            )
+        needs_torch = torch.is_grad_enabled() or self.device.type != "cpu"
+        values = (self.action_values if needs_torch else self.compiled_action_values)(observations, masks)
+        illegal = ~masks.to(self.device, torch.bool)
+        logits = (values / LOGIT_TEMPERATURE).masked_fill(illegal, ILLEGAL_LOGIT)
+        return logits, values.masked_fill(illegal, -1).amax(1)
+
+
+@functools.cache
+def _row_valuer(valuer: ActionValuer) -> Callable[..., None]:
+    @compiled_for(valuer)
+    def value_rows(
+        weights: Any,
+        work: Any,
+        observations: np.ndarray,
+        masks: np.ndarray,
+        actions: np.ndarray,
+        values: np.ndarray,
+        out: np.ndarray,
+    ) -> None:
+        for row in range(len(masks)):
+            legal = 0
+            for action in range(masks.shape[1]):
+                actions[legal] = action
+                legal += masks[row, action]
+            valuer.action_values(weights, work, observations[row], actions[:legal], values)
+            for index in range(legal):
+                out[row, actions[index]] = values[index]
+
+    return value_rows
+
+
+@register_network
+class FlatValueNetwork(ValueNetwork):
+    """A perceptron with two hidden layers, from the observation of any game to a value for each action."""
+
+    kind, compiled_form = "flat_values", compiled_perceptron
+
+    def __init__(self, game: Game, width: int) -> None:
+        super().__init__(game, width, game.layout.size)
+        self.layers = perceptron([game.layout.size, width, width, game.action_count])
+
+    def compiled_weights(self) -> compiled_perceptron.Weights:
+        layers = (
+            torch.vstack([layer.weight.T, layer.bias])
+            for layer in self.layers
+            if isinstance(layer, torch.nn.Linear)
+        )
+        return compiled_perceptron.Weights(*(layer.detach().float().cpu().numpy() for layer in layers))
+
+    def workspace(self) -> compiled_perceptron.Workspace:
+        sizes = (self.width, self.width, self.action_count)
+        return compiled_perceptron.Workspace(*(np.empty(size, np.float32) for size in sizes))
+
+    def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        values = self.layers(samples.to(self.device, torch.float32))
+        return values.gather(1, actions.to(self.device)[:, None])[:, 0].tanh()
+
+    def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+        return self.layers(observations.to(self.device, torch.float32)).tanh()

@@ -1,0 +1,40 @@
+"""`search`: what tree search finds in a position, with any guide."""
+
+from typing import Any
+
+from ludix.agents import load_agent
+from ludix.agents.loading import guided_search
+from ludix.agents.scripted import SearchAgent
+from ludix.games import game_of
+from ludix_core import Game
+from ludix_core.checks import brief
+from ludix_core.search import SearchResult
+
+
+def search(
+    env: Any, guide: Any = None, simulations: int = 400, *, seed: int | None = None, network: Any = None
+) -> SearchResult:
+    """Search for the seat to act, using only what it knows, and return the visits and the values.
+
+    Args:
+        env: An environment, or a batch of unfinished games. The result has one row for each game.
+        guide: A torch network, or anything that `load_agent` takes and that has one, such as "expert". With
+            None, the heuristics of the game's bots guide the search.
+        simulations: The budget for each game.
+        seed: The seed of the search's chance. With None it is a fresh one.
+        network: The module to load the weights into, if the guide is a checkpoint of a network of your own.
+    """
+    if isinstance(env, str | Game):
+        raise ValueError(f"search needs a game in progress, in an environment or a batch, not {brief(env)}")
+    if guide is None and network is not None:
+        raise ValueError(
+            "network goes with a checkpoint: to search with a network itself, pass it as the guide"
+        )
+    game = game_of(env)
+    agent = (
+        SearchAgent("search", game, simulations)
+        if guide is None
+        else guided_search("search", load_agent(guide, game, network=network), simulations)
+    )
+    agent.seed(seed)
+    return agent.search(game, agent.turns_of(env).imagined_states)
