@@ -41,14 +41,14 @@ def learnt_values(game):
     [
         (0, {0: [0, 1], 1: [1, -1]}),
         (2, {2: [-1, 0], 3: [-1, 1]}),
-        (4, {4: [-0.075, 1], 5: [-0.275, 0], 6: [-0.5, -0.5], 7: [-0.5, 1]}),
+        (4, {4: [0, 1], 5: [-0.5, 0], 6: [-0.5, -0.5], 7: [-0.5, 1]}),
     ],
     ids=["a seat acts twice", "the loser learns", "three seats"],
 )
 def test_it_finds_the_values_of_best_play_in_a_tree(root, values):
     learnt = learnt_values(tiny_games.Tree(root=root))
-    # A seat that never acts again learns how the others really played: a mistake in 15% of their decisions.
-    assert learnt[list(values)] == pytest.approx(np.array(list(values.values())), abs=0.1)
+    # With three seats, the others' exploring is only partly corrected for.
+    assert learnt[list(values)] == pytest.approx(np.array(list(values.values())), abs=0.15)
     assert all(
         learnt[node].argmax() == np.argmax(pair) for node, pair in values.items() if pair[0] != pair[1]
     )
@@ -74,9 +74,15 @@ def test_a_target_is_the_following_best_value_plus_lambda_times_its_error():
     assert targets_of([0, 0, 1, 0], {2: [-1, 1]}, 2) == pytest.approx(
         [0.5 * (0.4 + 0.5 * (second - 0.2)), second, 1, np.nan], nan_ok=True
     )
+    # Seat 0's last decision lowers its return from 1 to 0.4, so each other seat's rises by 0.3. And so on.
     assert targets_of([0, 1, 2, 0, 1, 2, 1], {3: [1, -0.5, -0.5]}, 3) == pytest.approx(
-        [0.5 * (0.4 + 0.5 * 0.8), -0.5, -0.5, 1, 0.5 * 0.4, np.nan, np.nan], nan_ok=True
+        [0.04375, -0.35, -0.2, 1, 0.5 * 0.4, np.nan, np.nan], nan_ok=True
     )
+
+
+def test_optimism_that_all_seats_share_does_not_reach_their_targets():
+    # Each seat thinks itself ahead at every decision, which cannot be true of all four.
+    assert max(targets_of([0, 1, 2, 3] * 5, {}, 4)[:12]) < 0
 
 
 def test_nim_and_hexrot_are_learnt():
@@ -147,6 +153,7 @@ def test_neither_threads_nor_a_stop_nor_the_recorded_command_change_the_weights(
         ({"td_lambda": 0.1}, "td_lambda is a setting of the algorithm td, not of ppo"),
         ({"algorithm": "dqn"}, "unknown algorithm"),
         ({"algorithm": "td", "init": "pretrained"}, "td trains a ValueNetwork"),
+        ({"network": lambda game: build_network(game, kind="flat_values")}, "with the algorithm td"),
     ],
 )
 def test_what_belongs_to_the_other_algorithm_is_refused(settings, reason):

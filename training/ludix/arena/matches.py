@@ -1,5 +1,6 @@
 """Playing given deals with given seatings, in batches."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -25,20 +26,25 @@ def play_games(
 
     If `records` is a list, each game's record is added to it. `report` is told the share played so far.
     """
+
+    def count_ended(in_earlier_batches: int, in_this_one: int) -> None:
+        report((in_earlier_batches + in_this_one) / len(seated))
+
     rewards = np.zeros(seated.shape, np.float32)
     for start in range(0, len(seated), GAMES_AT_ONCE):
         rows = slice(start, start + GAMES_AT_ONCE)
         batch = Batch(game, len(seeds[rows]), 0, autoreset=False)
         batch.reset(seeds[rows])
         table = Table(batch, agents, seated[rows], names)
-        rewards[rows] = _play_out(
-            table, random, records, lambda ended, before=start: report((before + ended) / len(seated))
-        )
+        rewards[rows] = _play_out(table, random, records, functools.partial(count_ended, start))
     return rewards
 
 
 def _play_out(
-    table: Table, random: np.random.Generator, records: list[Record] | None, count_ended: Callable[..., None]
+    table: Table,
+    random: np.random.Generator,
+    records: list[Record] | None,
+    count_ended: Callable[[int], None],
 ) -> np.ndarray:
     batch, starts = table.batch, table.batch.snapshot()
     histories: list[list[int]] = [[] for _ in starts]

@@ -18,9 +18,11 @@ class Peers(Protocol):
 
     Attributes:
         rank: The number of this process, from 0.
+        on_this_machine: How many of them share this machine's cores.
     """
 
     rank: int
+    on_this_machine: int
 
     def synchronised(self, network: nn.Module) -> nn.Module:
         """Wrap `network` so that its gradients are averaged over the processes."""

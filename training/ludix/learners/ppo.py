@@ -15,7 +15,7 @@ from ludix.agents.base import sample
 from ludix.learners import saving
 from ludix.learners.base import GAME_SEEDS, Peers, Tensors
 from ludix.learners.settings import PPOSettings
-from ludix.networks import build_network, policy_and_value
+from ludix.networks import ValueNetwork, build_network, policy_and_value
 from ludix_core import Batch, Game
 from ludix_core.chance import spawn_seeds
 from ludix_core.compiling import compiled
@@ -29,6 +29,10 @@ class PPO:
     """Proximal policy optimisation as a `Learner`, with one network playing every seat."""
 
     def __init__(self, game: Game, settings: PPOSettings, network: nn.Module, peers: Peers) -> None:
+        if isinstance(network, ValueNetwork):
+            raise ValueError(
+                f"{type(network).__name__} values actions and has no policy: train it with the algorithm td"
+            )
         self.settings, self.network, self.rank = settings, network, peers.rank
         self.synchronised = peers.synchronised(network)
         self.optimiser = torch.optim.Adam(network.parameters(), eps=1e-6)

@@ -1,12 +1,11 @@
 """Self-play TD(λ), whole: `TD.update` plays a rollout in compiled code while it learns from the one before.
 
-The network values each action. A decision's target is the best value at the decision that follows it, plus λ
-times that decision's own error, so exploring does not drag targets down. With two seats the decision that
-follows is the next one, whoever takes it. With more, it is the same seat's next.
+The network values each action. A decision's target is the best value at its seat's next decision, plus λ
+times that decision's own error, so exploring does not drag targets down. What other seats gain in between
+comes off that target. With two seats, this is simply the next decision's return, negated for the other seat.
 """
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -51,17 +50,27 @@ class TD:
                 f"td trains a ValueNetwork, such as expert's, and {type(network).__name__} is not one"
             )
         self.game, self.settings, self.network, self.rank = game, settings, network, peers.rank
-        self.synchronised = peers.synchronised(_SampleValues(network))
         self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
-        self.threads = settings.threads or max(
-            1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        )
+        self.threads = settings.threads or max(1, usable_cores() // peers.on_this_machine)
         seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
         self.states = Batch(game, settings.parallel_games, seed).snapshot()
         self.steps_per_update = size = settings.parallel_games * settings.horizon
         # The last rollout, which the next update learns from. A target of NaN is not known.
         self.samples = np.zeros((size, network.sample_size), game.layout.dtype)
         self.actions, self.targets = np.zeros(size, np.int64), np.full(size, np.nan, np.float32)
+        self._play_rollout = _self_play(game.rules, game.observation, network.compiled_form)
+        self._compile()
+        self.synchronised = peers.synchronised(_SampleValues(network))
+
+    def _compile(self) -> None:
+        """Play no games and take no step, so that the run's clock does not count the compiling."""
+        self._play(self.network.compiled_weights(), slice(0), np.zeros(0, np.uint64), self._empty_rollout())
+        self._first_values().sum().backward()
+        self.optimiser.zero_grad()
+
+    def _first_values(self) -> torch.Tensor:
+        samples, actions = torch.from_numpy(self.samples[:256]), torch.from_numpy(self.actions[:256])
+        return self.network.sample_values(samples, actions)
 
     @staticmethod
     def new_network(game: Game, settings: TDSettings) -> nn.Module:
@@ -76,10 +85,8 @@ class TD:
         settings, rollout, losses = self.settings, self._empty_rollout(), {}
         learning_rate = self.optimiser.param_groups[0]["lr"] = settings.learning_rate_at(progress)
         self._drill_clock(random)
-        weights, streams = (
-            self.network.compiled_weights(),
-            random.integers(2**64, size=len(self.states), dtype=np.uint64),
-        )
+        weights = self.network.compiled_weights()
+        streams = random.integers(2**64, size=len(self.states), dtype=np.uint64)
         jobs = iter(range(0, len(self.states), _GAMES_IN_A_JOB))
 
         def work(thread: slice) -> None:
@@ -92,13 +99,8 @@ class TD:
         if not np.isfinite(rollout.best_values).all():
             raise FloatingPointError("the network gives NaN or infinity")
         self.samples, self.actions = rollout.samples.reshape(self.samples.shape), rollout.actions.ravel()
-        write_targets(
-            rollout,
-            settings.discount,
-            settings.td_lambda,
-            self.targets.reshape(rollout.values.shape),
-            np.empty(self.game.players),
-        )
+        targets, room = self.targets.reshape(rollout.values.shape), np.empty(self.game.players)
+        write_targets(rollout, settings.discount, settings.td_lambda, targets, room)
 
         ended = int(rollout.ended.sum())
         return losses | {
@@ -109,9 +111,16 @@ class TD:
 
     def _empty_rollout(self) -> Rollout:
         shape = (self.settings.parallel_games, self.settings.horizon)
-        columns = (np.zeros(shape, kind) for kind in (np.int64, np.int64, np.float32, np.float32, bool, bool))
-        samples = np.empty((*shape, self.network.sample_size), self.samples.dtype)
-        return Rollout(samples, *columns, np.zeros((*shape, self.game.players), np.float32))  # type: ignore[call-arg]
+        return Rollout(
+            samples=np.empty((*shape, self.network.sample_size), self.samples.dtype),
+            actions=np.empty(shape, np.int64),
+            seats=np.empty(shape, np.int64),
+            values=np.empty(shape, np.float32),
+            best_values=np.empty(shape, np.float32),
+            ended=np.zeros(shape, bool),
+            drawn=np.zeros(shape, bool),
+            rewards=np.zeros((*shape, self.game.players), np.float32),
+        )
 
     def _drill_clock(self, random: np.random.Generator) -> None:
         """Run down some games' clocks, leaving each seat a turn so that any of them can avoid the draw."""
@@ -128,7 +137,7 @@ class TD:
             np.empty(game.action_count, np.int64),
             np.empty(game.action_count),
         )
-        _self_play(game.rules, game.observation, self.network.compiled_form)(
+        self._play_rollout(
             self.states[games],
             streams[games],
             (weights, self.network.workspace()),
@@ -163,11 +172,7 @@ class TD:
 
     def check_network(self) -> None:
         """Check the weights and the values that they give."""
-        with torch.no_grad():
-            values = self.network.sample_values(
-                *(torch.from_numpy(each[:256]) for each in (self.samples, self.actions))
-            )
-        if not all(each.isfinite().all() for each in (values, *self.network.parameters())):
+        if not all(each.isfinite().all() for each in (self._first_values(), *self.network.parameters())):
             raise FloatingPointError("the network gives NaN or infinity")
 
     def state(self) -> Tensors:
@@ -276,6 +281,23 @@ def write_targets(
             mover = rollout.seats[game, time]
             targets[game, time] = following[mover]
             error = 0.0 if np.isnan(following[mover]) else following[mover] - rollout.values[game, time]
-            following[mover] = discount * (rollout.best_values[game, time] + td_lambda * error)
-            if len(following) == 2:
-                following[1 - mover] = -following[mover]
+            _revise(following, mover, discount * (rollout.best_values[game, time] + td_lambda * error))
+
+
+@inlined
+def _revise(returns: np.ndarray, mover: int, estimate: float) -> None:
+    """Replace the mover's return, and keep the sum over the seats at zero, as that of the rewards is.
+
+    The best of many noisy values is too high. Unless the other seats pay for that, every seat's values climb.
+    """
+    gain, returns[mover] = estimate - returns[mover], estimate
+    if len(returns) == 2:
+        returns[1 - mover] = -estimate
+        return
+    total = 0.0
+    for seat in range(len(returns)):
+        if seat != mover and not np.isnan(gain):
+            returns[seat] -= gain / (len(returns) - 1)
+        total += returns[seat]
+    for seat in range(len(returns) if not np.isnan(total) else 0):  # it matters when all first become known
+        returns[seat] -= total / len(returns)

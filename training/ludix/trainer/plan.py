@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from ludix.games import find_game
-from ludix.learners.settings import ALGORITHMS, RunSettings
+from ludix.learners.settings import ALGORITHMS, PPOSettings, RunSettings
 from ludix_core import Game
 from ludix_core.checks import brief, known_name, unknown, whole_number
 from ludix_core.files import PathLike, read_text
@@ -123,11 +123,11 @@ def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = N
             raise ValueError(
                 f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})"
             )
-        if version == 1 and "algorithm" not in values:
-            values = {"clock_drills": 0.0} | values  # its runs had none, and must go on as they began
         if (named := find_game(values.pop("game", game_type.name))) is not game_type:
             raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
-        Plan.of(game_type, values if algorithm is None else values | {"algorithm": algorithm})
+        plan = Plan.of(game_type, values if algorithm is None else values | {"algorithm": algorithm})
+        if version == 1 and isinstance(plan.settings, PPOSettings):
+            values.setdefault("clock_drills", 0.0)  # its runs had none, and must go on as they began
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return values

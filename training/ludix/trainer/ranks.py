@@ -17,6 +17,7 @@ class Ranks:
     def __init__(self) -> None:
         self.count = int(os.environ.get("WORLD_SIZE", 1)) if "RANK" in os.environ else 1
         self.rank = int(os.environ["RANK"]) if self.count > 1 else 0
+        self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if self.count > 1 else 1
         self.writes = self.rank == 0
 
     @contextlib.contextmanager
