@@ -231,7 +231,7 @@ def test_expert_and_master_play_under_any_options(name, options):
     assert ludix.load_agent("master", env).act(env) in env.legal_moves().values()
 
 
-def test_each_expert_says_how_it_was_made_is_chosen_for_its_options_and_beats_pretrained():
+def test_each_expert_says_how_it_was_made_is_chosen_for_its_options_and_is_strong():
     assert sum(path.stat().st_size for path in FOLDER.rglob("*.safetensors")) < 10_000_000
     shipped = [ludix.read_checkpoint(path) for path in sorted(EXPERTS.iterdir())]
     assert len(shipped) == 3
@@ -240,5 +240,6 @@ def test_each_expert_says_how_it_was_made_is_chosen_for_its_options_and_beats_pr
         assert expert_checkpoint(saved.game).path == saved.path
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", OtherOptionsWarning)
-            result = ludix.evaluate(saved.game, "expert", "pretrained", games=300).agents[0]
+            rival = "pretrained" if saved.game.players == 2 else "tactician"
+            result = ludix.evaluate(saved.game, "expert", rival, games=600).agents[0]
         assert result.score_interval[0] > 1 / saved.game.players

@@ -175,8 +175,16 @@ def test_a_drill_ends_only_the_decision_that_stalls_and_leaves_the_games_alone()
 
 
 def test_drills_teach_the_best_action_to_keep_the_game_going():
-    def draws(**settings):
-        run = ludix.train("symbolix", init="pretrained", **QUICK | settings)
-        return ludix.evaluate("symbolix", run, run, games=100).agents[0].draws
+    def share_that_stalls(clock_drills):
+        run = ludix.train(
+            "symbolix", init="pretrained", clock_drills=clock_drills, learning_rate=0.01, **QUICK
+        )
+        batch, agent = Batch(run.game, 400, seed=0), ludix.load_agent(run, run.game)
+        for _ in range(60):
+            batch.step(agent.act(batch))
+        games = np.flatnonzero(batch.snapshot()["phase"] == 0)
+        batch.set_positions([batch.position(game) | {"quiet_turns": 99} for game in games], games)
+        rewards, done = batch.step(agent.act(batch))
+        return (done & ~rewards.any(axis=1))[games].mean()
 
-    assert draws(clock_drills=0.5, learning_rate=0.01) < draws(clock_drills=0, learning_rate=0.01) / 2
+    assert share_that_stalls(0.5) < share_that_stalls(0) / 2
