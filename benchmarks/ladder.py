@@ -19,7 +19,8 @@ TIMED_MOVES = 300
 
 def milliseconds_a_move(name: str) -> tuple[float, float]:
     """Return the mean and the longest time of `act`, over the moves that offer a choice."""
-    env, seconds = ludix.make_env("symbolix"), []
+    env = ludix.make_env("symbolix")
+    seconds: list[float] = []
     agent, opponent = (ludix.load_agent(each, env, seed=0) for each in (name, "tactician"))
     env.reset(seed=0)
     agent.act(env)  # compiles

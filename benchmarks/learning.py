@@ -65,7 +65,8 @@ def plot(minutes: list[float], results: dict[str, list[AgentResult]], path: Path
     axes = figure.subplots()
     for algorithm, own in results.items():
         axes.plot(minutes, [each.score for each in own], marker="o", label=algorithm)
-        axes.fill_between(minutes, *zip(*(each.score_interval for each in own), strict=True), alpha=0.2)
+        lows, highs = zip(*(each.score_interval for each in own), strict=True)
+        axes.fill_between(minutes, lows, highs, alpha=0.2)
     axes.set(xlabel="minutes of training", ylabel="score against pretrained", xlim=(0, None))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.spines[["top", "right"]].set_visible(False)
