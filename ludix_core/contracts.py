@@ -99,6 +99,9 @@ class ActionValuer(Hashable, Protocol):
     ) -> None:
         """Write at the start of `out` the observer's expected reward after each of its legal `actions`."""
 
+    def seat_values(self, work: Any, action: int, out: np.ndarray, /) -> None:
+        """Write every seat's expected reward after an `action` just valued, in turn order from the mover."""
+
     def encode_sample(self, work: Any, observation: np.ndarray, action: int, out: np.ndarray, /) -> None:
         """Fill `out` with what the torch form needs to value `action`, in the position just valued."""
 

@@ -1,8 +1,8 @@
 """Tree search guided by a network: a compiled one inside the loop, or any other a batch of leaves at a time.
 
-A network gives a leaf's priors and value together, but only the value for the seat to act. With two seats
-that gives the other's too. With more, a simulation plays on through new nodes until every seat on its path
-has had a leaf of its own, and each of those leaves counts against the budget.
+A compiled network values a leaf for every seat. Any other gives only the value for the seat to act. With two
+seats that gives the other's too. With more, a simulation plays on through new nodes until every seat on its
+path has had a leaf of its own, and each of those leaves counts against the budget.
 """
 
 import functools
@@ -18,7 +18,7 @@ from ludix_core.contracts import ActionValuer, Observation, Rules
 from ludix_core.game import Game
 from ludix_core.loops import list_actions
 from ludix_core.search import SearchResult, blank_result
-from ludix_core.state import State, reward
+from ludix_core.state import State, reward, seat_after
 from ludix_core.threads import share_rows
 from ludix_core.tree import (
     GAME_ENDED,
@@ -55,6 +55,7 @@ class _Simulations(NamedTuple):
     descents_a_tree: int
     actions: np.ndarray  # room for one leaf's legal actions
     logits: np.ndarray  # and for their logits
+    from_mover: np.ndarray  # and for its values, in turn order from its mover
 
 
 def _allocate(
@@ -71,6 +72,7 @@ def _allocate(
         descents,
         np.empty(game.action_count, np.int64),
         np.empty(game.action_count),
+        np.empty(game.players),
     )
 
 
@@ -205,18 +207,22 @@ def _tree_grower(rules: Rules, observation: Observation, valuer: ActionValuer) -
         under_way: _Simulations,
         found: SearchResult,
     ) -> None:
-        tree, values = tree_of(forest, 0, size), under_way.logits
+        tree, leaf = tree_of(forest, 0, size), under_way.states[0]
+        logits, from_mover = under_way.logits, under_way.from_mover
         for game, root in enumerate(roots):
             clear(tree)
             under_way.budgets[0] = simulations
             while _find_leaf(root, tree, under_way, 0, rules, observation):
-                actions = under_way.actions[: list_actions(under_way.states[0], under_way.actions, rules)]
-                valuer.action_values(weights, work, tree.observation, actions, values)
-                best = -1.0
+                actions = under_way.actions[: list_actions(leaf, under_way.actions, rules)]
+                valuer.action_values(weights, work, tree.observation, actions, logits)
+                best = 0
                 for index in range(len(actions)):
-                    best = max(best, values[index])
-                    values[index] /= PRIOR_TEMPERATURE
-                _take_leaf(tree, under_way, 0, len(actions), best, PRIOR_TEMPERATURE, rules)
+                    logits[index] /= PRIOR_TEMPERATURE
+                    best = index if logits[index] > logits[best] else best
+                valuer.seat_values(work, actions[best], from_mover)
+                for places in range(leaf.players):
+                    under_way.values[0, seat_after(leaf, leaf.to_move, places)] = from_mover[places]
+                _take_leaf(tree, under_way, 0, len(actions), from_mover[0], PRIOR_TEMPERATURE, rules)
             found.actions[game], found.values[game] = read_root(tree, found.visits[game])
 
     return grow_guided_trees

@@ -35,6 +35,15 @@ def action_values(
         out[index] = np.tanh(work.last[action])
 
 
+@compiled
+def seat_values(work: Workspace, action: int, out: np.ndarray) -> None:
+    """Write every seat's expected reward. They sum to zero, so the last seat needs no outputs of its own."""
+    action_count, out[-1] = len(work.last) // (len(out) - 1), 0
+    for place in range(len(out) - 1):
+        out[place] = np.tanh(work.last[place * action_count + action])
+        out[-1] -= out[place]
+
+
 @inlined
 def _layer(inputs: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """Apply ReLU to the inputs, then the layer. An observation is never negative, and mostly zero."""

@@ -8,14 +8,22 @@ from ludix_core.state import reward
 from symbolix_env import actions as a
 from symbolix_env.board import CELLS
 from symbolix_env.mover_view import rebuild
-from symbolix_env.patterns.afterstates import AT, MARKS, UNMARKED, encode_afterstate
+from symbolix_env.patterns.afterstates import AT, MARKS, UNMARKED
 from symbolix_env.patterns.lines import FIRST_MARK_ROW, LINE_COUNT_THROUGH, ORBIT_ROW, SLOTS_OF_CELL
-from symbolix_env.patterns.values import Workspace, add_row, pool, sum_cells
+from symbolix_env.patterns.values import Workspace, add_row, encode_sample, pool, sum_cells
+
+
+@compiled
+def count_seats(work: Workspace, observations: np.ndarray, out: np.ndarray) -> None:
+    """Write the number of seats in each of `observations`."""
+    for index in range(len(observations)):
+        rebuild(observations[index], work.before[0])
+        out[index] = work.before[0].players
 
 
 @compiled
 def encode_afterstates(
-    work: Workspace, observations: np.ndarray, entries: np.ndarray, rows: np.ndarray, outcomes: np.ndarray
+    work: Workspace, observations: np.ndarray, entries: np.ndarray, samples: np.ndarray, outcomes: np.ndarray
 ) -> None:
     """Encode each entry, `511 * observation + action`. Its outcome is its final reward, or else NaN."""
     current, view, after = -1, work.before[0], work.after[0]
@@ -23,7 +31,7 @@ def encode_afterstates(
         if entry // a.ACTION_COUNT != current:
             current = entry // a.ACTION_COUNT
             rebuild(observations[current], view)
-        encode_afterstate(view, entry % a.ACTION_COUNT, work.after, rows[index])
+        encode_sample(work, observations[current], entry % a.ACTION_COUNT, samples[index])
         outcomes[index] = reward(after, 0) if after.over else np.nan
 
 

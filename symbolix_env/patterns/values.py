@@ -1,7 +1,8 @@
 """The value of each action under the pattern network. This module is an `ActionValuer`.
 
-Each cell sums the rows that its lines look up. Then come ReLU, a sum over the cells, one hidden layer and
-tanh. A step or a reveal changes at most 16 lines, so its sums are the position's plus those changes.
+The network runs once for each rival, and gives the odds that this seat wins rather than the mover. Each cell
+sums the rows that its lines look up. Then come ReLU, a sum over the cells and one hidden layer. A step or a
+reveal changes at most 16 lines, so its sums are the position's plus those changes.
 """
 
 from typing import NamedTuple, Self
@@ -12,7 +13,7 @@ from ludix_core.bits import lowest
 from ludix_core.buffers import aligned_rows
 from ludix_core.compiling import compiled, inlined
 from ludix_core.lanes import LANES, broadcast, load, store, total, where_positive
-from ludix_core.state import State, reward
+from ludix_core.state import NOBODY, State
 from symbolix_env import actions as a
 from symbolix_env.board import CELLS, NEIGHBOUR
 from symbolix_env.mover_view import rebuild
@@ -44,12 +45,13 @@ from symbolix_env.patterns.lines import (
     SLOTS_OF_CELL,
     rows_of_line,
 )
-from symbolix_env.state import STATE
+from symbolix_env.state import MOST_SEATS, STATE
 
 HIDDEN_WIDTH = LANES
 # What is summed over lines and cells is a multiple of 1 / GRID. Such sums are exact in `float32`, so their
 # order does not matter, and a rotated position has the same value to the last bit.
 GRID = 4096
+_CERTAIN = 2.0**100  # odds beside which 1 is lost in rounding
 
 
 class Weights(NamedTuple):
@@ -60,7 +62,7 @@ class Weights(NamedTuple):
     globals_to_cells: np.ndarray
     pooled_to_hidden: np.ndarray
     globals_to_hidden: np.ndarray
-    hidden_to_value: np.ndarray
+    hidden_to_value: np.ndarray  # to minus half the logarithm of the odds
 
 
 class Workspace(NamedTuple):
@@ -75,6 +77,7 @@ class Workspace(NamedTuple):
     bias: np.ndarray  # what the globals add to each cell
     pooled: np.ndarray  # the sum over cells of the position, then of an action's afterstate
     hidden_bias: np.ndarray  # what the globals add to the hidden layer
+    odds: np.ndarray  # for each action and seat: that this seat wins, rather than the mover
 
     @classmethod
     def of_width(cls, width: int) -> Self:
@@ -84,7 +87,9 @@ class Workspace(NamedTuple):
         for table in tables:
             table[:] = 0
         indices = (np.zeros(ROW_SIZE, np.uint8), np.zeros(3 * LINE_COUNT, np.uint16))
-        return cls(np.zeros(1, STATE), np.zeros(1, STATE), *indices, *tables)
+        return cls(
+            np.zeros(1, STATE), np.zeros(1, STATE), *indices, *tables, np.ones((a.ACTION_COUNT, MOST_SEATS))
+        )
 
 
 @compiled
@@ -94,34 +99,59 @@ def action_values(
     """Write the mover's expected reward after each of the legal `actions`."""
     view = work.before[0]
     rebuild(observation, view)
-    _value_steps(weights, work, view, actions, out)
-    _value_reveals(weights, work, view, actions, out)
+    for rival in range(1, view.players):
+        _judge_steps(weights, work, rival, actions)
+        _judge_reveals(weights, work, rival, actions)
+        for action in actions:
+            if not (is_step(view, action) or is_reveal(view, action)):
+                encode_afterstate(view, action, rival, work.after, work.row)
+                _sum_position(weights, work)
+                after = work.after[0]
+                work.odds[action, rival] = (
+                    _final_odds(after, rival) if after.over else _odds(weights, work, 0)
+                )
     for index, action in enumerate(actions):
-        if not (is_step(view, action) or is_reveal(view, action)):
-            encode_afterstate(view, action, work.after, work.row)
-            _sum_position(weights, work)
-            out[index] = reward(work.after[0], 0) if work.after[0].over else _head(weights, work, 0)
+        out[index] = _expected_reward(work, action, 0)
+
+
+@compiled
+def seat_values(work: Workspace, action: int, out: np.ndarray) -> None:
+    """Write every seat's expected reward after an `action` just valued, in turn order from the mover."""
+    for seat in range(len(out)):
+        out[seat] = _expected_reward(work, action, seat)
+
+
+@inlined
+def _expected_reward(work: Workspace, action: int, seat: int) -> float:
+    players, all_odds = work.before[0].players, 0.0
+    for each in range(players):
+        all_odds += work.odds[action, each]
+    return (players * work.odds[action, seat] / all_odds - 1) / (players - 1)
+
+
+@inlined
+def _final_odds(state: State, rival: int) -> float:
+    return 1.0 if state.winner == NOBODY else _CERTAIN if state.winner == rival else 0.0
 
 
 @compiled
 def encode_sample(work: Workspace, observation: np.ndarray, action: int, out: np.ndarray) -> None:
-    """Write the afterstate of `action`, in the position that `action_values` was last given."""
-    encode_afterstate(work.before[0], action, work.after, out)
+    """Write a row for each rival, after `action` in the position that `action_values` was last given."""
+    for rival in range(1, work.before[0].players):
+        encode_afterstate(work.before[0], action, rival, work.after, out[(rival - 1) * ROW_SIZE :][:ROW_SIZE])
 
 
 @compiled
-def _value_steps(
-    weights: Weights, work: Workspace, view: State, actions: np.ndarray, out: np.ndarray
-) -> None:
+def _judge_steps(weights: Weights, work: Workspace, rival: int, actions: np.ndarray) -> None:
     """All steps leave the same globals, so the first gives them, and each is a change to one position."""
-    row, is_summed = work.row, False
-    for index, action in enumerate(actions):
+    view, row, is_summed = work.before[0], work.row, False
+    for action in actions:
         if not is_step(view, action):
             continue
         origin = a.cell_of(action)
         landing = NEIGHBOUR[origin, a.direction_of(action)]
         if not is_summed:
-            encode_afterstate(view, action, work.after, row)
+            encode_afterstate(view, action, rival, work.after, row)
             row[origin], row[landing] = row[landing], EMPTY_CODE
             row[AT.marks + STEP_FROM] = row[AT.marks + STEP_TO] = UNMARKED
             _sum_position(weights, work)
@@ -132,27 +162,25 @@ def _value_steps(
         if not view.step_back:
             add_row(work.changes, origin, weights.cells, FIRST_MARK_ROW + STEP_FROM)
             add_row(work.changes, landing, weights.cells, FIRST_MARK_ROW + STEP_TO)
-        value = _value_with_changes(weights, work, origin, landing)
-        out[index] = 0 if work.after[0].over else value  # a step can end the game only in a draw
+        judged = _odds_with_changes(weights, work, origin, landing)
+        work.odds[action, rival] = _final_odds(work.after[0], rival) if work.after[0].over else judged
         row[origin], row[landing] = code, EMPTY_CODE
 
 
 @compiled
-def _value_reveals(
-    weights: Weights, work: Workspace, view: State, actions: np.ndarray, out: np.ndarray
-) -> None:
-    row, is_summed = work.row, False
-    for index, action in enumerate(actions):
+def _judge_reveals(weights: Weights, work: Workspace, rival: int, actions: np.ndarray) -> None:
+    view, row, is_summed = work.before[0], work.row, False
+    for action in actions:
         if not is_reveal(view, action):
             continue
         cell = a.cell_of(action)
         if not is_summed:
-            encode_afterstate(view, action, work.after, row)
+            encode_afterstate(view, action, rival, work.after, row)
             row[cell] = FACE_DOWN_CODE
             _sum_position(weights, work)
             is_summed = True
         _change_cell(weights, work, cell, BEING_REVEALED_CODE)
-        out[index] = _value_with_changes(weights, work, cell, cell)
+        work.odds[action, rival] = _odds_with_changes(weights, work, cell, cell)
         row[cell] = FACE_DOWN_CODE
 
 
@@ -184,8 +212,8 @@ def _change_line(weights: Weights, work: Workspace, line: int) -> None:
 
 
 @inlined
-def _value_with_changes(weights: Weights, work: Workspace, first: int, second: int) -> float:
-    """Value the summed position with new codes on two cells, which may be one, and clear the changes."""
+def _odds_with_changes(weights: Weights, work: Workspace, first: int, second: int) -> float:
+    """Judge the summed position with new codes on two cells, which may be one, and clear the changes."""
     for index in range(LINE_COUNT_THROUGH[first]):
         _change_line(weights, work, LINES_THROUGH[first, index])
     for index in range(LINE_COUNT_THROUGH[second] if second != first else 0):
@@ -202,7 +230,7 @@ def _value_with_changes(weights: Weights, work: Workspace, first: int, second: i
             pooled = pooled + (where_positive(new, new) - where_positive(old, old))
             store(work.changes, cell, at, broadcast(0))
         store(work.pooled, 1, at, pooled)
-    return _head(weights, work, 1)
+    return _odds(weights, work, 1)
 
 
 @compiled
@@ -259,10 +287,12 @@ def pool(sums: np.ndarray, out: np.ndarray) -> None:
 
 
 @inlined
-def _head(weights: Weights, work: Workspace, which: int) -> float:
+def _odds(weights: Weights, work: Workspace, which: int) -> float:
+    """Return the odds that the rival wins rather than the mover, from one row of `work.pooled`."""
     even, odd = load(work.hidden_bias, 0, 0), broadcast(0)  # two chains of additions run side by side
     for column in range(0, work.pooled.shape[1], 2):
         even = even + broadcast(work.pooled[which, column]) * load(weights.pooled_to_hidden, column, 0)
         odd = odd + broadcast(work.pooled[which, column + 1]) * load(weights.pooled_to_hidden, column + 1, 0)
     hidden = even + odd
-    return np.tanh(total(where_positive(hidden, hidden) * load(weights.hidden_to_value, 0, 0)))
+    odds = np.exp(-2.0 * total(where_positive(hidden, hidden) * load(weights.hidden_to_value, 0, 0)))
+    return _CERTAIN if odds > _CERTAIN else odds

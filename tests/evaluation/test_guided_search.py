@@ -31,7 +31,7 @@ def misled_values(game):
     network = build_network(game, 4, "flat_values")
     with torch.no_grad():
         network.layers[-1].weight.zero_()
-        network.layers[-1].bias.copy_(torch.tensor([0.1, 0, 0]))
+        network.layers[-1].bias.zero_()[0] = 0.1
     return network
 
 

@@ -10,7 +10,7 @@ import torch
 import hexrot_env
 import ludix
 import tiny_games
-from ludix.learners.td import Rollout, write_targets
+from ludix.learners.td import Rollout, lambda_returns
 from ludix.networks import build_network
 from ludix.trainer.loop import Trainer
 
@@ -47,8 +47,7 @@ def learnt_values(game):
 )
 def test_it_finds_the_values_of_best_play_in_a_tree(root, values):
     learnt = learnt_values(tiny_games.Tree(root=root))
-    # With three seats, the others' exploring is only partly corrected for.
-    assert learnt[list(values)] == pytest.approx(np.array(list(values.values())), abs=0.15)
+    assert learnt[list(values)] == pytest.approx(np.array(list(values.values())), abs=0.1)
     assert all(
         learnt[node].argmax() == np.argmax(pair) for node, pair in values.items() if pair[0] != pair[1]
     )
@@ -58,31 +57,18 @@ def test_it_averages_over_chance():
     assert learnt_values(tiny_games.Gamble())[0, 1:] == pytest.approx([0.5, 0], abs=0.1)
 
 
-def targets_of(seats, ended_with, players):
-    column = np.zeros((1, len(seats)), np.float32)
-    ended, rewards = np.zeros(column.shape, bool), np.zeros((*column.shape, players), np.float32)
-    for time, final in ended_with.items():
-        ended[0, time], rewards[0, time] = True, final
-    rollout = Rollout(column, column, np.array([seats]), column + 0.2, column + 0.4, ended, ended, rewards)
-    write_targets(rollout, 0.5, 0.5, column, np.empty(players))
-    return column[0].tolist()
-
-
-def test_a_target_is_the_following_best_value_plus_lambda_times_its_error():
-    # Every decision took an action worth 0.2, where the best was worth 0.4.
-    second = -0.5 * (0.4 + 0.5 * (1 - 0.2))
-    assert targets_of([0, 0, 1, 0], {2: [-1, 1]}, 2) == pytest.approx(
-        [0.5 * (0.4 + 0.5 * (second - 0.2)), second, 1, np.nan], nan_ok=True
+def test_a_target_is_the_following_best_values_plus_lambda_times_their_errors():
+    seats, ended = np.array([[2, 1, 1, 0]]), np.array([[False, False, True, False]])
+    taken, best, rewards = (
+        np.tile(row, (1, 4, 1)) for row in ([0.2, 0, -0.2], [0.4, -0.4, 0], [-0.5, 1, -0.5])
     )
-    # Seat 0's last decision lowers its return from 1 to 0.4, so each other seat's rises by 0.3. And so on.
-    assert targets_of([0, 1, 2, 0, 1, 2, 1], {3: [1, -0.5, -0.5]}, 3) == pytest.approx(
-        [0.04375, -0.35, -0.2, 1, 0.5 * 0.4, np.nan, np.nan], nan_ok=True
-    )
+    targets = lambda_returns(Rollout(None, None, seats, taken, best, ended, None, rewards), 0.5, 0.5)[0]
 
-
-def test_optimism_that_all_seats_share_does_not_reach_their_targets():
-    # Each seat thinks itself ahead at every decision, which cannot be true of all four.
-    assert max(targets_of([0, 1, 2, 3] * 5, {}, 4)[:12]) < 0
+    assert (
+        targets[2].tolist() == [1, -0.5, -0.5] and np.isnan(targets[3]).all()
+    )  # the mover, seat 1, is first
+    assert targets[1] == pytest.approx([0.4, -0.325, -0.075])
+    assert targets[0] == pytest.approx([-0.28125, 0.03125, 0.25])  # seats 2, 0 and 1
 
 
 def test_nim_and_hexrot_are_learnt():
@@ -171,7 +157,7 @@ def test_a_run_keeps_its_algorithm_and_a_flag_can_choose_that_of_a_file():
 
 
 def test_a_nan_stops_the_run_and_leaves_its_last_checkpoint(monkeypatch):
-    monkeypatch.setattr("ludix.learners.td.write_targets", lambda *given: given[3].fill(np.inf))
+    monkeypatch.setattr("ludix.learners.td.lambda_returns", lambda rollout, *_: rollout.values + np.inf)
     with pytest.raises(ludix.TrainingError, match="NaN.*last good checkpoint"):
         ludix.train("hexrot", out="run", steps=5000, **QUICK)
     assert all(tensor.isfinite().all() for tensor in ludix.read_checkpoint("run").tensors().values())

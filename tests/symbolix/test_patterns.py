@@ -39,10 +39,10 @@ def seen_in(envs):
     return observations, masks.bool()
 
 
-def encoded(observations, masks):
+def encoded(observations, masks, players=2):
     entries = np.flatnonzero(masks.numpy())
     rows, outcomes = (
-        np.empty((len(entries), afterstates.ROW_SIZE), np.uint8),
+        np.empty((len(entries), (players - 1) * afterstates.ROW_SIZE), np.uint8),
         np.empty(len(entries), np.float32),
     )
     batches.encode_afterstates(NETWORK.workspace(), NETWORK.as_stored(observations), entries, rows, outcomes)
@@ -60,13 +60,13 @@ def test_the_compiled_form_and_the_torch_form_agree(options):
 
 def test_the_compiled_gradient_is_torchs():
     observations, masks = seen_in(itertools.islice(random_game("symbolix", OPTIONS[2], 0), 0, 200, 10))
-    rows, outcomes = encoded(observations, masks)
+    rows, outcomes = encoded(observations, masks, OPTIONS[2]["players"])
     network, ongoing = noisy_network(), np.isnan(outcomes)
     with torch.no_grad():  # on the grid, where the two forms are one function
         for weights in network.parameters():
             weights.mul_(64).round_().div_(64)
     plain = network.action_values(observations, masks)[masks][ongoing]
-    quick = network.sample_values(torch.from_numpy(rows[ongoing]), None)
+    quick = network.sample_values(torch.from_numpy(rows[ongoing]), None)[:, 0]
     of_plain, of_quick = (
         torch.autograd.grad(each.sin().mean(), network.parameters()) for each in (plain, quick)
     )
@@ -126,7 +126,7 @@ def test_an_afterstate_stops_before_chance_and_knows_the_rules():
     )
     owner, use = divmod(cells["d3"], afterstates.CODES_OF_OWNER)
     assert (owner, *divmod(use, afterstates.USES)) == (
-        afterstates.NEXT_SEATS,
+        afterstates.RIVALS,
         afterstates.A_WIN,
         afterstates.BOTH,
     )

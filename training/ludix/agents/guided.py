@@ -25,6 +25,7 @@ class GuidedSearchAgent(SearchingAgent):
         network = self.network
         if not isinstance(network, ValueNetwork):
             return search_in_batches(self._evaluate, game, states, self.simulations)
+        network.require_fit(game)
         weights = network.compiled_weights()
         if not all(np.isfinite(table).all() for table in weights):  # ReLU would hide a NaN
             raise ValueError(f"the network of {self.name!r} holds NaN or infinity")

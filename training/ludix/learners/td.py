@@ -1,8 +1,7 @@
 """Self-play TD(λ), whole: `TD.update` plays a rollout in compiled code while it learns from the one before.
 
-The network values each action. A decision's target is the best value at its seat's next decision, plus λ
-times that decision's own error, so exploring does not drag targets down. What other seats gain in between
-comes off that target. With two seats, this is simply the next decision's return, negated for the other seat.
+The network gives every seat's value after each action. A decision's target is the values of the best action
+at the next decision, plus λ times that decision's own errors, so exploring does not drag targets down.
 """
 
 import functools
@@ -34,8 +33,8 @@ class Rollout(NamedTuple):
     samples: np.ndarray  # what the network needs to value the action taken
     actions: np.ndarray
     seats: np.ndarray
-    values: np.ndarray  # of the action taken
-    best_values: np.ndarray
+    values: np.ndarray  # after the action taken, for each seat in turn order from the mover
+    best_values: np.ndarray  # the same, after the action that is best for the mover
     ended: np.ndarray  # whether the action ended its game
     drawn: np.ndarray
     rewards: np.ndarray  # of each seat, where it did
@@ -49,6 +48,7 @@ class TD:
             raise ValueError(
                 f"td trains a ValueNetwork, such as expert's, and {type(network).__name__} is not one"
             )
+        network.require_fit(game)
         self.game, self.settings, self.network, self.rank = game, settings, network, peers.rank
         self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
         self.threads = settings.threads or max(1, usable_cores() // peers.on_this_machine)
@@ -56,8 +56,11 @@ class TD:
         self.states = Batch(game, settings.parallel_games, seed).snapshot()
         self.steps_per_update = size = settings.parallel_games * settings.horizon
         # The last rollout, which the next update learns from. A target of NaN is not known.
-        self.samples = np.zeros((size, network.sample_size), game.layout.dtype)
-        self.actions, self.targets = np.zeros(size, np.int64), np.full(size, np.nan, np.float32)
+        self.samples = np.zeros((size, network.sample_size(game)), game.layout.dtype)
+        self.actions, self.targets = (
+            np.zeros(size, np.int64),
+            np.full((size, game.players), np.nan, np.float32),
+        )
         self._play_rollout = _self_play(game.rules, game.observation, network.compiled_form)
         self._compile()
         self.synchronised = peers.synchronised(_SampleValues(network))
@@ -99,8 +102,9 @@ class TD:
         if not np.isfinite(rollout.best_values).all():
             raise FloatingPointError("the network gives NaN or infinity")
         self.samples, self.actions = rollout.samples.reshape(self.samples.shape), rollout.actions.ravel()
-        targets, room = self.targets.reshape(rollout.values.shape), np.empty(self.game.players)
-        write_targets(rollout, settings.discount, settings.td_lambda, targets, room)
+        self.targets = lambda_returns(rollout, settings.discount, settings.td_lambda).reshape(
+            self.targets.shape
+        )
 
         ended = int(rollout.ended.sum())
         return losses | {
@@ -111,15 +115,16 @@ class TD:
 
     def _empty_rollout(self) -> Rollout:
         shape = (self.settings.parallel_games, self.settings.horizon)
+        for_each_seat = (*shape, self.game.players)
         return Rollout(
-            samples=np.empty((*shape, self.network.sample_size), self.samples.dtype),
+            samples=np.empty((*shape, self.samples.shape[1]), self.samples.dtype),
             actions=np.empty(shape, np.int64),
             seats=np.empty(shape, np.int64),
-            values=np.empty(shape, np.float32),
-            best_values=np.empty(shape, np.float32),
+            values=np.empty(for_each_seat, np.float32),
+            best_values=np.empty(for_each_seat, np.float32),
             ended=np.zeros(shape, bool),
             drawn=np.zeros(shape, bool),
-            rewards=np.zeros((*shape, self.game.players), np.float32),
+            rewards=np.zeros(for_each_seat, np.float32),
         )
 
     def _drill_clock(self, random: np.random.Generator) -> None:
@@ -159,7 +164,7 @@ class TD:
                 targets = torch.from_numpy(self.targets[rows]).to(values.device)
                 loss = (values - torch.where(targets.isnan(), values.detach(), targets)).square().sum()
                 self.optimiser.zero_grad()
-                (loss / len(rows)).backward()
+                (loss / values.numel()).backward()
                 self.optimiser.step()
                 squared_error += loss.item()
         finally:
@@ -224,7 +229,8 @@ def _self_play(rules: Rules, observation: Observation, valuer: ActionValuer) -> 
 
                 valuer.encode_sample(work, seen, actions[chosen], rollout.samples[game, time])
                 rollout.actions[game, time], rollout.seats[game, time] = actions[chosen], state.to_move
-                rollout.values[game, time], rollout.best_values[game, time] = values[chosen], best
+                valuer.seat_values(work, actions[chosen], rollout.values[game, time])
+                valuer.seat_values(work, actions[best], rollout.best_values[game, time])
                 rules.play(state, actions[chosen])
                 if state.over:
                     rollout.ended[game, time], rollout.drawn[game, time] = True, state.winner == NOBODY
@@ -238,22 +244,23 @@ def _self_play(rules: Rules, observation: Observation, valuer: ActionValuer) -> 
 @compiled
 def _explore(
     stream: Any, values: np.ndarray, temperature: float, random_share: float
-) -> tuple[Any, float, int]:
-    """Return the stream's next state, the best of `values`, and the index of the one to play."""
-    best, total = values[0], 0.0
-    for value in values:
-        best = max(best, value)
+) -> tuple[Any, int, int]:
+    """Return the stream's next state, the index of the best of `values`, and that of the one to play."""
+    best, total = 0, 0.0
+    for index in range(len(values)):
+        if values[index] > values[best]:
+            best = index
     stream, uniform = _next_uniform(stream)
     if uniform < random_share:
         stream, chosen = next_below(stream, len(values))
         return stream, best, chosen
     for value in values:
-        total += np.exp((value - best) / temperature)
+        total += np.exp((value - values[best]) / temperature)
     stream, uniform = _next_uniform(stream)
-    chosen, left = 0, uniform * total - np.exp((values[0] - best) / temperature)
+    chosen, left = 0, uniform * total - np.exp((values[0] - values[best]) / temperature)
     while left > 0 and chosen < len(values) - 1:
         chosen += 1
-        left -= np.exp((values[chosen] - best) / temperature)
+        left -= np.exp((values[chosen] - values[best]) / temperature)
     return stream, best, chosen
 
 
@@ -264,40 +271,17 @@ def _next_uniform(stream: Any) -> tuple[Any, float]:
     return stream, (high + (low + 0.5) / 4096) / 4096
 
 
-@compiled
-def write_targets(
-    rollout: Rollout, discount: float, td_lambda: float, targets: np.ndarray, following: np.ndarray
-) -> None:
-    """Write each decision's λ-return, or NaN where the decision that follows it is beyond the rollout.
-
-    `following` is room for each seat's return from the decisions after the current one.
-    """
-    for game in range(targets.shape[0]):
-        following[:] = np.nan
-        for time in range(targets.shape[1] - 1, -1, -1):
-            if rollout.ended[game, time]:
-                for seat in range(len(following)):
-                    following[seat] = rollout.rewards[game, time, seat]
-            mover = rollout.seats[game, time]
-            targets[game, time] = following[mover]
-            error = 0.0 if np.isnan(following[mover]) else following[mover] - rollout.values[game, time]
-            _revise(following, mover, discount * (rollout.best_values[game, time] + td_lambda * error))
-
-
-@inlined
-def _revise(returns: np.ndarray, mover: int, estimate: float) -> None:
-    """Replace the mover's return, and keep the sum over the seats at zero, as that of the rewards is.
-
-    The best of many noisy values is too high. Unless the other seats pay for that, every seat's values climb.
-    """
-    gain, returns[mover] = estimate - returns[mover], estimate
-    if len(returns) == 2:
-        returns[1 - mover] = -estimate
-        return
-    total = 0.0
-    for seat in range(len(returns)):
-        if seat != mover and not np.isnan(gain):
-            returns[seat] -= gain / (len(returns) - 1)
-        total += returns[seat]
-    for seat in range(len(returns) if not np.isnan(total) else 0):  # it matters when all first become known
-        returns[seat] -= total / len(returns)
+def lambda_returns(rollout: Rollout, discount: float, td_lambda: float) -> np.ndarray:
+    """Return each decision's targets, laid out as its values. They are NaN where no decision follows it."""
+    players = rollout.values.shape[2]
+    seats, movers = np.arange(players), rollout.seats[:, :, None]
+    values, best_values = (
+        np.take_along_axis(from_mover, (seats - movers) % players, 2)
+        for from_mover in (rollout.values, rollout.best_values)
+    )
+    targets, following = np.empty_like(values), np.full_like(values[:, 0], np.nan)
+    for time in reversed(range(values.shape[1])):
+        targets[:, time] = np.where(rollout.ended[:, time, None], rollout.rewards[:, time], following)
+        errors = targets[:, time] - values[:, time]
+        following = discount * (best_values[:, time] + td_lambda * np.where(np.isnan(errors), 0, errors))
+    return np.take_along_axis(targets, (seats + movers) % players, 2)

@@ -41,7 +41,7 @@ class PatternNetwork(ValueNetwork):
     settings_type, compiled_form = PatternSettings, compiled_values
 
     def __init__(self, game: Game, width: int) -> None:
-        super().__init__(game, PatternSettings(width).width, afterstates.ROW_SIZE)
+        super().__init__(game, PatternSettings(width).width)
         # A line's vector is one for its middle's code, plus one shared by all the codes of that class. So
         # a pattern that is rarely seen starts from what similar ones have learnt.
         self.by_code = nn.Parameter(torch.zeros(afterstates.CODES, lines.ROWS_OF_CODE, width))
@@ -72,32 +72,43 @@ class PatternNetwork(ValueNetwork):
     def workspace(self) -> Workspace:
         return Workspace.of_width(self.width)
 
+    def sample_size(self, game: Game) -> int:
+        return (game.players - 1) * afterstates.ROW_SIZE
+
     def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        codes, marks = (afterstates.ROW.split(samples.numpy())[name] for name in ("cells", "marks"))
+        rows = samples.reshape(-1, afterstates.ROW_SIZE)
+        codes, marks = (afterstates.ROW.split(rows.numpy())[name] for name in ("cells", "marks"))
         if (codes >= afterstates.CODES).any() or ((marks >= CELLS) & (marks != afterstates.UNMARKED)).any():
             raise ValueError("these samples are not encoded afterstates")
-        if self.device.type != "cpu":
-            return self._afterstate_values(samples)
-        # Training can do without the grid, and the compiled first layer is several times quicker.
-        global_values = _globals(samples)
-        biases = global_values @ self.globals_to_cells
-        return self._head(
-            _CompiledPooling.apply(samples, self._line_table(), self.cells, biases), global_values
-        )
+        log_odds = self._compiled_log_odds if self.device.type == "cpu" else self._log_odds
+        return _expected_rewards(log_odds(rows), samples.shape[1] // afterstates.ROW_SIZE)
 
     def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        entries = np.flatnonzero(masks.to("cpu", torch.bool).numpy())
-        rows, outcomes = (
-            np.empty((len(entries), self.sample_size), np.uint8),
-            np.empty(len(entries), np.float32),
+        seen, legal, work = (
+            self.as_stored(observations),
+            masks.to("cpu", torch.bool).numpy(),
+            self.workspace(),
         )
-        batches.encode_afterstates(self.workspace(), self.as_stored(observations), entries, rows, outcomes)
-        known = torch.from_numpy(outcomes).to(self.device)
-        values = torch.where(known.isnan(), self._afterstate_values(torch.from_numpy(rows)), known)
-        places = torch.from_numpy(entries).to(self.device)
-        return values.new_zeros(masks.numel()).scatter(0, places, values).view(masks.shape)
+        seat_counts, values = np.empty(len(seen), np.int64), self.cells.new_zeros(masks.numel())
+        batches.count_seats(work, seen, seat_counts)
+        for rivals in np.unique(seat_counts - 1).tolist():
+            entries = np.flatnonzero(legal & (seat_counts == rivals + 1)[:, None])
+            samples = np.empty((len(entries), rivals * afterstates.ROW_SIZE), np.uint8)
+            outcomes = np.empty(len(entries), np.float32)
+            batches.encode_afterstates(work, seen, entries, samples, outcomes)
+            log_odds = self._log_odds(torch.from_numpy(samples.reshape(-1, afterstates.ROW_SIZE)))
+            known = torch.from_numpy(outcomes).to(self.device)
+            found = torch.where(known.isnan(), _expected_rewards(log_odds, rivals)[:, 0], known)
+            values = values.scatter(0, _indices(entries, values), found)
+        return values.view(masks.shape)
 
-    def _afterstate_values(self, rows: torch.Tensor) -> torch.Tensor:
+    def _compiled_log_odds(self, rows: torch.Tensor) -> torch.Tensor:
+        """Training can do without the grid, and the compiled first layer is several times quicker."""
+        global_values = _globals(rows)
+        biases = global_values @ self.globals_to_cells
+        return self._head(_CompiledPooling.apply(rows, self._line_table(), self.cells, biases), global_values)
+
+    def _log_odds(self, rows: torch.Tensor) -> torch.Tensor:
         """Compute the whole network in plain torch, as the compiled form does."""
         rows = rows.to(self.device)
         global_values, cells = _globals(rows), _on_grid(self.cells)
@@ -114,7 +125,13 @@ class PatternNetwork(ValueNetwork):
 
     def _head(self, pooled: torch.Tensor, global_values: torch.Tensor) -> torch.Tensor:
         hidden = (pooled * POOLED_SCALE) @ self.pooled_to_hidden + global_values @ self.globals_to_hidden
-        return (hidden.relu() * self.hidden_to_value).sum(1).tanh()
+        return -2 * (hidden.relu() * self.hidden_to_value).sum(1)
+
+
+def _expected_rewards(log_odds: torch.Tensor, rivals: int) -> torch.Tensor:
+    """Turn the odds that each rival wins rather than the mover into every seat's expected reward."""
+    winning = functional.pad(log_odds.view(-1, rivals), (1, 0)).softmax(1)
+    return winning - (1 - winning) / rivals
 
 
 def _globals(rows: torch.Tensor) -> torch.Tensor:

@@ -27,7 +27,6 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
     Args:
         game: The game that it plays.
         width: The width of the hidden layers.
-        sample_size: The length of the row that its compiled `encode_sample` writes.
 
     Attributes:
         compiled_form: The `ActionValuer` module that computes the same values without torch.
@@ -35,9 +34,9 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
 
     compiled_form: ActionValuer
 
-    def __init__(self, game: Game, width: int, sample_size: int) -> None:
+    def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
-        self.layout, self.action_count, self.sample_size = game.layout, game.action_count, sample_size
+        self.layout, self.action_count = game.layout, game.action_count
 
     @abc.abstractmethod
     def compiled_weights(self) -> Any:
@@ -48,12 +47,24 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
         """Allocate the memory that the compiled form needs for one thread."""
 
     @abc.abstractmethod
+    def sample_size(self, game: Game) -> int:
+        """Return the length of the row that the compiled `encode_sample` writes for a decision of `game`."""
+
+    @abc.abstractmethod
     def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        """Return the value of each of `actions`, from the `samples` that the compiled form encoded."""
+        """Return every seat's value after each of `actions`, from the compiled form's `samples`.
+
+        The columns are the seats in turn order from the mover.
+        """
 
     @abc.abstractmethod
     def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
         """Return a row of values for each of `observations`, by the torch form, wherever `masks` is true."""
+
+    def require_fit(self, game: Game) -> None:
+        """Raise `ValueError` unless the compiled form, which checks nothing, can safely play `game`."""
+        if (game.layout.size, game.action_count) != (self.layout.size, self.action_count):
+            raise ValueError(f"this {type(self).__name__} was built for another game than {game.name}")
 
     def compiled_action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
         """Do as `action_values` does with `observations` and `masks`, by the compiled form."""
@@ -112,8 +123,15 @@ class FlatValueNetwork(ValueNetwork):
     kind, compiled_form = "flat_values", compiled_perceptron
 
     def __init__(self, game: Game, width: int) -> None:
-        super().__init__(game, width, game.layout.size)
-        self.layers = perceptron([game.layout.size, width, width, game.action_count])
+        super().__init__(game, width)
+        # Rewards sum to zero, so the last seat needs no outputs of its own.
+        self.players, self.outputs = game.players, (game.players - 1) * game.action_count
+        self.layers = perceptron([game.layout.size, width, width, self.outputs])
+
+    def require_fit(self, game: Game) -> None:
+        super().require_fit(game)
+        if game.players != self.players:
+            raise ValueError(f"this network values {self.players} seats, and the game has {game.players}")
 
     def compiled_weights(self) -> compiled_perceptron.Weights:
         layers = (
@@ -124,12 +142,16 @@ class FlatValueNetwork(ValueNetwork):
         return compiled_perceptron.Weights(*(layer.detach().float().cpu().numpy() for layer in layers))
 
     def workspace(self) -> compiled_perceptron.Workspace:
-        sizes = (self.width, self.width, self.action_count)
+        sizes = (self.width, self.width, self.outputs)
         return compiled_perceptron.Workspace(*(np.empty(size, np.float32) for size in sizes))
 
+    def sample_size(self, game: Game) -> int:
+        return game.layout.size
+
     def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        values = self.layers(samples.to(self.device, torch.float32))
-        return values.gather(1, actions.to(self.device)[:, None])[:, 0].tanh()
+        outputs = self.layers(samples.to(self.device, torch.float32)).unflatten(1, (-1, self.action_count))
+        values = outputs[torch.arange(len(actions)), :, actions].tanh()
+        return torch.cat([values, -values.sum(1, keepdim=True)], 1)
 
     def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        return self.layers(observations.to(self.device, torch.float32)).tanh()
+        return self.layers(observations.to(self.device, torch.float32))[:, : self.action_count].tanh()
