@@ -4,8 +4,19 @@ from typing import Any
 
 from hexrot_env.game import HexRot
 from ludix_core import Batch, GameEnv
+from ludix_core.aec import ENV_OPTIONS
 
-__all__ = ["HexRot", "batch", "env"]
+__all__ = ["HexRot", "batch", "env", "raw_env"]
+
+
+class raw_env(GameEnv):
+    """The class of the environments that `env` makes, with the same `options`. They have no wrapper."""
+
+    metadata = GameEnv.metadata | {"name": "hexrot_v0"}
+
+    def __init__(self, **options: Any) -> None:
+        game, own = HexRot.with_extras(options, ENV_OPTIONS)
+        super().__init__(game, **own)
 
 
 def env(**options: Any) -> GameEnv:
@@ -16,7 +27,7 @@ def env(**options: Any) -> GameEnv:
             `separate_targets` and `shoe_passes`. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`
             and `max_cycles`.
     """
-    return GameEnv.of(HexRot, **options)
+    return raw_env(**options)
 
 
 def batch(size: int, seed: int | None = None, **options: Any) -> Batch:

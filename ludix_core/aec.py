@@ -1,6 +1,10 @@
 """Any game as a PettingZoo AEC environment."""
 
-from collections.abc import Iterator, Mapping
+import copy
+import functools
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +17,22 @@ from ludix_core.game import Game, Position, Viewer
 from ludix_core.loops import GAME_OVER, REFUSED
 from ludix_core.pictures import rasterise
 from ludix_core.records import Record
+from ludix_core.resetting import reset_options
+from ludix_core.spaces import DeferredSpaces
 from ludix_core.state import State, reward
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 ON_ILLEGAL = ("raise", "lose")
+ENV_OPTIONS = ("render_mode", "view", "on_illegal", "max_cycles")
+_ALL_HAVE_LEFT = "the game is over and every agent has left: call reset()"
 _USUAL_ACTION_TYPES = frozenset({int, np.int64, np.int32})
 _FIRST_GAME = np.zeros(1, np.int64)
+# Attributes for a copy to treat as a whole. The private ones among the first are never changed in place.
+_UNCHANGING = frozenset({"game", "_seats", "_start", "_deferred_spaces"})
+_FLAT = frozenset({"possible_agents", "observation_slices", "agents", "_actions"})
+_FLAT |= {"rewards", "_cumulative_rewards", "terminations", "truncations"}
+_SPACES = ("observation_spaces", "action_spaces")
+_PLAIN_TYPES = frozenset({str, int, bool, float, type(None)})
 
 
 class GameEnv(AECEnv):
@@ -36,6 +50,12 @@ class GameEnv(AECEnv):
         max_cycles: Truncate the game after this many actions for each seat, on average. By default it is
             never truncated.
     """
+
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        "render_modes": list(RENDER_MODES),
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
 
     def __init__(
         self,
@@ -56,12 +76,7 @@ class GameEnv(AECEnv):
         self._most_actions = (
             -1 if max_cycles is None else whole_number("max_cycles", max_cycles, 1) * game.players
         )
-        self.metadata = {
-            "name": f"{game.name}_v0",
-            "render_modes": list(RENDER_MODES),
-            "render_fps": 2,
-            "is_parallelizable": False,
-        }
+        self.metadata = {"name": f"{game.name}_v0"} | _deep_copy(self.metadata, {})
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self.observation_slices = dict(game.layout.slices)
         self.observation_spaces = {agent: _observation_space(game) for agent in self.possible_agents}
@@ -71,13 +86,23 @@ class GameEnv(AECEnv):
         self._start: np.ndarray | None = None
         self._actions: list[int] = []
         self._playing = False
-        self._compact = np.empty(game.layout.size, game.layout.dtype)
+        self._deferred_spaces: dict[str, DeferredSpaces] = {}
 
     @classmethod
     def of(cls, game_type: type[Game], **options: Any) -> Self:
         """Build an environment for `game_type`, from `options` that mix the game's with this class's own."""
-        game, own = game_type.with_extras(options, ("render_mode", "view", "on_illegal", "max_cycles"))
+        game, own = game_type.with_extras(options, ENV_OPTIONS)
         return cls(game, **own)
+
+    @functools.cached_property
+    def observation_spaces(self) -> dict[str, spaces.Dict]:
+        """Each agent's observation space. A deep copy makes its own when they are first used."""
+        return self._deferred_spaces["observation_spaces"].build()
+
+    @functools.cached_property
+    def action_spaces(self) -> dict[str, spaces.Discrete]:
+        """Each agent's action space. A deep copy makes its own when they are first used."""
+        return self._deferred_spaces["action_spaces"].build()
 
     def observation_space(self, agent: str) -> spaces.Dict:
         """Return the space of `agent`'s observations: a dict of `observation` and `action_mask`."""
@@ -94,13 +119,9 @@ class GameEnv(AECEnv):
             seed: The seed of the deal and of all later chance. With None, chance goes on from the last game.
             options: A mapping whose key "position", if given, is a position to start from instead of a deal.
         """
-        if options is not None and not isinstance(options, Mapping):
-            raise ValueError(f"reset's options must be a mapping, not {brief(options)}")
-        if options and "game" in options and "position" not in options:
-            raise ValueError('a position goes under a key of its own: reset(options={"position": position})')
+        position = reset_options(self.game, options).get("position")
         carries_on = seed is None and self._start is not None
         stream = self._states["stream"][0] if carries_on else checked_seed(seed)
-        position = (options or {}).get("position")
         states = self.game.blank_states(1) if position is None else self.game.restore(position)
         states["stream"] = stream
         if position is None:
@@ -113,9 +134,7 @@ class GameEnv(AECEnv):
         """Start from `states`, a `snapshot` of one game, chance included. It is checked as a position is."""
         if getattr(states, "dtype", None) != self.game.rules.STATE or states.shape != (1,):
             raise ValueError(f"expected the snapshot of one game of {self.game.name}")
-        checked = self.game.restore(self.game.position(states[0]))
-        checked["stream"] = states["stream"]
-        self._begin(checked)
+        self._begin(self.game.checked_state(states[0]))
 
     def _begin(self, states: np.ndarray) -> None:
         self._states, self._start, self._actions = _copy(states), _copy(states), []
@@ -169,11 +188,14 @@ class GameEnv(AECEnv):
 
     def _step_after_the_end(self, action: Any) -> None:
         self._require_reset()
-        if not self.agents:
-            raise RuntimeError("the game is over and every agent has left: call reset()")
+        if action is not None and not self.agents:
+            raise RuntimeError(_ALL_HAVE_LEFT)
         if action is not None:
             raise ValueError(f"the game is over, so the only action is None, not {brief(action)}")
-        self._was_dead_step(None)
+        if self.agents:
+            self._was_dead_step(None)
+        else:
+            warnings.warn(_ALL_HAVE_LEFT, stacklevel=3)
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """Return new arrays of what `agent` sees, and its action mask, all zero unless it is to act."""
@@ -183,7 +205,8 @@ class GameEnv(AECEnv):
     def _observe(self, seat: int) -> dict[str, np.ndarray]:
         game = self.game
         values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
-        game.loops.observe_one(self._states, seat, self._compact, values, mask)
+        compact = np.empty(game.layout.size, game.layout.dtype)  # its own, since threads may observe at once
+        game.loops.observe_one(self._states, seat, compact, values, mask)
         if not self._playing:
             mask[:] = 0
         return {"observation": values, "action_mask": mask}
@@ -196,7 +219,7 @@ class GameEnv(AECEnv):
         if not self._playing:
             self._require_reset()
             if not self.agents:
-                raise RuntimeError("the game is over and every agent has left: call reset()")
+                raise RuntimeError(_ALL_HAVE_LEFT)
         agent = self.agent_selection
         observation = self._observe(self._seats[agent]) if observe else None
         return (
@@ -260,7 +283,7 @@ class GameEnv(AECEnv):
         seats = np.array([whole_number("the seat", seat, 0, self.game.players - 1)])
         states = self.snapshot()
         self.game.loops.resample(states, seats, np.array([checked_seed(seed)], np.uint64))
-        twin = self.__copy__()
+        twin = self.__deepcopy__({})
         twin._begin(states)
         return twin
 
@@ -277,13 +300,15 @@ class GameEnv(AECEnv):
     def render(self, viewer: Viewer | None = None) -> str | np.ndarray | None:
         """Show the game as `viewer` sees it, in the environment's `render_mode`."""
         if self.render_mode is None:
-            raise ValueError(f"to render, pass env() a render_mode: one of {', '.join(RENDER_MODES)}")
+            warn_of_no_render_mode(RENDER_MODES)
+            return None
         if self.render_mode == "rgb_array":
             return rasterise(self.svg(viewer))
         text = self.game.text(self.view(viewer))
         if self.render_mode == "ansi":
             return text
-        print(text, end="\n\n")
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="\n\n")
         return None
 
     def __repr__(self) -> str:
@@ -318,7 +343,7 @@ class GameEnv(AECEnv):
         fields = twin.__dict__
         fields.update(self.__dict__)
         twin._states = _copy(self._states)
-        twin._compact, twin._actions = self._compact.copy(), self._actions.copy()
+        twin._actions = self._actions.copy()
         if self._start is not None:
             for name in ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations"):
                 fields[name] = fields[name].copy()
@@ -326,13 +351,43 @@ class GameEnv(AECEnv):
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self.__copy__()
+        """Return a game of its own that shares nothing mutable. Its spaces are copied only once used."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        fields, deferred = twin.__dict__, dict(self._deferred_spaces)
+        for name, value in self.__dict__.items():
+            if type(value) in _PLAIN_TYPES or name in _UNCHANGING:
+                fields[name] = value
+            elif name in _FLAT:
+                fields[name] = value.copy()
+            elif name in _SPACES:
+                deferred[name] = DeferredSpaces(value)
+            else:
+                fields[name] = _copy(value) if name == "_states" else _deep_copy(value, memo)
+        twin._deferred_spaces = deferred
+        return twin
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         self.__dict__.update(fields)
         # An unpickled array has a dtype of its own, which makes each compiled call ten times dearer.
         self._states = self._states.view(self.game.rules.STATE).copy()
-        self._compact = np.empty(self.game.layout.size, self.game.layout.dtype)
+
+
+def warn_of_no_render_mode(modes: Iterable[str]) -> None:
+    """Warn the caller of `render` that it shows nothing, and name the `modes` that would."""
+    warnings.warn(f"render() shows nothing without a render_mode: one of {', '.join(modes)}", stacklevel=3)
+
+
+def _deep_copy(value: Any, memo: dict[int, Any]) -> Any:
+    """Do as `copy.deepcopy` does, but quickly for the small dicts and lists that an environment holds."""
+    if type(value) is dict and id(value) not in memo:
+        twin = memo[id(value)] = value.copy()
+        for key, entry in value.items():
+            if type(entry) not in _PLAIN_TYPES:
+                twin[key] = _deep_copy(entry, memo)
+        return twin
+    if type(value) is list and _PLAIN_TYPES.issuperset(map(type, value)):
+        return value.copy()
+    return copy.deepcopy(value, memo)
 
 
 def _copy(states: np.ndarray) -> np.ndarray:

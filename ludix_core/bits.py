@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from ludix_core.compiling import inlined
@@ -24,10 +24,15 @@ def has(bits: int, member: int) -> bool:
     return (bits >> member) & 1 == 1
 
 
+@intrinsic
+def _trailing_zeros(typing_context: Any, bits: Any = None) -> Any:
+    return bits(bits), lambda context, builder, signature, values: builder.cttz(values[0], ir.IntType(1)(0))
+
+
 @inlined
 def lowest(bits: int) -> int:
     """Return the smallest member of a set that is not empty."""
-    return trailing_zeros(bits)
+    return _trailing_zeros(bits)
 
 
 @inlined

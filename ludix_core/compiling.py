@@ -4,21 +4,16 @@ Numba's own cache misses an edit in another file and ignores `NUMBA_BOUNDSCHECK`
 in a user's folder, named by a hash of that setting and of the sources that the function depends on.
 """
 
-import contextlib
-import functools
-import hashlib
-import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
 from numba.core import event
 
+from ludix_core import caching
 from ludix_core.sources import sources_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -63,85 +58,48 @@ def compiled_for(owner: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-def _compile(function: Function, folder: str | None, inline: bool = False) -> Function:
-    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
-    try:
-        dispatcher = numba.njit(
-            cache=folder is not None,
-            nogil=True,
-            error_model="numpy",
-            no_cfunc_wrapper=True,
-            _nrt=False,
-            forceinline=inline,  # said even when False, or callees inherit it and compile for minutes
-            no_cpython_wrapper=inline,
-        )(function)
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+def _compile(function: Function, folder: Path | None, inline: bool = False) -> Function:
+    dispatcher = numba.njit(
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,  # private, but the only way to be rid of reference counting
+        forceinline=inline,  # said even when False, or callees inherit it and compile for minutes
+        no_cpython_wrapper=inline,
+    )(function)
+    if folder is not None:
+        caching.cache_in(folder, dispatcher)
     dispatcher.belongs_to_ludix = True
     return dispatcher
 
 
-def _cache_root() -> Path:
-    return Path(os.environ.get("LUDIX_CACHE_DIR") or platformdirs.user_cache_dir("ludix"))
-
-
-def _cache_folder(function: Callable[..., Any], *modules: str) -> str | None:
-    """Return the folder for `function`, closed over `modules`, or None if there is nowhere to write.
+def _cache_folder(function: Callable[..., Any], *modules: str) -> Path | None:
+    """Return the folder for `function`, closed over `modules`, or None if it has no file, as in a notebook.
 
     Imports are followed into the core, their own packages, and those that a package's `COMPILES_IN` names.
     """
+    if not Path(function.__code__.co_filename).is_file():
+        return None
     own = [name.partition(".")[0] for name in (*modules, function.__module__)]
     named = [name for package in own for name in getattr(sys.modules[package], "COMPILES_IN", ())]
     packages, outermost = sorted({"ludix_core", *own, *named}), function.__qualname__.partition(".")[0]
-    return _folder_for(own[0], *sources_of(function.__module__, outermost, [__name__, *modules], packages))
+    sources = sources_of(function.__module__, outermost, [__name__, *modules], packages)
+    return caching.folder_for(own[0], Path(function.__code__.co_filename), *sources)
 
 
-@functools.cache
-def _folder_for(package: str, *sources: Path) -> str | None:
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sources:
-        digest.update(_digest_of(source))
-    folder = _cache_root() / f"{package}-{digest.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return str(folder)
+class _FirstCompilation(event.Listener):
+    """Say once why nothing seems to happen, and clear out the cache before it grows."""
 
-
-@functools.cache
-def _digest_of(source: Path) -> bytes:
-    return hashlib.sha256(source.read_bytes()).digest()
-
-
-class _Compiling(event.Listener):
-    """Say once why nothing seems to happen, and let one process compile at a time.
-
-    Numba's index of cached signatures is not safe against two writers, such as workers that start together.
-    """
-
-    def __init__(self) -> None:
-        self.said, self.depth, self.held = False, 0, contextlib.ExitStack()
+    has_begun = False
 
     def on_start(self, happening: Any) -> None:
-        if not hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
-            return
-        if not self.said:
-            self.said = True
+        if not self.has_begun and hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
+            self.has_begun = True
             print("ludix: compiling for this machine; later starts reuse the result.", file=sys.stderr)
-        if self.depth == 0:
-            import filelock
-
-            with contextlib.suppress(OSError, NotImplementedError):  # then there is no cache to guard
-                self.held.enter_context(filelock.FileLock(_cache_root() / "compiling.lock"))
-        self.depth += 1
+            caching.prune()
 
     def on_end(self, happening: Any) -> None:
-        if hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
-            self.depth -= 1
-            if self.depth == 0:
-                self.held.close()
+        pass
 
 
-event.register("numba:compile", _Compiling())
+event.register("numba:compile", _FirstCompilation())

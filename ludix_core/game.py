@@ -169,6 +169,16 @@ class Game(abc.ABC):
         self.read_position(dict(position), states[0])
         return states
 
+    def checked_state(self, state: State) -> np.ndarray:
+        """Check a `state` that a user may have changed as a position is, and return it as an array of one."""
+        try:
+            position = self.position(state)
+        except (LookupError, ArithmeticError) as error:
+            raise ValueError(f"this is not a state of {self.name}: {error}") from None
+        states = self.restore(position)
+        states["stream"] = state["stream"]
+        return states
+
     def load_position(self, path: PathLike) -> Position:
         """Read and check the position in the JSON file at `path`."""
         text = read_text(path, _LARGEST_POSITION_FILE)

@@ -19,7 +19,7 @@ from ludix_core.game import Game
 from ludix_core.loops import list_actions
 from ludix_core.search import SearchResult, blank_result
 from ludix_core.state import State, reward, seat_after
-from ludix_core.threads import share_rows
+from ludix_core.threads import share_long_rows
 from ludix_core.tree import (
     GAME_ENDED,
     TOO_DEEP,
@@ -89,11 +89,11 @@ def search_with_values(
     found = blank_result(game, states, simulations)
     grow_trees = _tree_grower(game.rules, game.observation, valuer)
 
-    def work(roots: np.ndarray, *rows: np.ndarray) -> None:
+    def work(cancelled: np.ndarray, roots: np.ndarray, *rows: np.ndarray) -> None:
         memory = _allocate(game, simulations, OVER_VALUES, 1, 1)
-        grow_trees(roots, simulations, weights, new_workspace(), *memory, SearchResult(*rows))
+        grow_trees(roots, simulations, weights, new_workspace(), *memory, SearchResult(*rows), cancelled)
 
-    share_rows(work, (states, *found), threads, 1)
+    share_long_rows(work, (states, *found), threads)
     return found
 
 
@@ -206,6 +206,7 @@ def _tree_grower(rules: Rules, observation: Observation, valuer: ActionValuer) -
         forest: Tree,
         under_way: _Simulations,
         found: SearchResult,
+        cancelled: np.ndarray,
     ) -> None:
         tree, leaf = tree_of(forest, 0, size), under_way.states[0]
         logits, from_mover = under_way.logits, under_way.from_mover
@@ -213,6 +214,8 @@ def _tree_grower(rules: Rules, observation: Observation, valuer: ActionValuer) -
             clear(tree)
             under_way.budgets[0] = simulations
             while _find_leaf(root, tree, under_way, 0, rules, observation):
+                if cancelled[0]:
+                    return
                 actions = under_way.actions[: list_actions(leaf, under_way.actions, rules)]
                 valuer.action_values(weights, work, tree.observation, actions, logits)
                 best = 0

@@ -4,6 +4,7 @@ A game is a header line, a line for each move, and a result line. A file may hol
 """
 
 import dataclasses
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,12 +13,12 @@ from typing import Any, Self
 import numpy as np
 
 from ludix_core.checks import brief, for_each_seat, keyed, whole_number
-from ludix_core.files import PathLike, parse_json, read_text, write_atomically
+from ludix_core.files import PathLike, parse_json, read_lines, write_atomically
 from ludix_core.game import Game, Position
 from ludix_core.state import NOBODY, restore_result, result_of, reward
 
 FORMAT, VERSION = "ludix-record", 1
-MOST_BYTES, LONGEST_LINE = 256 * 2**20, 2**16
+MOST_BYTES, LONGEST_LINE, LONGEST_NAME = 256 * 2**20, 2**16, 8192  # the first is for one game
 
 GameLookup = Callable[[Any], type[Game]]
 
@@ -74,7 +75,13 @@ class Record:
         rewards = tuple(reward(state, seat) for seat in range(game.players))
         position, chance = game.position(start[0]), int(start["stream"][0])
         return cls(
-            game, position, chance, tuple(moves), result_of(state), rewards, tuple(names or ()) or None
+            game,
+            position,
+            chance,
+            tuple(moves),
+            result_of(state),
+            rewards,
+            tuple(map(str, names or ())) or None,
         )
 
     def states(self) -> Iterator[np.ndarray]:
@@ -92,41 +99,70 @@ class Record:
         return [self.game.view(states[0], viewer) for states in self.states()]
 
     def dumps(self) -> str:
-        """Return the record as JSON Lines."""
+        """Return the record as JSON Lines, or raise `ValueError` if they could not be read again."""
+        require_short_names(self.names or ())
         header = {
             "format": FORMAT,
             "version": VERSION,
             "game": self.game.name,
             "options": self.game.options.as_dict(),
-            "names": self.names,
+            "names": self.names and list(map(str, self.names)),
             "chance": f"{self.chance:016x}",  # text, since many JSON readers round 64-bit numbers
             "start": self.start,
         }
         moves = [{"seat": seat, "move": move} for seat, move in self.moves]
         ending = {"result": self.result, "rewards": self.rewards}
-        return "".join(json.dumps(line) + "\n" for line in (header, *moves, ending))
+        lines = [json.dumps(line) + "\n" for line in (header, *moves, ending)]
+        if max(map(len, lines)) > LONGEST_LINE or sum(map(len, lines)) > MOST_BYTES:
+            raise ValueError(f"a game may take {MOST_BYTES:,} bytes, in lines of up to {LONGEST_LINE:,}")
+        return "".join(lines)
 
     def save(self, path: PathLike) -> None:
         """Write the record to the file at `path`, replacing it."""
         save_records([self], path)
 
 
+def require_short_names(names: Iterable[str]) -> None:
+    """Raise `ValueError` if one of `names` is too long for a record's header."""
+    for name in names:
+        if len(json.dumps(str(name))) > LONGEST_NAME:
+            raise ValueError(f"a name in a record may take {LONGEST_NAME:,} bytes, unlike {brief(name)}")
+
+
 def save_records(records: Iterable[Record], path: PathLike) -> None:
     """Write `records` to one file at `path`, replacing it."""
-    write_atomically(path, "".join(record.dumps() for record in records).encode())
+    records = iter(records)
+    if (first := next(records, None)) is None:
+        raise ValueError(f"there are no games to save as {path}")
+    write_atomically(path, (record.dumps().encode() for record in itertools.chain([first], records)))
 
 
 def read_records(path: PathLike, find_game: GameLookup) -> Iterator[Record]:
     """Yield the games of a file, each checked by replaying it. `find_game` looks a game up by name."""
-    reader, last_number = None, 0
-    for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
-        if not line.strip():
-            continue
-        last_number, record = number, None
+    return _replay(path, read_lines(path, LONGEST_LINE), find_game)
+
+
+def read_record(path: PathLike, find_game: GameLookup, number: int) -> Record:
+    """Read one game of a file by its `number`, counted from 1. The others are neither parsed nor checked."""
+    lines, games = read_lines(path, LONGEST_LINE), 0
+    for line in lines:
+        if games == 0 or '"format"' in line[1]:  # only a header has that key
+            games += 1
+            if games == number:
+                return next(_replay(path, itertools.chain([line], lines), find_game))
+    if not games:
+        raise ValueError(f"{path}, line 1: the file is empty")
+    raise ValueError(f"{path} holds {games:,} game(s), so it has no game {number:,}")
+
+
+def _replay(path: PathLike, lines: Iterable[tuple[int, str]], find_game: GameLookup) -> Iterator[Record]:
+    reader, number, length = None, 0, 0
+    for number, line in lines:
+        record, length = None, len(line) + (length if reader else 0)
         try:
-            if len(line) > LONGEST_LINE:
-                raise ValueError(f"the line is longer than the limit of {LONGEST_LINE:,} characters")
-            entry = parse_json(line.strip().removeprefix("\ufeff"))
+            if length > MOST_BYTES:
+                raise ValueError(f"the game is larger than the limit of {MOST_BYTES:,} bytes")
+            entry = parse_json(line.strip())
             if reader is None:
                 reader = _Reader(entry, find_game)
             elif isinstance(entry, dict) and "format" in entry:
@@ -140,8 +176,8 @@ def read_records(path: PathLike, find_game: GameLookup) -> Iterator[Record]:
         if record:
             yield record
     if reader:
-        raise ValueError(f"{path}, line {last_number}: the record stops before its result line")
-    if not last_number:
+        raise ValueError(f"{path}, line {number}: the record stops before its result line")
+    if not number:
         raise ValueError(f"{path}, line 1: the file is empty")
 
 

@@ -17,7 +17,7 @@ from ludix_core.contracts import Evaluator, Observation, Rules
 from ludix_core.game import Game
 from ludix_core.loops import list_actions
 from ludix_core.state import reward
-from ludix_core.threads import share_rows
+from ludix_core.threads import share_long_rows
 from ludix_core.tree import (
     DEEPEST_PATH,
     GAME_ENDED,
@@ -93,11 +93,13 @@ def search_with(
     found = blank_result(game, states, simulations)
     grow_trees = _tree_grower(game.rules, game.observation, evaluator)
 
-    def work(roots: np.ndarray, *rows: np.ndarray) -> None:
+    def work(cancelled: np.ndarray, roots: np.ndarray, *rows: np.ndarray) -> None:
         forest = allocate_forest(game.layout, int(simulations) + 1, TreePolicy(EXPLORATION, WIDEST_NODE))
-        grow_trees(roots, simulations, skip_forced, forest, _Leaf.for_game(game), SearchResult(*rows))
+        grow_trees(
+            roots, simulations, skip_forced, forest, _Leaf.for_game(game), SearchResult(*rows), cancelled
+        )
 
-    share_rows(work, (states, *found), threads, 1)
+    share_long_rows(work, (states, *found), threads)
     return found
 
 
@@ -147,7 +149,13 @@ def _tree_grower(rules: Rules, observation: Observation, evaluator: Evaluator) -
 
     @compiled_for(evaluator)
     def grow_trees(
-        roots: np.ndarray, simulations: int, skip_forced: bool, forest: Tree, leaf: _Leaf, found: SearchResult
+        roots: np.ndarray,
+        simulations: int,
+        skip_forced: bool,
+        forest: Tree,
+        leaf: _Leaf,
+        found: SearchResult,
+        cancelled: np.ndarray,
     ) -> None:
         state, tree = leaf.states[0], tree_of(forest, 0, size)
         for game in range(len(roots)):
@@ -158,6 +166,8 @@ def _tree_grower(rules: Rules, observation: Observation, evaluator: Evaluator) -
                 continue
             clear(tree)
             for _ in range(simulations):
+                if cancelled[0]:
+                    return
                 leaf.states[0] = root
                 rules.resample(state, int(root.to_move))
                 stop = descend(tree, state, rules, observation)

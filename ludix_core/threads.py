@@ -9,7 +9,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
+import numpy as np
+
 MOST_THREADS = 256
+_SECONDS_BETWEEN_WAKINGS = 0.1  # on Windows, Ctrl-C does not end a wait
 
 
 @functools.cache
@@ -32,7 +35,7 @@ def in_slices(work: Callable[[slice], object], length: int, threads: int) -> Non
     if threads <= 1:
         work(slice(0, length))
         return
-    slices = [slice(length * part // threads, length * (part + 1) // threads) for part in range(threads)]
+    slices = _slices(length, threads)
     others = [_pool().submit(work, rows) for rows in slices[1:]]
     try:
         work(slices[0])
@@ -53,3 +56,25 @@ def share_rows(
     in_slices(
         lambda rows: work(*(each[rows] for each in arrays), *rest), length, min(threads, length // least)
     )
+
+
+def share_long_rows(work: Callable[..., object], arrays: Sequence[Any], threads: int) -> None:
+    """Call `work(cancelled, *arrays)` with the rows split among threads, while this one waits for Ctrl-C.
+
+    Python hears no signal inside compiled code. So `work` must return once `cancelled[0]` turns true.
+    """
+    length, cancelled = len(arrays[0]), np.zeros(1, bool)
+    slices = _slices(length, max(1, min(threads, length)))
+    jobs = [_pool().submit(work, cancelled, *(each[rows] for each in arrays)) for rows in slices]
+    try:
+        while wait(jobs, _SECONDS_BETWEEN_WAKINGS).not_done:
+            pass
+    finally:
+        cancelled[0] = True
+        wait(jobs)
+    for job in jobs:
+        job.result()
+
+
+def _slices(length: int, parts: int) -> list[slice]:
+    return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]

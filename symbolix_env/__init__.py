@@ -3,9 +3,20 @@
 from typing import Any
 
 from ludix_core import Batch, GameEnv
+from ludix_core.aec import ENV_OPTIONS
 from symbolix_env.game import Symbolix
 
-__all__ = ["Symbolix", "batch", "env"]
+__all__ = ["Symbolix", "batch", "env", "raw_env"]
+
+
+class raw_env(GameEnv):
+    """The class of the environments that `env` makes, with the same `options`. They have no wrapper."""
+
+    metadata = GameEnv.metadata | {"name": "symbolix_v0"}
+
+    def __init__(self, **options: Any) -> None:
+        game, own = Symbolix.with_extras(options, ENV_OPTIONS)
+        super().__init__(game, **own)
 
 
 def env(**options: Any) -> GameEnv:
@@ -16,7 +27,7 @@ def env(**options: Any) -> GameEnv:
             `special_tiles`, `cards_per_player`, `secret_colours`, `step_back` and `quiet_limit`. Also those
             of `GameEnv`: `render_mode`, `view`, `on_illegal` and `max_cycles`.
     """
-    return GameEnv.of(Symbolix, **options)
+    return raw_env(**options)
 
 
 def batch(size: int, seed: int | None = None, **options: Any) -> Batch:

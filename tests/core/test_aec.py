@@ -1,17 +1,18 @@
 import copy
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import numpy as np
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test, state_test
 from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
 import ludix
 import symbolix_env
-from helpers import SOME_OPTIONS, random_game
+from helpers import SOME_OPTIONS, random_game, seen_by
 
 each_option = pytest.mark.parametrize(("name", "options"), SOME_OPTIONS, ids=str)
 each_game = pytest.mark.parametrize("name", ["symbolix", "hexrot"])
@@ -125,8 +126,10 @@ def test_the_order_of_calls_is_checked():
         rewards.append(env.last()[1])
         env.step(None)
     assert sorted(rewards) == [-1, 1]
-    with pytest.raises(RuntimeError, match="reset"):
+    with pytest.warns(UserWarning, match="reset"):
         env.step(None)
+    with pytest.raises(RuntimeError, match="reset"):
+        env.step(366)
 
 
 def test_arrays_handed_out_never_change_and_only_the_mover_has_a_mask():
@@ -147,9 +150,64 @@ def test_a_snapshot_that_was_tampered_with_is_refused():
         env.start_from(states)
 
 
-def test_copies_share_their_spaces():
+def samples(env):
+    return [env.action_space("player_0").sample() for _ in range(8)] + [
+        env.observation_space("player_1").sample()["action_mask"].tobytes()
+    ]
+
+
+def test_a_deep_copy_samples_as_the_original_would_have_and_leaves_it_alone():
+    env, untouched = dealt(), dealt()
+    for each in (env, untouched):
+        each.action_space("player_0").seed(1), each.observation_space("player_1").seed(2)
+    early, late, expected = copy.deepcopy(env), copy.deepcopy(copy.deepcopy(env)), samples(untouched)
+    assert samples(early) == samples(env) == samples(late) == expected
+    assert samples(copy.deepcopy(early)) == samples(env) == samples(untouched) != expected
+    unseeded = dealt()
+    assert samples(copy.deepcopy(unseeded)) != samples(copy.deepcopy(unseeded))
+
+
+def test_a_deep_copy_shares_nothing_mutable():
+    def mutable_parts(value):
+        inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        if not isinstance(value, str | int | float | slice | None):
+            yield id(value)
+        for each in inside:
+            yield from mutable_parts(each)
+
     env = dealt()
-    assert copy.deepcopy(env).observation_space("player_0") is env.observation_space("player_0")
+    env.notes, env.infos["player_0"]["seen"] = [{"mine": []}], [1]
+    names = [name for name in vars(env) if name[0] != "_" and name != "game"]
+    for twin in (copy.deepcopy(env), env.resample(0)):
+        ours, theirs = ([getattr(each, name) for name in names] for each in (env, twin))
+        assert ours[-1] == theirs[-1] and not set(mutable_parts(ours)) & set(mutable_parts(theirs))
+
+
+def test_threads_can_observe_one_environment_at_once():
+    env = dealt()
+    env.step(366)
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(lambda seat: {seen_by(env, seat) for _ in range(20_000)}, (0, 1, 0, 1))
+        assert list(found) == [{seen_by(env, seat)} for seat in (0, 1, 0, 1)]
+
+
+@each_game
+def test_the_names_that_pettingzoos_own_games_have(name):
+    module = getattr(ludix, f"{name}_v0")
+    assert module is sys.modules[f"{name}_env.{name}_v0"] and isinstance(module.env(), module.raw_env)
+    assert (
+        module.raw_env.metadata == ludix.make_env(name).metadata
+        and "ansi" in module.raw_env.metadata["render_modes"]
+    )
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert dealt(name).render() is None
+
+
+@each_game
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pettingzoos_state_test_passes_if_illegal_actions_lose(name):
+    env, other = (ludix.make_env(name, on_illegal="lose") for _ in range(2))
+    state_test(env, turn_based_aec_to_parallel(other))
 
 
 @each_game

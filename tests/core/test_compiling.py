@@ -66,9 +66,9 @@ def test_an_edit_takes_effect_through_imports_but_one_of_plain_python_compiles_n
 
 def test_no_compiled_function_depends_on_a_picture(run):
     program = """
-from ludix_core import compiling
-files, folder_for = set(), compiling._folder_for
-compiling._folder_for = lambda package, *sources: files.update(sources) or folder_for(package, *sources)
+from ludix_core import caching
+files, folder_for = set(), caching.folder_for
+caching.folder_for = lambda package, *sources: files.update(sources) or folder_for(package, *sources)
 import ludix, ludix.trainer.loop
 for game in ("symbolix", "hexrot"):
     ludix.make_game(game).solver()
@@ -104,3 +104,48 @@ def test_with_nowhere_to_cache_it_still_works_and_writes_nothing_beside_the_sour
     (tmp_path / "a file").touch()
     assert run(LUDIX_CACHE_DIR=str(tmp_path / "a file" / "cache"))[0] == ["1.0", "0.0"]
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("*.nbi", lambda content: b""),
+        ("*.nbc", lambda content: content[:600] + bytes(2000) + content[2600:]),
+    ],
+    ids=["an empty index", "zeros in the code"],
+)
+def test_a_damaged_cache_is_compiled_again(run, tmp_path, pattern, damage):
+    run()
+    for path in (tmp_path / "cache").rglob(pattern):
+        path.write_bytes(damage(path.read_bytes()))
+    output, errors = run()
+    assert output == ["1.0", "0.0"] and "compiling" in errors
+    assert run() == (["1.0", "0.0"], "")
+
+
+def test_a_full_disk_costs_only_the_cache_and_never_runs_the_code_of_another_signature(run, tmp_path):
+    (tmp_path / "halving.py").write_text(
+        "from ludix_core.compiling import compiled\n@compiled\ndef half(number):\n    return number / 2\n"
+    )
+    assert run("from halving import half; print(half(3))")[0] == ["1.5"]
+    [index] = (tmp_path / "cache").rglob("halving*.nbi")
+    index.unlink()
+    # Room for the new index, which names the old code, but not for the new code.
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000));"
+    for start in (full, ""):
+        assert run(start + "from halving import half; print(half(3.5))")[0] == ["1.75"] and index.exists()
+
+
+def test_folders_long_unused_are_pruned_and_no_others(run, tmp_path):
+    run()
+    cache = tmp_path / "cache"
+    for folder, name in (("old-" + "0" * 16, "f.py311.1.nbc"), ("theirs-" + "0" * 16, "thesis.tex")):
+        (cache / folder).mkdir()
+        (cache / folder / name).touch()
+    folders = set(cache.iterdir())
+    for folder in folders:
+        os.utime(folder, (0, 0))
+    next(cache.rglob("loops.*.step-*.nbi")).unlink()  # pruning goes with compiling
+    assert run()[0] == ["1.0", "0.0"]
+    assert (cache / ("theirs-" + "0" * 16)).exists() and not (cache / ("old-" + "0" * 16)).exists()
+    assert run() == (["1.0", "0.0"], "")

@@ -1,0 +1,5 @@
+"""HexRot under a versioned name, as PettingZoo's own games have. The rules of a version never change."""
+
+from hexrot_env import env, raw_env
+
+__all__ = ["env", "raw_env"]
