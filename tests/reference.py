@@ -12,13 +12,14 @@ from release.interface import arguments_of, import_module
 
 SECTIONS = {
     "Environments": """
-        symbolix_env:env symbolix_env:batch hexrot_env:env hexrot_env:batch ludix:make_env ludix:make_game
+        symbolix_env:env symbolix_env:batch symbolix_env:raw_env hexrot_env:env hexrot_env:batch
+        hexrot_env:raw_env ludix:make_env ludix:make_game
         symbolix_env.options:SymbolixOptions hexrot_env.options:HexRotOptions
         ludix_core:GameEnv ludix_core:Batch
     """,
     "One seat's view": """
         ludix.single_agent:SeatEnv ludix.single_agent:SeatVectorEnv ludix.single_agent.sb3:SeatVecEnv
-        ludix.single_agent:IllegalActionWarning
+        ludix.single_agent:IllegalActionWarning ludix.single_agent:FrozenOpponentWarning
     """,
     "Agents": "ludix:load_agent ludix:Agent ludix:Turns ludix.agents:OtherOptionsWarning ludix.table:Table",
     "Training": """
@@ -34,6 +35,7 @@ SECTIONS = {
     """,
     "Evaluation": """
         ludix:evaluate ludix:evaluate_history ludix.arena:Report ludix.arena:AgentResult ludix:exploitability
+        ludix.arena:UnsavedError
         hexrot_env.solver:Solver ludix:search ludix_core.search:search_with ludix_core.search:SearchResult
     """,
     "Playing and records": """

@@ -1,8 +1,11 @@
 import io
 import re
 import subprocess
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 import ludix
 from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observation_table, options_table
@@ -35,7 +38,11 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
             status, _, errors = cli(*line.split(), *shorter.get(line.split()[0], "").split())
             assert status == 0, errors
         else:  # tests/installation and tests/libraries run these
-            assert words[0] == "pip" or all((ROOT / word).is_file() for word in words if word.endswith(".py"))
+            assert (
+                "pip" in words
+                or "venv" in words
+                or all((ROOT / word).is_file() for word in words if word.endswith(".py"))
+            )
 
 
 @each_page
@@ -60,3 +67,32 @@ def test_every_setting_and_metric_is_explained(short_run):
     assert f"{WIDTH} features" in DOCS["learning"]
     for run in (short_run, ludix.train("hexrot", algorithm="td", steps=1, eval_games=0, quiet=True)):
         assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(run)[-1])
+
+
+def test_the_bounds_on_compiled_libraries_are_releases_that_are_tested():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    allowed = {each.name: each.specifier for each in map(Requirement, project["dependencies"])}
+    oldest, pinned = (
+        {
+            name: Version(version)
+            for name, version in re.findall("(.+)==(.+)", (ROOT / "requirements" / file).read_text())
+        }
+        for file in ("oldest.txt", "base.txt")
+    )
+    assert {"numba", "torch"} <= oldest.keys()
+    for name, version in oldest.items():
+        assert [Version(each.version) for each in allowed[name] if each.operator == ">="] == [version]
+    assert pinned["numba"] in allowed["numba"] and f"0.{pinned['numba'].minor + 1}" not in allowed["numba"]
+
+
+@pytest.mark.parametrize(
+    ("torch", "words"),
+    [("default", "2.7 GB of CUDA"), ("cpu", "--torch-backend cpu"), ("gpu", "must be cpu")],
+)
+def test_make_says_which_torch_it_installs_before_it_starts(torch, words):
+    done = subprocess.run(
+        ["make", "--dry-run", "--always-make", "-C", ROOT, "train", f"TORCH={torch}"],
+        capture_output=True,
+        text=True,
+    )
+    assert words in (done.stdout + done.stderr).partition("--requirement")[0]

@@ -43,7 +43,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
 
 def train(game: Game, job: Job, runners: int = 2, address: str | None = None) -> torch.nn.Module:
-    torch.set_num_threads(job.threads)
+    job.prepare()
     if address:
         ray.init(address)
     else:

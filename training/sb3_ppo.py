@@ -50,7 +50,7 @@ def as_agent(model: Any) -> Any:
 
 
 def train(game: Game, job: Job) -> Any:
-    torch.set_num_threads(job.threads)
+    job.prepare()
     env = SeatVecEnv(game.name, 256, on_illegal="raise", temperature=1.0, **game.options.as_dict())
     model = MaskablePPO(
         Policy,

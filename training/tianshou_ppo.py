@@ -47,12 +47,11 @@ class Head(torch.nn.Module):
 
 
 def train(game: Game, job: Job) -> torch.nn.Module:
-    torch.set_num_threads(job.threads)
-    torch.manual_seed(job.seed)
+    job.prepare()
     network = build_network(game)
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
-    envs = DummyVectorEnv([lambda: WithMask(SeatEnv(game.name, **options))] * GAMES)
+    envs = DummyVectorEnv([lambda: WithMask(SeatEnv(game.name, final_mask="ones", **options))] * GAMES)
     envs.seed(job.seed * GAMES)
     policy = DiscreteActorPolicy(
         actor=Head(network, is_actor=True),

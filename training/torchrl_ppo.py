@@ -71,12 +71,11 @@ class Heads(torch.nn.Module):
 
 
 def train(game: Game, job: Job) -> torch.nn.Module:
-    torch.set_num_threads(job.threads)
-    torch.manual_seed(job.seed)
+    job.prepare()
     network = build_network(game)
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
-    env = Seats(SeatVectorEnv(game.name, GAMES, autoreset_mode="Disabled", **options))
+    env = Seats(SeatVectorEnv(game.name, GAMES, autoreset_mode="Disabled", final_mask="ones", **options))
     env.set_seed(job.seed)
     actor = ProbabilisticActor(
         TensorDictModule(Heads(network), ["observation", "mask"], ["logits", "_"]),

@@ -1,9 +1,12 @@
 import pickle
+import subprocess
+import sys
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
@@ -158,3 +161,118 @@ def test_the_vector_environment_is_seeded_and_works_with_gymnasiums_wrappers(see
         return list(envs.return_queue), list(envs.length_queue)
 
     assert returns() == returns() and -1 in returns()[0]
+
+
+def trace(envs, seed, steps=40, **reset):
+    """What each game shows at each step, when the learner plays its last legal action."""
+    observations, info = envs.reset(seed=seed, **reset)
+    columns = [observations.copy()]
+    for _ in range(steps):
+        actions = info["action_mask"].shape[1] - 1 - info["action_mask"][:, ::-1].argmax(axis=1)
+        *outcome, info = envs.step(actions)
+        columns += [each.reshape(len(actions), -1).copy() for each in (*outcome, info["seat"])]
+    return np.hstack(columns)
+
+
+@pytest.mark.filterwarnings("ignore::ludix.agents.OtherOptionsWarning")
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        (IDS[0], {"opponent": ["random", "tactician", "search:5"], "players": 3, "level": "advanced"}),
+        (IDS[0], {"opponent": ["expert", "search:5:expert"], "temperature": 1, "max_episode_steps": 9}),
+        (IDS[1], {"opponent": ["greedy", "perfect", "pretrained"], "temperature": 1, "max_episode_steps": 3}),
+    ],
+)
+def test_a_game_depends_on_its_own_seed_alone(env_id, options, mode):
+    native, pair = (gymnasium.make_vec(env_id, size, autoreset_mode=mode, **options) for size in (3, 2))
+    expected = trace(gymnasium.make_vec(env_id, 3, "sync", {"autoreset_mode": mode}, **options), 5)
+    assert np.array_equal(trace(native, 5), expected) and np.array_equal(
+        trace(pair, [7, 5]), expected[[2, 0]]
+    )
+    assert np.array_equal(
+        trace(native, [0, None, None])[2], trace(pair, [None, 1])[0]
+    )  # both go on from seed 7
+    assert len(np.unique(expected, axis=0)) == 3
+
+
+def test_a_seed_deals_what_it_deals_in_the_aec_environment():
+    aec = ludix.make_env("symbolix")
+    aec.reset(seed=6)
+    envs = gymnasium.make_vec(IDS[0], 2, seat=0)
+    envs.reset(seed=5)
+    assert envs.game.position(envs.snapshot()[1]) == aec.position()
+
+
+def test_max_episode_steps_truncates():
+    envs, agent = gymnasium.make_vec(IDS[0], 2, max_episode_steps=3), ludix.load_agent("random", "symbolix")
+    envs.reset(seed=0)
+    assert [envs.step(agent.act(envs))[3].tolist() for _ in range(8)] == [
+        [step % 4 == 2] * 2 for step in range(8)
+    ]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ludix.make_env("symbolix"),
+        lambda: gymnasium.make(IDS[0], seat=0).unwrapped,
+        lambda: gymnasium.make_vec(IDS[0], 2, seat=0),
+    ],
+    ids=["aec", "one seat", "vector"],
+)
+def test_a_position_is_used_or_the_mistake_is_named(make):
+    source, env = ludix.make_env("symbolix"), make()
+    source.reset(seed=1)
+    position = source.position()
+    for key in ("position", "Position"):
+        env.reset(seed=2, options={key: position, "options": 1})
+        assert all(env.game.position(state) == position for state in env.snapshot())
+    unnamed = {key: value for key, value in position.items() if key != "game"}
+    for options, reason in [
+        (position, "a key of its own"),
+        (unnamed, "a key of its own"),
+        ({"start": position}, "a key of its own"),
+        ({"postion": position}, "did you mean 'position'"),
+        ({"players": 3}, "an option of the game"),
+        ([position], "must be a mapping"),
+    ]:
+        with pytest.raises(ValueError, match=reason):
+            env.reset(options=options)
+
+
+def test_with_a_final_mask_of_ones_there_is_always_an_action_to_sample():
+    envs, endings = gymnasium.make_vec(IDS[1], 8, opponent="greedy", final_mask="ones", on_illegal="raise"), 0
+    info = envs.reset(seed=0)[1]
+    for _ in range(20):
+        logits = torch.zeros(8, 30).masked_fill(torch.tensor(info["action_mask"]) == 0, -torch.inf)
+        _, _, ended, _, info = envs.step(torch.distributions.Categorical(logits=logits).sample().numpy())
+        assert info["action_mask"][ended].all() and np.array_equal(envs.action_masks(), info["action_mask"])
+        endings += ended.sum()
+    assert endings > 4
+
+
+@pytest.mark.parametrize("name", ["pretrained", "expert"])
+def test_normalised_observations_are_refused_by_a_network_that_reads_the_game(name):
+    env, network = gymnasium.make(IDS[0]), ludix.load_agent(name, "symbolix").network
+    observation, info = env.reset(seed=0)
+    mask = torch.tensor(info["action_mask"])[None]
+    assert network(torch.tensor(observation)[None], mask)[1].isfinite()
+    for changed in (gymnasium.wrappers.NormalizeObservation(env).reset(seed=0)[0], 2 * observation):
+        with pytest.raises(ValueError, match="NormalizeObservation"):
+            network(torch.tensor(changed)[None], mask)
+
+
+@pytest.mark.parametrize(("is_frozen", "warnings_shown"), [(False, 1), (True, 0)])
+def test_a_live_opponent_in_a_subprocess_warns_and_can_be_made_to_follow(is_frozen, warnings_shown):
+    program = f"""
+import gymnasium, torch, ludix, ludix.networks
+network = ludix.networks.build_network(ludix.make_game("hexrot")).requires_grad_({not is_frozen})
+envs = gymnasium.make_vec("ludix/HexRot-v0", 1, "async", {{"context": "fork"}}, opponent=network, seat=1)
+envs.call("set_opponent", network)
+envs.reset(seed=0)
+network.scorer[0].weight.data.fill_(torch.nan)
+envs.reset(seed=0)
+"""
+    errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert errors.count("FrozenOpponentWarning: ") == warnings_shown and "gives NaN" in errors

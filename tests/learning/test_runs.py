@@ -1,14 +1,11 @@
 """A run's folder, and what a run survives."""
 
 import errno
-import json
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -17,33 +14,7 @@ import torch
 import ludix
 from helpers import ROOT
 from ludix.trainer.metrics import MetricsLog
-
-SMALL = {"parallel_games": 32, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1}
-FLAGS = [word for name, value in SMALL.items() for word in (f"--{name}", str(value))]
-
-
-def train(game="hexrot", **settings):
-    return ludix.train(game, **SMALL | {"steps": 512, "checkpoint_every": 256, "quiet": True} | settings)
-
-
-def weights(run):
-    return {name: tensor.tolist() for name, tensor in ludix.read_checkpoint(run).tensors().items()}
-
-
-def start(*words):
-    return subprocess.Popen(
-        [sys.executable, "-m", "ludix", "train", *map(str, words), *FLAGS],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-
-
-def wait_for(process, condition):
-    deadline = time.monotonic() + 240
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline, process.kill() or process.stdout.read()
-        time.sleep(0.005)
+from small_runs import FLAGS, Own, start, train, wait_for, weights
 
 
 def test_the_folder_holds_everything(short_run):
@@ -163,21 +134,6 @@ def test_a_full_disk_leaves_the_last_checkpoint_intact(cli, monkeypatch, failing
     assert weights(ludix.train("hexrot", out="run", resume=True)) == weights(train(steps=1024))
 
 
-class Own(torch.nn.Module):
-    """A user's network: it ignores the masks, and has dropout."""
-
-    def __init__(self, game, breaks_after=10**9):
-        super().__init__()
-        self.body = torch.nn.Sequential(torch.nn.Linear(game.layout.size, 16), torch.nn.Dropout(0.1))
-        self.policy, self.value = torch.nn.Linear(16, game.action_count), torch.nn.Linear(16, 1)
-        self.calls_left = breaks_after
-
-    def forward(self, observations, masks):
-        self.calls_left -= 1
-        hidden = self.body(observations) * (1 if self.calls_left > 0 else torch.nan)
-        return self.policy(hidden), self.value(hidden)
-
-
 @pytest.mark.parametrize("calls", [18, 22, 23])  # in a rollout, in an update, and at a save
 def test_a_nan_leaves_the_last_checkpoint_intact(calls):
     with pytest.raises(ludix.TrainingError, match="NaN.*last good checkpoint"):
@@ -264,47 +220,6 @@ def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
     for steps in range(5000):
         log.add({"steps": steps, "entropy": 1.0})
     assert len(log.plotted) <= 2000 and len(ludix.read_metrics(tmp_path)) == 5000
-
-
-@pytest.mark.parametrize("algorithm", ["ppo", "td"])
-def test_two_ranks_play_their_own_games_and_end_with_the_same_weights(algorithm):
-    Path("job.py").write_text(f"""
-import os, pathlib, json, torch.distributed, ludix
-torch.distributed.init_process_group("gloo")
-run = ludix.train("hexrot", out="run", steps=2048, checkpoint_every=1024, algorithm="{algorithm}", **{SMALL})
-run = ludix.train("hexrot", out="run", steps=4096, resume=True)
-weights = {{name: tensor.tolist() for name, tensor in run.network.state_dict().items()}}
-pathlib.Path(os.environ["RANK"] + ".json").write_text(json.dumps(weights))
-torch.distributed.barrier()
-torch.distributed.destroy_process_group()
-""")
-    command = f"-m ludix train hexrot --algorithm {algorithm} --steps 1024 --out command".split()
-    for program in (["job.py"], [*command, *FLAGS]):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        launcher = [
-            sys.executable,
-            "-m",
-            "torch.distributed.run",
-            "--nproc-per-node=2",
-            "--master-addr=127.0.0.1",
-            f"--master-port={port}",
-        ]
-        loopback = socket.if_indextoname(1)
-        done = subprocess.run(
-            [*launcher, *program],
-            env=os.environ | {"GLOO_SOCKET_IFNAME": loopback},
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Saved") == 1
-    assert json.loads(Path("0.json").read_text()) == json.loads(Path("1.json").read_text()) == weights("run")
-    saved = ludix.read_checkpoint("run/resume.safetensors").tensors()
-    assert not set(saved["rank0/streams"].tolist()) & set(saved["rank1/streams"].tolist())
-    assert [row["steps"] for row in ludix.read_metrics("run")] == list(range(0, 4097, 512))
-    assert ludix.train("hexrot", out="run", resume=True, steps=4352).steps == 4352  # and one rank can go on
 
 
 def test_the_self_play_script():

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-import ludix  # noqa: F401 (it registers the environments)
+import ludix
 from documentation import blocks
 from helpers import ROOT
 
@@ -119,3 +119,49 @@ def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, request):
     flags = ["symbolix", "--players", "3", "--level", "advanced", "--steps", "1", "--eval-games", "3"]
     done = subprocess.run([*prefix, *script, *flags], capture_output=True, text=True)
     assert done.returncode == 0 and "against tactician" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl", "rllib"])
+def test_a_script_repeats(library, request):
+    prefix = request.getfixturevalue("isolated") if library == "rllib" else []
+    program = f"""
+import hashlib, runpy, hexrot_env, ludix, ludix.scripting
+train = runpy.run_path({str(ROOT / "training" / f"{library}_ppo.py")!r})["train"]
+batch = hexrot_env.batch(2000, seed=0)
+for seed in (0, 0, 1)[: {2 if library == "rllib" else 3}]:
+    trained = train(batch.game, ludix.scripting.Job(steps=5000, seed=seed))
+    agent = ludix.load_agent(trained, batch, temperature=1, seed=0)
+    print("digest", hashlib.sha256(agent.probabilities(agent.turns_of(batch))).hexdigest())
+"""
+    done = subprocess.run([*prefix, sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    first, again, *other = (line for line in done.stdout.splitlines() if line.startswith("digest"))
+    assert first == again and first not in other
+
+
+def test_the_vec_env_takes_options_seeds_and_a_time_limit_and_can_be_filmed():
+    from stable_baselines3.common.vec_env import VecMonitor
+
+    from ludix.single_agent.sb3 import SeatVecEnv
+
+    games = SeatVecEnv("symbolix", 2, render_mode="rgb_array", seat=0, max_episode_steps=1)
+    envs, source = VecMonitor(games), ludix.make_env("symbolix")
+    source.reset(seed=6)
+    envs.seed(5), envs.reset()
+    assert [games.game.position(state) == source.position() for state in games.snapshot()] == [False, True]
+    envs.set_options({"position": source.position()}), envs.reset()
+    assert all(games.game.position(state) == source.position() for state in games.snapshot())
+    before = envs.render()
+    _, _, done, infos = envs.step(games.action_masks().argmax(axis=1))
+    assert done.all() and all(info["TimeLimit.truncated"] and info["episode"]["l"] == 1 for info in infos)
+    assert before.dtype == np.uint8 and before.shape[2] == 3 and envs.metadata["render_fps"] == 2
+    envs.set_options(source.position())
+    with pytest.raises(ValueError, match="a key of its own"):
+        envs.reset()
+
+
+@pytest.mark.filterwarnings("ignore::ludix.single_agent.IllegalActionWarning")
+def test_torchrl_opens_the_view_by_its_name():
+    from torchrl.envs import GymEnv
+
+    assert GymEnv("ludix/HexRot-v0", opponent="greedy").rollout(3)["observation"].shape[-1] == 128

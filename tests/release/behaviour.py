@@ -2,8 +2,6 @@
 
 import warnings
 
-import gymnasium
-
 import ludix
 from ludix.agents import OtherOptionsWarning
 from release.third_party import CountingNim
@@ -23,14 +21,13 @@ CASES = [f"{table}: {agent}" for table, (_, _, agents) in TABLES.items() for age
 
 
 def games_of(case):
-    """The agent's moves in the arena, through `act`, and as the opponent in a Gymnasium view."""
+    """The agent's moves in the arena and through `act`."""
     table, agent = case.split(": ")
     game = ludix.make_game(TABLES[table][0], **TABLES[table][1])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", OtherOptionsWarning)
         records = [*_in_the_arena(game, agent), _through_act(game, agent)]
-        games = [", ".join(move for _, move in record.moves) for record in records]
-        return [*games, _as_an_opponent(game, agent)]
+        return [", ".join(move for _, move in record.moves) for record in records]
 
 
 def _in_the_arena(game, agent):
@@ -45,14 +42,3 @@ def _through_act(game, name):
     while env.last()[0]["action_mask"].any():
         env.step(agent.act(env))
     return env.record()
-
-
-def _as_an_opponent(game, agent):
-    env = gymnasium.make(
-        f"ludix/{type(game).__name__}-v0", opponent=[agent, agent, "random"], **game.options.as_dict()
-    )
-    info = env.reset(seed=4)[1]
-    for _ in range(20):
-        if info["action_mask"].any():
-            info = env.step(info["action_mask"].argmax())[-1]
-    return game.text(env.unwrapped.as_aec().view("all"))

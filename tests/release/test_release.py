@@ -3,6 +3,7 @@
 import functools
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -81,7 +82,8 @@ def test_every_flag_is_still_there(release):
     [pytest.param(*entry, id=entry[0]) for each in RELEASES for entry in recorded(each, "games").items()],
 )
 def test_an_agent_makes_the_same_moves(case, games):
-    assert games_of(case) == games
+    # 0.1.0 also recorded a board from a Gymnasium view, whose seeds broke Gymnasium's contract.
+    assert games_of(case) == [game for game in games if "\n" not in game]
 
 
 @each_release
@@ -93,3 +95,11 @@ def test_a_run_resumes_to_the_weights_that_the_release_reached(release):
     del expected["scorer.4.bias"]
     for name, weights in expected.items():
         assert torch.allclose(run.network.state_dict()[name], weights, atol=1e-4), name
+
+
+@each_release
+def test_a_run_notices_that_its_settings_were_edited(release):
+    settings = shutil.copytree(release / "run", Path("run")) / "settings.toml"
+    settings.write_text(settings.read_text().replace("discount = 0.99", "discount = 0.5"))
+    with pytest.raises(ValueError, match="saved with discount=0.99"):
+        ludix.train("symbolix", out="run", resume=True, steps=128, quiet=True)

@@ -7,7 +7,7 @@ first used, and torch only once a network is needed.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ludix.games import make_env, make_game, register_game
+from ludix.games import hexrot_v0, make_env, make_game, register_game, symbolix_v0
 from ludix.moved import keep_old_places
 from ludix.version import __version__
 
@@ -30,6 +30,7 @@ __all__ = [
     "evaluate",
     "evaluate_history",
     "exploitability",
+    "hexrot_v0",
     "load_agent",
     "load_record",
     "load_records",
@@ -42,6 +43,7 @@ __all__ = [
     "replay",
     "save_gif",
     "search",
+    "symbolix_v0",
     "train",
 ]
 _HOMES = {

@@ -11,13 +11,14 @@ from ludix.games import find_game
 from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, whole_number
-from ludix_core.files import PathLike, parse_json, write_atomically
+from ludix_core.files import PathLike, parse_json, user_path, write_atomically
 
 if TYPE_CHECKING:
     import torch
 
 FORMAT, VERSION = "ludix-checkpoint", 1
 LATEST, BEST, HISTORY = "latest.safetensors", "best.safetensors", "checkpoints"
+SETTINGS, METRICS = "settings.toml", "metrics.jsonl"
 CUSTOM = "custom"  # the kind of any network that is not registered
 LONGEST_HEADER = 2**20
 
@@ -39,6 +40,11 @@ class Checkpoint:
     network: dict[str, Any]
     training: dict[str, Any]
     ludix_version: str | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Its file and, if that is the latest of a run, the files that make the run."""
+        return run_files(self.path.parent) if self.path.name == LATEST else (self.path,)
 
     def require_game(self, game: Game) -> None:
         """Raise `ValueError` unless it is a checkpoint of `game`, under any options."""
@@ -93,20 +99,28 @@ class Checkpoint:
                 raise ValueError(
                     f"{self.path} does not fit the network under these options, at {brief(name)}"
                 )
-            if not weights[name].to(wanted[name].dtype).isfinite().all():
-                raise ValueError(f"{self.path} has weights that are not finite, in {brief(name)}")
+        _require_finite(self.path, network, weights)
         network.load_state_dict(weights)
         return network
 
 
+def run_files(folder: Path) -> tuple[Path, ...]:
+    """List the files in a run's `folder` that could not be made again."""
+    weights = (*folder.glob("*.safetensors"), *(folder / HISTORY).glob("*.safetensors"))
+    return (*weights, folder / SETTINGS, folder / METRICS)
+
+
 def read_checkpoint(path: PathLike) -> Checkpoint:
     """Read the metadata of the checkpoint at `path`. A run's folder stands for its latest one."""
-    path = Path(path)
+    path = user_path(path)
     if path.is_dir():
         if not (path / LATEST).is_file():
             raise ValueError(f"{path} is not a run's folder: it has no {LATEST}")
         path /= LATEST
-    metadata = _read_metadata(path)
+    return _checked(path, _read_metadata(path))
+
+
+def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
     if metadata.get("format") != FORMAT:
         raise ValueError(f"{path} is a safetensors file, but not a Ludix checkpoint")
     try:
@@ -128,6 +142,15 @@ def read_checkpoint(path: PathLike) -> Checkpoint:
         return Checkpoint(path, game, network, training, metadata.get("ludix_version"))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _require_finite(path: PathLike, network: "torch.nn.Module", weights: "dict[str, torch.Tensor]") -> None:
+    """A buffer may hold infinity, as a mask for attention does."""
+    parameters = dict(network.named_parameters(remove_duplicate=False))
+    for name, tensor in weights.items():
+        is_bad = ~tensor.to(parameters[name].dtype).isfinite() if name in parameters else tensor.isnan()
+        if is_bad.any():
+            raise ValueError(f"{path} has weights that are not finite, in {brief(name)}")
 
 
 def _read_metadata(path: Path) -> dict[str, str]:
@@ -154,16 +177,16 @@ def save_checkpoint(
     path: PathLike,
     game: Game,
     network: "torch.nn.Module",
-    training: dict[str, Any],
+    training: dict[str, Any] | None = None,
     extras: "dict[str, torch.Tensor] | None" = None,
 ) -> None:
-    """Write a checkpoint, which is whole or absent whatever happens.
+    """Write a checkpoint, which is whole or absent whatever happens. What could not be read is refused.
 
     Args:
         path: The file to write.
         game: The game and the options that the network was trained on.
         network: The module whose weights are saved.
-        training: How it was made, as JSON values. It must give the number of `steps`.
+        training: How it was made, as JSON values. Its number of `steps` is 0 unless given.
         extras: More tensors to store. Their names hold a slash, which sets them apart from weights.
     """
     from safetensors.torch import save
@@ -171,9 +194,14 @@ def save_checkpoint(
     from ludix.networks.registry import describe_network
 
     described = describe_network(network) or {"kind": CUSTOM, "class": type(network).__qualname__}
+    weights, extras = network.state_dict(), extras or {}
+    if misnamed := [name for name in weights if "/" in name] + [name for name in extras if "/" not in name]:
+        raise ValueError(
+            f"the name of each extra holds a slash, and no weight's does: see {brief(misnamed[0])}"
+        )
+    _require_finite("the network", network, weights)
     tensors = {
-        name: tensor.detach().cpu().contiguous().clone()
-        for name, tensor in (network.state_dict() | (extras or {})).items()
+        name: tensor.detach().cpu().contiguous().clone() for name, tensor in (weights | extras).items()
     }
     metadata = {
         "format": FORMAT,
@@ -182,6 +210,21 @@ def save_checkpoint(
         "game": game.name,
         "options": json.dumps(game.options.as_dict()),
         "network": json.dumps(described),
-        "training": json.dumps(training),
+        "training": _training_as_json({} if training is None else training),
     }
-    write_atomically(path, save(tensors, metadata))
+    _checked(user_path(path), metadata)
+    content = save(tensors, metadata)
+    if int.from_bytes(content[:8], "little") > LONGEST_HEADER:
+        raise ValueError(f"the header of {path} would be longer than the limit of {LONGEST_HEADER:,} bytes")
+    write_atomically(path, content)
+
+
+def _training_as_json(training: Any) -> str:
+    if not isinstance(training, dict):
+        raise ValueError(f"training must be a mapping, not {brief(training)}")
+    try:
+        return json.dumps(
+            training | {"steps": training.get("steps", 0)}, default=lambda array: array.tolist()
+        )
+    except (TypeError, AttributeError, RecursionError):
+        raise ValueError(f"training must hold JSON values, unlike {brief(training)}") from None

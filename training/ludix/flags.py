@@ -1,7 +1,11 @@
 """Command-line flags made from `Options`, and a parser whose errors take one line."""
 
 import argparse
+import contextlib
 import dataclasses
+import io
+import re
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -32,6 +36,10 @@ class Parser(argparse.ArgumentParser):
         """Raise `UsageError`, where argparse would print the usage and exit."""
         raise UsageError(f"{message} (see {self.prog} --help)")
 
+    def flags(self) -> set[str]:
+        """Return every flag that has been added."""
+        return {"--help", *re.findall(r"--[\w-]+", self.format_usage())}
+
     def add_game(self) -> None:
         """Add the GAME argument, and a flag for each option of every game."""
         self.add_argument("game", metavar="GAME", help=" or ".join(GAMES))
@@ -40,10 +48,10 @@ class Parser(argparse.ArgumentParser):
 
     def add_options(self, title: str, options_type: type[Options]) -> None:
         """Add a flag for each field of `options_type`, under `title` in the help."""
-        group, shared = self.add_argument_group(title), []
+        group, taken, shared = self.add_argument_group(title), self.flags(), []
         for field in dataclasses.fields(options_type):
             flag, kind = "--" + field.name.replace("_", "-"), value_type(field)
-            if flag in self._option_string_actions:  # two games or two algorithms may share an option
+            if flag in taken:  # two games or two algorithms may share an option
                 shared.append(flag + ("" if field.default is None else f" (default: {field.default})"))
                 group.description = f"It also takes {', '.join(shared)}."
                 continue
@@ -60,13 +68,14 @@ class Parser(argparse.ArgumentParser):
     def read(self, words: list[str]) -> dict[str, Any]:
         """Parse `words`, in which flags may have any letter case, and hyphens or underscores."""
         tidy: list[str] = []
+        known = self.flags()
         for word in words:
             flag, equals, value = word.partition("=")
             parts = (
                 [flag.replace("_", "-").lower(), *[value] * bool(equals)] if flag.startswith("--") else [word]
             )
-            if parts[0].startswith("--") and parts[0] != "--" and parts[0] not in self._option_string_actions:
-                raise UsageError(str(unknown("flag", flag, self._option_string_actions)))
+            if parts[0].startswith("--") and parts[0] != "--" and parts[0] not in known:
+                raise UsageError(str(unknown("flag", flag, sorted(known))))
             for part in parts:
                 # People also write a switch as "--step-back true".
                 if tidy and tidy[-1] in self._switches and isinstance(on := _WORDS.get(part.lower()), bool):
@@ -74,6 +83,14 @@ class Parser(argparse.ArgumentParser):
                 else:
                     tidy.append(part)
         return vars(self.parse_intermixed_args(tidy))
+
+
+def survive_any_encoding() -> None:
+    """Escape what the console cannot show or read, which would end a command and lose its result."""
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            with contextlib.suppress(io.UnsupportedOperation):  # input that has begun to be read
+                stream.reconfigure(errors="backslashreplace")
 
 
 def typed(kind: type) -> Callable[[str], Any]:

@@ -8,8 +8,10 @@ import pettingzoo
 
 import hexrot_env
 import symbolix_env
+from hexrot_env import hexrot_v0 as hexrot_v0
 from ludix_core import Game, GameEnv
 from ludix_core.checks import brief, known_name
+from symbolix_env import symbolix_v0 as symbolix_v0
 
 GAMES: dict[str, type[Game]] = {}
 STRONGER_WITH_TD = ("symbolix",)  # than with PPO, the default

@@ -11,7 +11,7 @@ from ludix_core.checks import real_number, whole_number
 from ludix_core.files import PathLike, require_file_name, write_atomically
 from ludix_core.game import Viewer
 from ludix_core.pictures import rasterise
-from ludix_core.records import read_records
+from ludix_core.records import read_record, read_records
 
 MOST_FRAMES = 1500
 
@@ -23,11 +23,7 @@ def load_records(path: PathLike) -> list[Record]:
 
 def load_record(path: PathLike, number: int = 1) -> Record:
     """Read one game of the file at `path`, by its `number`, counted from 1."""
-    number, found = whole_number("the game's number", number, 1, 10**9), 0
-    for found, record in enumerate(itertools.islice(read_records(path, find_game), number), 1):
-        if found == number:
-            return record
-    raise ValueError(f"{path} holds {found:,} game(s), so it has no game {number:,}")
+    return read_record(path, find_game, whole_number("the game's number", number, 1, 10**9))
 
 
 def captions(record: Record) -> list[str]:

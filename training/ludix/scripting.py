@@ -1,14 +1,17 @@
 """What the scripts in `training/` share: their flags, their clock, and the rating at the end."""
 
 import dataclasses
+import random
 import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ludix.agents.scripted import bot_names
 from ludix.arena import evaluate
-from ludix.flags import Parser
+from ludix.flags import Parser, survive_any_encoding
 from ludix.games import find_game
 from ludix_core import Game
 from ludix_core.options import Options, option
@@ -26,6 +29,15 @@ class Job(Options):
     threads: int = option(1, "The CPU threads for torch.", within=(1, 256))
     eval_games: int = option(2000, "The games against each bot at the end.", within=(1, 1_000_000))
 
+    def prepare(self) -> None:
+        """Set torch's threads, and seed the global generators that libraries draw from."""
+        import torch
+
+        torch.set_num_threads(self.threads)
+        torch.manual_seed(self.seed)
+        np.random.seed(self.seed)
+        random.seed(self.seed)
+
     def timer(self) -> Callable[[int], bool]:
         """Start the clock, and return `goes_on(steps_so_far)`, which says whether to keep training."""
         end = time.monotonic() + 60 * self.minutes
@@ -37,6 +49,7 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
 
     Each of `extras` declares a text flag, and gives its help.
     """
+    survive_any_encoding()
     parser = Parser(sys.argv[0], description)
     parser.add_game()
     parser.add_options("training", Job)

@@ -8,7 +8,7 @@ from ludix.agents.scripted import SearchAgent
 from ludix.games import game_of
 from ludix_core import Game
 from ludix_core.checks import brief
-from ludix_core.search import SearchResult
+from ludix_core.search import SearchResult, blank_result
 
 
 def search(
@@ -17,7 +17,8 @@ def search(
     """Search for the seat to act, using only what it knows, and return the visits and the values.
 
     Args:
-        env: An environment, or a batch of unfinished games. The result has one row for each game.
+        env: An environment or a batch. The result has one row for each game, and in a finished game of a
+            batch it has no visits and a value of NaN.
         guide: A torch network, or anything that `load_agent` takes and that has one, such as "expert". With
             None, the heuristics of the game's bots guide the search.
         simulations: The budget for each game.
@@ -37,4 +38,8 @@ def search(
         else guided_search("search", load_agent(guide, game, network=network), simulations)
     )
     agent.seed(seed)
-    return agent.search(game, agent.turns_of(env).imagined_states)
+    turns, is_playing = agent.unfinished_turns_of(env)
+    found = blank_result(game, game.blank_states(len(is_playing)), simulations)
+    for column, rows in zip(found, agent.search(game, turns.checked_states()), strict=True):
+        column[is_playing] = rows
+    return found

@@ -6,6 +6,7 @@ import numpy as np
 
 from ludix.agents import Agent, Turns
 from ludix_core import Batch
+from ludix_core.streams import Streams
 
 OUTSIDER = -1  # in `seated`, a seat whose actions come from outside the table, such as a learner's
 
@@ -36,6 +37,7 @@ class Table:
         random: np.random.Generator,
         games: np.ndarray | None = None,
         watch: Callable[[np.ndarray, np.ndarray], None] | None = None,
+        streams: Streams | None = None,
     ) -> np.ndarray:
         """Move the agents until each game is over or waits for an outsider, and return each seat's reward.
 
@@ -43,6 +45,7 @@ class Table:
             random: The source of the agents' chance.
             games: The indices of the games to play. By default all are played.
             watch: A function that is called as `watch(games, actions)` each time that an agent has moved.
+            streams: Each game's own chance, which built-in agents then use instead of `random`.
         """
         batch, rewards = self.batch, np.zeros(self.seated.shape, np.float32)
         games = np.arange(len(batch)) if games is None else games
@@ -54,7 +57,8 @@ class Table:
                 return rewards
             for index, agent in enumerate(self.agents):
                 if len(own := games[movers == index]):
-                    actions = agent.choose(Turns.of_batch(batch, own, random))
+                    seeds = None if streams is None else streams.draw(own)
+                    actions = agent.choose(Turns.of_batch(batch, own, random, seeds))
                     rewards += self._step(self.names[index], actions, own)
                     if watch:
                         watch(own, actions)

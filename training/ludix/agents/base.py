@@ -1,61 +1,17 @@
 """The one interface of bots, search, checkpoints and users' functions."""
 
-import functools
-from typing import Any, Self
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ludix.agents.turns import Turns
 from ludix.games import game_of
 from ludix_core import Batch, Game
 from ludix_core.chance import checked_seed
 from ludix_core.compiling import compiled
 
-
-class Turns:
-    """Some games, each as its seat to act knows it. Nothing else is kept, so an agent cannot cheat.
-
-    Args:
-        game: The game and its options.
-        states: Unfinished games from the engine. They are taken over, and their hidden parts drawn again.
-        random: The source of that draw, and of the agent's own chance.
-
-    Attributes:
-        seats: The seat to act in each game.
-        imagined_states: The states, with all that the seat to act cannot know drawn again.
-    """
-
-    def __init__(self, game: Game, states: np.ndarray, random: np.random.Generator) -> None:
-        if states.dtype != game.rules.STATE or states["over"].any():
-            raise ValueError(f"an agent can act only in a game of {game.name} that is not over")
-        self.game, self.random = game, random
-        self.seats = states["to_move"].astype(np.int64)
-        game.loops.resample(states, self.seats, random.integers(2**64, size=len(states), dtype=np.uint64))
-        self.imagined_states = states
-
-    @classmethod
-    def of_batch(cls, batch: Batch, games: Any, random: np.random.Generator) -> Self:
-        """Take the turns of some `games` of `batch`, drawing chance from `random`."""
-        return cls(batch.game, batch.snapshot(games), random)
-
-    def __len__(self) -> int:
-        return len(self.seats)
-
-    @functools.cached_property
-    def _seen(self) -> tuple[np.ndarray, np.ndarray]:
-        observations = np.empty((len(self), self.game.layout.size), self.game.layout.dtype)
-        masks = np.empty((len(self), self.game.action_count), np.int8)
-        self.game.loops.observe(self.imagined_states, np.arange(len(self)), self.seats, observations, masks)
-        return observations, masks
-
-    @property
-    def observations(self) -> np.ndarray:
-        """What the seat to act sees, with one row for each game, in the dtype of the game's layout."""
-        return self._seen[0]
-
-    @property
-    def masks(self) -> np.ndarray:
-        """The action masks, with one row for each game and 1 for each legal action."""
-        return self._seen[1]
+__all__ = ["Agent", "Turns", "checked_probabilities", "sample"]
 
 
 class Agent:
@@ -64,7 +20,12 @@ class Agent:
     Args:
         name: What reports and records call it.
         game: The game that it plays.
+
+    Attributes:
+        files: The files that `load_agent` read it from, which no command that uses it will write over.
     """
+
+    files: tuple[Path, ...] = ()
 
     def __init__(self, name: str, game: Game) -> None:
         self.name, self.game = name, game
@@ -78,14 +39,14 @@ class Agent:
         self._random = np.random.default_rng(checked_seed(seed))
 
     def probabilities(self, turns: Turns) -> np.ndarray:
-        """Return the chance of each action, with one row for each of `turns`."""
+        """Return the chance of each action, with one row for each of `turns`. Rows are scaled to sum to 1."""
         raise ValueError(f"the agent {self.name!r} cannot state its action probabilities")
 
     def choose(self, turns: Turns) -> np.ndarray:
         """Return a legal action for each of `turns`. By default it samples from `probabilities`."""
+        probabilities = checked_probabilities(self, self.probabilities(turns), turns)
         with np.errstate(divide="ignore"):
-            log_policy = np.log(self.probabilities(turns), dtype=np.float32)
-        return sample(log_policy, turns.masks, turns.random.random(len(turns)))
+            return sample(np.log(probabilities, dtype=np.float32), turns.masks, turns.uniforms())
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         """Return what to show to people for `turns`: its favour for each action, and its values or None."""
@@ -110,10 +71,54 @@ class Agent:
         self.require_game(game)
         return Turns(game, getattr(source, "unwrapped", source).snapshot(), self._random)
 
+    def unfinished_turns_of(self, source: Any) -> tuple[Turns, np.ndarray]:
+        """Do as `turns_of` does, but pass over a batch's finished games, and also say which were taken."""
+        if not _holds_many_games(source):
+            return self.turns_of(source), np.ones(1, bool)
+        game, states = game_of(source), getattr(source, "unwrapped", source).snapshot()
+        self.require_game(game)
+        return Turns(game, states[~states["over"]], self._random), ~states["over"]
+
     def act(self, env: Any) -> Any:
-        """Return the action for the seat to act in `env`. Given a batch, return an array of actions."""
-        actions = self.choose(self.turns_of(env))
-        return actions if isinstance(env, Batch) else int(actions[0])
+        """Return the action for the seat to act in `env`.
+
+        Given a batch or a vector environment, return an array of actions, with 0 for a finished game.
+        """
+        turns, is_playing = self.unfinished_turns_of(env)
+        actions = np.zeros(len(is_playing), np.int64)
+        if len(turns):
+            chosen = np.asarray(self.choose(turns))
+            if chosen.shape != (len(turns),) or (chosen != chosen.astype(np.int64)).any():
+                raise ValueError(f"the agent {self.name!r} must choose one whole number for each game")
+            actions[is_playing] = chosen
+        return actions if _holds_many_games(env) else int(actions[0])
+
+
+def _holds_many_games(source: Any) -> bool:
+    return isinstance(source, Batch) or hasattr(source, "num_envs")
+
+
+def checked_probabilities(agent: Agent, output: Any, turns: Turns) -> np.ndarray:
+    """Check what `agent` gave as its probabilities for `turns`, and scale each row to sum to 1."""
+    try:
+        weights = np.asarray(output, np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"the agent {agent.name!r} must return an array of numbers: {error}") from None
+    if weights.shape != turns.masks.shape:
+        raise ValueError(
+            f"the agent {agent.name!r} must return probabilities "
+            f"of shape {turns.masks.shape}, not {weights.shape}"
+        )
+    totals = weights.sum(axis=1, keepdims=True)
+    if not (np.isfinite(totals).all() and weights.min(initial=0) >= 0):
+        raise ValueError(f"the agent {agent.name!r} returned a negative, infinite or NaN probability")
+    legal = weights * (turns.masks != 0)
+    legal_totals = legal.sum(axis=1, keepdims=True)
+    if (legal_totals == 0).any() or (legal_totals < 0.999 * totals).any():
+        raise ValueError(
+            f"the agent {agent.name!r} must put all its probability on legal actions: apply the masks"
+        )
+    return np.divide(legal, legal_totals, out=legal)
 
 
 def sample(log_policy: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ludix.agents.base import Turns
+from ludix.agents.base import Turns, sample
 from ludix.agents.network import NetworkAgent
 from ludix.agents.scripted import SearchingAgent, search_threads
 from ludix.networks import ValueNetwork
@@ -19,7 +19,7 @@ class GuidedSearchAgent(SearchingAgent):
 
     def __init__(self, name: str, game: Game, guide: NetworkAgent, simulations: int) -> None:
         super().__init__(name, game, simulations)
-        self.guide, self.network = guide, guide.network
+        self.guide, self.network, self.files = guide, guide.network, guide.files
 
     def search(self, game: Game, states: np.ndarray) -> SearchResult:
         network = self.network
@@ -45,10 +45,11 @@ class GuidedSearchAgent(SearchingAgent):
 
     def choose(self, turns: Turns) -> np.ndarray:
         actions, has_choice = turns.masks.argmax(axis=1), turns.masks.sum(axis=1) > 1
-        found = self.search(turns.game, turns.imagined_states[has_choice])
+        found = self.search(turns.game, turns.checked_states()[has_choice])
         actions[has_choice] = found.actions
         if temperature := self.guide.temperature:
+            weights = (found.visits / found.visits.max(axis=1, keepdims=True)) ** (1 / temperature)
             with np.errstate(divide="ignore"):
-                logits = np.log(found.visits, dtype=np.float64) / temperature
-            actions[has_choice] = (logits + turns.random.gumbel(size=logits.shape)).argmax(axis=1)
+                log_policy = np.log(weights / weights.sum(axis=1, keepdims=True))
+            actions[has_choice] = sample(log_policy, turns.masks[has_choice], turns.uniforms()[has_choice])
         return actions

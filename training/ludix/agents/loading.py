@@ -10,12 +10,13 @@ from typing import Any
 
 from ludix.agents.base import Agent
 from ludix.agents.perfect import PerfectAgent
-from ludix.agents.pretrained import MASTER_SIMULATIONS, expert_checkpoint, pretrained_checkpoint
+from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretrained_checkpoint
 from ludix.agents.scripted import Bot, FunctionAgent, RandomAgent, SearchAgent, SearchingAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES, game_of
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
+from ludix_core.files import user_path
 
 
 class OtherOptionsWarning(UserWarning):
@@ -64,17 +65,20 @@ def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
         return guided_search(name.strip(), _find(guide[0], game, temperature, network), budget)
     if word == "pretrained":
         return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
-    path = os.path.expanduser(name)  # noqa: PTH111 (Path's version raises for an unknown user)
-    if name and os.path.exists(path):  # noqa: PTH110 (and Path's for a name that is too long)
+    path = user_path(name)
+    if name and os.path.exists(path):  # noqa: PTH110 (Path's version raises for a name that is too long)
         return _of_checkpoint(name, read_checkpoint(path), game, temperature, network)
     # After paths, since a run's folder could have these names before they were built in.
     if word == "expert":
         return _of_checkpoint(word, expert_checkpoint(game), game, temperature, network)
     if word == "master":
         expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, network)
-        return guided_search(word, expert, MASTER_SIMULATIONS[game.name])
+        return guided_search(word, expert, master_simulations(game))
     if re.fullmatch(r"\w[\w.]*:[\w.]+", name):
-        return _adapt(_import(name), name, game, temperature)
+        agent = _adapt(_import(name), name, game, temperature)
+        if file := getattr(sys.modules[name.partition(":")[0]], "__file__", None):
+            agent.files = (*agent.files, Path(file))
+        return agent
     if not isinstance(source, str) or re.search(r"[/\\.]", name):
         raise ValueError(f"there is no checkpoint or run's folder at {name}")
     for other in GAMES.values():
@@ -131,6 +135,7 @@ def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: f
     from ludix.agents.network import NetworkAgent
 
     agent = NetworkAgent(name, game, checkpoint.build(game, network), temperature)
+    agent.files = checkpoint.files
     trained, playing = checkpoint.game.options.as_dict(), game.options.as_dict()
     if changes := [
         f"{key}={playing[key]} (trained on {trained[key]})" for key in trained if trained[key] != playing[key]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ludix.agents.base import Agent, Turns
+from ludix.agents.base import Agent, Turns, checked_probabilities
 from ludix.games import GAMES
 from ludix_core import Game
 from ludix_core.contracts import ExactSolver
@@ -30,10 +30,10 @@ class PerfectAgent(Agent):
 
     def action_values(self, turns: Turns) -> np.ndarray:
         """Return the exact value of each action in each game, with NaN for illegal actions."""
-        return self._solver_for(turns).values_of_states(turns.imagined_states)
+        return self._solver_for(turns).values_of_states(turns.checked_states())
 
     def probabilities(self, turns: Turns) -> np.ndarray:
-        return self._solver_for(turns).perfect_policy(turns.imagined_states, turns.masks)
+        return self._solver_for(turns).perfect_policy(turns.checked_states(), turns.masks)
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray]:
         return self.probabilities(turns), np.nanmax(self.action_values(turns), axis=1)
@@ -44,7 +44,8 @@ def exploitability_of(agent: Agent, report: Callable[[float], None] = lambda don
     random = np.random.default_rng(0)
 
     def policy(states: np.ndarray) -> np.ndarray:
-        return agent.probabilities(Turns(agent.game, states, random))
+        turns = Turns(agent.game, states, random)
+        return checked_probabilities(agent, agent.probabilities(turns), turns)
 
     follows_solver = type(agent) is PerfectAgent
     return solver_of(agent.game).exploitability(None if follows_solver else policy, agent.is_myopic(), report)

@@ -8,8 +8,8 @@ from ludix_core import Game
 
 FOLDER = Path(__file__).parent / "weights"
 EXPERTS = FOLDER / "experts"
-# The budget of `master`, which keeps a move under 50 ms on one core.
-MASTER_SIMULATIONS = {"symbolix": 600, "hexrot": 400}
+# The budget of `master` with two seats, which keeps a move under 50 ms on one core.
+MASTER_SIMULATIONS = {"symbolix": 1000, "hexrot": 400}
 
 # What a difference in each option costs when choosing among the shipped agents; any other costs 1.
 _WEIGHT = {"max_card": 100, "players": 8, "level": 4}
@@ -29,6 +29,11 @@ def expert_checkpoint(game: Game) -> Checkpoint:
     if not shipped:
         return pretrained_checkpoint(game)
     return min(shipped, key=lambda checkpoint: _distance_of_expert(checkpoint.game.options, game.options))
+
+
+def master_simulations(game: Game) -> int:
+    """Return the budget of `master`. Its network runs once for each rival, so a larger table gets less."""
+    return MASTER_SIMULATIONS.get(game.name, 400) // (game.players - 1)
 
 
 def _distance_of_expert(trained: Any, wanted: Any) -> tuple[bool, ...]:

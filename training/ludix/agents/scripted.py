@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ludix.agents.base import Agent, Turns
+from ludix.agents.base import Agent, Turns, checked_probabilities
 from ludix_core import Game
 from ludix_core.checks import whole_number
 from ludix_core.loops import bot_loops
@@ -24,7 +24,7 @@ class RandomAgent(Agent):
         return turns.masks / turns.masks.sum(axis=1, keepdims=True)
 
     def choose(self, turns: Turns) -> np.ndarray:
-        actions, states = np.zeros(len(turns), np.int64), turns.imagined_states
+        actions, states = np.zeros(len(turns), np.int64), turns.checked_states()
         turns.game.loops.random_actions(states, states["stream"].copy(), actions)
         return actions
 
@@ -42,13 +42,15 @@ class Bot(Agent):
     def probabilities(self, turns: Turns) -> np.ndarray:
         stated = getattr(turns.game.bots, "probabilities", None)
         return (
-            stated(self.index, turns.imagined_states, turns.masks) if stated else super().probabilities(turns)
+            stated(self.index, turns.checked_states(), turns.masks)
+            if stated
+            else super().probabilities(turns)
         )
 
     def choose(self, turns: Turns) -> np.ndarray:
         actions = np.zeros(len(turns), np.int64)
         assert turns.game.bots is not None
-        bot_loops(turns.game.bots).choose(self.index, turns.imagined_states, actions)
+        bot_loops(turns.game.bots).choose(self.index, turns.checked_states(), actions)
         return actions
 
     def is_myopic(self) -> bool:
@@ -72,7 +74,7 @@ class SearchingAgent(Agent):
         raise NotImplementedError
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray]:
-        found = self.search(turns.game, turns.imagined_states)
+        found = self.search(turns.game, turns.checked_states())
         return found.visits, found.values
 
 
@@ -92,7 +94,7 @@ class SearchAgent(SearchingAgent):
         return search_with(evaluator_of(game), game, states, self.simulations, search_threads())
 
     def choose(self, turns: Turns) -> np.ndarray:
-        return search(turns.game, turns.imagined_states, self.simulations, search_threads())
+        return search(turns.game, turns.checked_states(), self.simulations, search_threads())
 
 
 class FunctionAgent(Agent):
@@ -104,24 +106,7 @@ class FunctionAgent(Agent):
 
     def probabilities(self, turns: Turns) -> np.ndarray:
         output = self.function(turns.observations.astype(np.float32), turns.masks.copy())
-        try:
-            weights = np.asarray(output, np.float64)
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise ValueError(f"the agent {self.name!r} must return an array of numbers: {error}") from None
-        if weights.shape != turns.masks.shape:
-            raise ValueError(
-                f"the agent {self.name!r} must return probabilities "
-                f"of shape {turns.masks.shape}, not {weights.shape}"
-            )
-        if not (np.isfinite(weights).all() and (weights >= 0).all()):
-            raise ValueError(f"the agent {self.name!r} returned a negative, infinite or NaN probability")
-        legal = weights * turns.masks
-        totals = legal.sum(axis=1, keepdims=True)
-        if (totals == 0).any() or (totals < 0.999 * weights.sum(axis=1, keepdims=True)).any():
-            raise ValueError(
-                f"the agent {self.name!r} must put all its probability on legal actions: apply the masks"
-            )
-        return legal / totals
+        return checked_probabilities(self, output, turns)
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, None]:
         return self.probabilities(turns), None

@@ -2,6 +2,6 @@
 
 from ludix.arena.evaluation import evaluate
 from ludix.arena.history import evaluate_history
-from ludix.arena.report import AgentResult, Report
+from ludix.arena.report import AgentResult, Report, UnsavedError
 
-__all__ = ["AgentResult", "Report", "evaluate", "evaluate_history"]
+__all__ = ["AgentResult", "Report", "UnsavedError", "evaluate", "evaluate_history"]

@@ -9,7 +9,7 @@ import numpy as np
 from ludix.agents import Agent, load_agent
 from ludix.agents.scripted import RandomAgent
 from ludix.arena.matches import play_games
-from ludix.arena.report import AgentResult, Report
+from ludix.arena.report import AgentResult, Report, keeping
 from ludix.arena.seating import games_per_deal, seatings
 from ludix.arena.statistics import fit_ratings, score_interval, shares
 from ludix.games import make_game
@@ -18,7 +18,7 @@ from ludix_core import Game, Record
 from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import whole_number
 from ludix_core.files import PathLike, require_file_name
-from ludix_core.records import save_records
+from ludix_core.records import require_short_names, save_records
 
 MOST_AGENTS, MOST_GAMES, MOST_RECORDED_GAMES = 200, 5_000_000, 10_000
 # Purposes of seeds. A batch uses 0 and 1, so the arena's deals are never those of training.
@@ -59,11 +59,12 @@ def evaluate(
         raise ValueError(
             f"that makes {total:,} games in all, and the limit{' when recording' * bool(record)} is {most:,}"
         )
-    if record is not None:
-        require_file_name(record, "the games")
     sources = given.values() if isinstance(given, Mapping) else given
     loaded = [load_agent(source, game, temperature=temperature) for source in sources]
     names = [str(name) for name in given] if isinstance(given, Mapping) else [agent.name for agent in loaded]
+    if record is not None:
+        require_file_name(record, "the games", (file for agent in loaded for file in agent.files))
+        require_short_names(names)
 
     random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS))
     seated = seatings(count, game.players, deals, random)
@@ -71,10 +72,12 @@ def evaluate(
     records: list[Record] | None = None if record is None else []
     with progress_bar("playing", progress) as report:
         rewards = play_games(game, loaded, names, seated.reshape(total, -1), seeds, random, records, report)
-    if record is not None and records:
-        save_records(records, record)
     results = _results(loaded, names, seated, rewards.reshape(seated.shape))
-    return Report(game.name, game.options.as_dict(), seed, deals, total, results)
+    found = Report(game.name, game.options.as_dict(), seed, deals, total, results)
+    if record is not None and records:
+        with keeping(found):
+            save_records(records, record)
+    return found
 
 
 def _results(

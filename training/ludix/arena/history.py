@@ -10,18 +10,18 @@ import numpy as np
 from ludix.agents import load_agent
 from ludix.agents.scripted import bot_names
 from ludix.arena.evaluation import evaluate
-from ludix.arena.report import Report
-from ludix.checkpoints import HISTORY, read_checkpoint
+from ludix.arena.report import Report, keeping
+from ludix.checkpoints import HISTORY, read_checkpoint, run_files
 from ludix.games import make_game
 from ludix_core.checks import known_name
-from ludix_core.files import PathLike, require_file_name
+from ludix_core.files import PathLike, require_file_name, user_path
 
 MOST_CHECKPOINTS = 24
 
 
 def plot_path(run: PathLike, plot: PathLike | None) -> Path:
     """Return where a run's history is plotted: in `plot`, or else in the run's `history.png`."""
-    return Path(run, "history.png") if plot is None else Path(plot)
+    return user_path(run) / "history.png" if plot is None else user_path(plot)
 
 
 def evaluate_history(
@@ -50,11 +50,14 @@ def evaluate_history(
         progress: Whether to show a progress bar in a terminal.
         **options: Any of the game's options that should differ from the run's.
     """
-    paths = sorted(Path(run, HISTORY).glob("step-*.safetensors"))
+    paths = sorted((user_path(run) / HISTORY).glob("step-*.safetensors"))
     if not paths:
         raise ValueError(f"{run} is not a run's folder: it has no {HISTORY}/step-*.safetensors")
     plot = plot_path(run, plot)
-    require_file_name(plot, "the plot")
+    inputs = run_files(user_path(run))
+    require_file_name(plot, "the plot", inputs)
+    if record is not None:
+        require_file_name(record, "the games", [*inputs, plot])
     known_name("type of picture", plot.suffix, (".png", ".svg", ".pdf"))
     evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
     checkpoints = [read_checkpoint(paths[index]) for index in evenly]
@@ -72,5 +75,6 @@ def evaluate_history(
         report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
     from ludix.plots import plot_history  # only now, since Matplotlib is slow to import
 
-    plot_history(report, plot)
+    with keeping(report):
+        plot_history(report, plot)
     return report

@@ -1,8 +1,10 @@
 """The result of an evaluation, as an object, a table, JSON or CSV."""
 
+import contextlib
 import csv
 import dataclasses
 import io
+from collections.abc import Iterator
 from typing import Any
 
 from rich import box
@@ -11,6 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ludix_core.checks import printable
+
+# Only a rule under the headings, in characters that every console's encoding has.
+_RULED = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,7 +102,7 @@ class Report:
         caption = (
             f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
         )
-        table = Table(caption=Text(caption), box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        table = Table(caption=Text(caption), box=_RULED, pad_edge=False, collapse_padding=True)
         table.add_column("agent", overflow="fold")
         for heading in ("wins", "draws", "losses", "score", "", "Elo", ""):
             table.add_column(heading, justify="right", no_wrap=True)
@@ -119,3 +124,24 @@ class Report:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+class UnsavedError(OSError):
+    """The games were played, but a file could not be written afterwards.
+
+    Attributes:
+        report: Their result, which is not lost.
+    """
+
+    report: Report
+
+
+@contextlib.contextmanager
+def keeping(report: Report) -> Iterator[None]:
+    """Turn a failure to write into an `UnsavedError` that holds `report`."""
+    try:
+        yield
+    except OSError as error:
+        unsaved = UnsavedError(error.errno, error.strerror, error.filename)
+        unsaved.report = report
+        raise unsaved from error

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ludix.cli.commands import COMMANDS
-from ludix.flags import Parser, UsageError
+from ludix.flags import Parser, UsageError, survive_any_encoding
+from ludix.interrupts import acknowledged
 from ludix.trainer.run import TrainingError
 from ludix.version import __version__
 from ludix_core.checks import known_name, printable
@@ -15,6 +16,7 @@ from ludix_core.checks import known_name, printable
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Its status is 1 for bad input, 2 for wrong usage, and 128 + n after signal n."""
+    survive_any_encoding()
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words[:1] in ([], ["-h"], ["--help"], ["help"]):
         print(
@@ -28,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     # The networks are too small to gain from torch's threads, which crawl when another program wants a core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    with warnings.catch_warnings():
+    with acknowledged(owns_process=True), warnings.catch_warnings():
         warnings.showwarning = _note
         try:
             name = known_name("command", words[0], COMMANDS)
@@ -41,6 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except (ValueError, OSError, TrainingError) as error:
             print(f"ludix: error: {printable(str(error))}", file=sys.stderr)
             return 2 if isinstance(error, UsageError) else 1
+        except MemoryError as error:
+            print(f"ludix: error: out of memory. {printable(str(error))}".strip(), file=sys.stderr)
+            return 1
         except KeyboardInterrupt:
             return 130
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ludix
 from ludix.flags import Parser, UsageError, typed
@@ -11,6 +11,10 @@ from ludix.learners.settings import PPOSettings, TDSettings
 from ludix.trainer.plan import Plan
 from ludix_core import Game
 from ludix_core.checks import printable
+from ludix_core.files import require_file_name
+
+if TYPE_CHECKING:
+    from ludix.arena.report import Report
 
 _AGENTS = (
     "random, greedy, tactician, perfect, search[:BUDGET[:AGENT]], pretrained, expert, master, "
@@ -55,6 +59,8 @@ def _with_td(game: Game) -> str:
 
 def evaluate(parser: Parser, words: list[str]) -> int:
     """Rate agents against each other, with intervals."""
+    from ludix.arena.report import UnsavedError
+
     parser.add_game()
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENTS)
     parser.add_argument(
@@ -79,18 +85,29 @@ def evaluate(parser: Parser, words: list[str]) -> int:
     output.add_argument("--csv", action="store_true", help="print CSV")
     given = parser.read(words)
     game, agents, as_json, as_csv = (given.pop(name, False) for name in ("game", "agents", "json", "csv"))
-    if given.pop("history", False):
-        from ludix.arena.history import plot_path
 
-        ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
-        report = ludix.evaluate_history(*agents, progress=True, **given)
-        print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
-    elif "plot" in given:
-        raise UsageError("--plot goes with --history")
-    else:
-        report = ludix.evaluate(game, agents, progress=True, **given)
-    print(json.dumps(report.as_dict()) if as_json else report.as_csv().rstrip("\n") if as_csv else report)
+    def show(report: "Report") -> None:
+        print(json.dumps(report.as_dict()) if as_json else report.as_csv().rstrip("\n") if as_csv else report)
+
+    try:
+        show(_report(game, agents, given))
+    except UnsavedError as error:
+        show(error.report)
+        raise
     return 0
+
+
+def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
+    if not given.pop("history", False):
+        if "plot" in given:
+            raise UsageError("--plot goes with --history")
+        return ludix.evaluate(game, agents, progress=True, **given)
+    from ludix.arena.history import plot_path
+
+    ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
+    report = ludix.evaluate_history(*agents, progress=True, **given)
+    print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
+    return report
 
 
 def play(parser: Parser, words: list[str]) -> int:
@@ -118,6 +135,7 @@ def replay(parser: Parser, words: list[str]) -> int:
     given: dict[str, Any] = {"number": 1, "view": "public"} | parser.read(words)
     record = ludix.load_record(given["file"], given["number"])
     if "gif" in given:
+        require_file_name(given["gif"], "the animation", [given["file"]])
         ludix.save_gif(record, given["gif"], given["view"])
     else:
         ludix.replay(record, given["view"])

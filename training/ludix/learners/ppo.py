@@ -14,7 +14,9 @@ from torch import nn
 from ludix.agents.base import sample
 from ludix.learners import saving
 from ludix.learners.base import GAME_SEEDS, Peers, Tensors
+from ludix.learners.optimiser import MixedPrecisionAdam
 from ludix.learners.settings import PPOSettings
+from ludix.memory import require_memory
 from ludix.networks import ValueNetwork, build_network, policy_and_value
 from ludix_core import Batch, Game
 from ludix_core.chance import spawn_seeds
@@ -33,9 +35,10 @@ class PPO:
             raise ValueError(
                 f"{type(network).__name__} values actions and has no policy: train it with the algorithm td"
             )
+        require_memory("the rollout", peers.on_this_machine * _least_bytes(game, settings))
         self.settings, self.network, self.rank = settings, network, peers.rank
         self.synchronised = peers.synchronised(network)
-        self.optimiser = torch.optim.Adam(network.parameters(), eps=1e-6)
+        self.optimiser = MixedPrecisionAdam(network.parameters(), eps=1e-6)
         seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
         drill = ClockDrill(settings.clock_drills, settings.stalling_reward) if settings.clock_drills else None
         self.self_play = SelfPlay(Batch(game, settings.parallel_games, seed), settings.horizon, drill)
@@ -77,6 +80,14 @@ class PPO:
         """Go on from what `state` gave."""
         saving.restore_optimiser(self.optimiser, saved)
         restore_games(self.self_play, self.rank, saved)
+
+
+def _least_bytes(game: Game, settings: PPOSettings) -> int:
+    """Count the memory of the decisions and of one minibatch's policies, whatever the network."""
+    decision = game.layout.size * game.layout.dtype.itemsize + game.action_count
+    in_rollout = settings.parallel_games * (settings.horizon + game.players + 1)
+    in_minibatch = settings.parallel_games * settings.horizon // settings.minibatches
+    return in_rollout * decision + in_minibatch * (decision + 6 * 4 * game.action_count)
 
 
 class Decisions(NamedTuple):

@@ -9,14 +9,16 @@ import numpy as np
 import torch
 
 from ludix.learners.base import Tensors
+from ludix.learners.optimiser import MixedPrecisionAdam
 from ludix_core import Batch, Game
 from ludix_core.files import parse_json
 
 
 def optimiser_tensors(optimiser: torch.optim.Optimizer) -> Tensors:
-    """Store the moments of an Adam optimiser."""
+    """Store the moments of an Adam optimiser, and any master copies of the weights."""
     moments = optimiser.state_dict()["state"]
-    return {
+    masters = {f"optimiser/{index}/master": tensor.cpu() for index, tensor in _masters(optimiser).items()}
+    return masters | {
         f"optimiser/{index}/{name}": tensor.cpu()
         for index in moments
         for name, tensor in moments[index].items()
@@ -33,6 +35,13 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
                 name: _take(saved, f"optimiser/{index}/{name}", shape) for name, shape in shapes.items()
             }
     optimiser.load_state_dict(state)
+    for index, master in _masters(optimiser).items():
+        if f"optimiser/{index}/master" in saved:
+            master.copy_(_take(saved, f"optimiser/{index}/master", master.shape))
+
+
+def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
+    return optimiser.masters() if isinstance(optimiser, MixedPrecisionAdam) else {}
 
 
 def rank_tensors(rank: int, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:

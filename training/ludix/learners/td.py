@@ -15,6 +15,7 @@ from torch import nn
 from ludix.learners import saving
 from ludix.learners.base import GAME_SEEDS, Peers, Tensors
 from ludix.learners.settings import TDSettings
+from ludix.memory import require_memory
 from ludix.networks import DEFAULT_VALUE_KINDS, ValueNetwork, build_network
 from ludix_core import Batch, Game
 from ludix_core.chance import next_below, spawn_seeds
@@ -48,7 +49,10 @@ class TD:
             raise ValueError(
                 f"td trains a ValueNetwork, such as expert's, and {type(network).__name__} is not one"
             )
-        network.require_fit(game)
+        network.float().require_fit(game)  # its compiled form has no other precision
+        row_bytes = network.sample_size(game) * game.layout.dtype.itemsize
+        rows = 2 * settings.parallel_games * settings.horizon  # one rollout is played while one is learnt
+        require_memory("the rollout", peers.on_this_machine * rows * row_bytes)
         self.game, self.settings, self.network, self.rank = game, settings, network, peers.rank
         self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
         self.threads = settings.threads or max(1, usable_cores() // peers.on_this_machine)
@@ -93,10 +97,13 @@ class TD:
         jobs = iter(range(0, len(self.states), _GAMES_IN_A_JOB))
 
         def work(thread: slice) -> None:
-            if thread.start == 0:
-                losses.update(self._learn(random))
-            for first in jobs:
-                self._play(weights, slice(first, first + _GAMES_IN_A_JOB), streams, rollout)
+            try:
+                if thread.start == 0:
+                    losses.update(self._learn(random))
+                for first in jobs:
+                    self._play(weights, slice(first, first + _GAMES_IN_A_JOB), streams, rollout)
+            finally:
+                list(jobs)  # after an error or Ctrl-C, this leaves the other threads nothing to do
 
         in_slices(work, self.threads, self.threads)
         if not np.isfinite(rollout.best_values).all():

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from ludix_core.layout import Layout
 from ludix_core.options import Options, option
 
 ILLEGAL_LOGIT = -1e9  # finite, so that 0 * log 0 stays 0
@@ -55,6 +56,25 @@ class BuiltInNetwork(nn.Module):
         """The device that holds its weights."""
         return next(self.parameters()).device
 
+    @property
+    def dtype(self) -> torch.dtype:
+        """The precision of its weights."""
+        return next(self.parameters()).dtype
+
+
+def as_stored(observations: torch.Tensor, layout: Layout) -> np.ndarray:
+    """Return `observations` as a batch stores them for compiled code, unless that would change them."""
+    given = observations.detach().cpu()
+    stored = given.to(getattr(torch, layout.dtype.name)).contiguous().numpy()
+    if given.dtype != torch.uint8:
+        values = given.float().numpy()
+        if not ((values == stored) & (stored >= 0) & (stored <= layout.highest)).all():
+            raise ValueError(
+                "this network reads the game from its observations, so it needs them as they were "
+                "given: remove any wrapper that scales or normalises them, such as NormalizeObservation"
+            )
+    return stored
+
 
 def perceptron(sizes: Sequence[int]) -> nn.Sequential:
     """Build a ReLU perceptron. Its last layer starts near zero, so the first policy is nearly uniform."""
@@ -73,16 +93,20 @@ def policy_and_value(
     """Run any `network` on NumPy `observations` and `masks`, and return masked log-probabilities and values.
 
     A network of your own is any module whose `forward(observations, masks)` returns logits and values. It
-    gets `float32` observations and boolean masks on its own device, and need not apply the masks.
+    gets boolean masks, which it need not apply, and observations on its own device. They are `float32`,
+    unless all its weights have another precision.
     """
     inner = network.module if isinstance(network, nn.parallel.DistributedDataParallel) else network
     seen, legal = torch.from_numpy(observations), torch.from_numpy(masks).view(torch.bool)
     if isinstance(inner, BuiltInNetwork):
         logits, values = network(seen, legal)
-        return logits.log_softmax(1), values
+        return logits.float().log_softmax(1), values.float()
     device = next(inner.parameters()).device
+    precisions = {each.dtype for each in inner.parameters() if each.is_floating_point()}
     legal = legal.to(device)
-    output = network(seen.to(device, torch.float32, copy=True), legal)
+    output = network(
+        seen.to(device, precisions.pop() if len(precisions) == 1 else torch.float32, copy=True), legal
+    )
     shapes = (
         [tuple(getattr(part, "shape", ())) for part in output] if isinstance(output, tuple | list) else []
     )
@@ -91,4 +115,4 @@ def policy_and_value(
             f"a network must return logits of shape {masks.shape} and values of shape ({len(masks)},), "
             f"but {type(inner).__name__} returned {shapes or type(output).__name__}"
         )
-    return output[0].masked_fill(~legal, ILLEGAL_LOGIT).log_softmax(1), output[1].reshape(-1)
+    return output[0].float().masked_fill(~legal, ILLEGAL_LOGIT).log_softmax(1), output[1].float().reshape(-1)

@@ -19,5 +19,5 @@ class FlatNetwork(BuiltInNetwork):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values."""
-        output = self.layers(observations.to(self.device, torch.float32))
+        output = self.layers(observations.to(self.device, self.dtype)).float()
         return output[:, :-1].masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), output[:, -1]

@@ -25,10 +25,10 @@ class HexRotNetwork(BuiltInNetwork):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values."""
-        observations, masks = observations.to(self.device, torch.float32), masks.to(self.device, torch.bool)
+        observations, masks = observations.to(self.device, self.dtype), masks.to(self.device, torch.bool)
         places = observations[:, self.targets].reshape(-1, 2, PLACES).argmax(2)
         scores, place_values = (
-            self.scorer(observations[:, self.targets.stop :]).view(-1, 2, 2, PLACES).unbind(1)
+            self.scorer(observations[:, self.targets.stop :]).float().view(-1, 2, 2, PLACES).unbind(1)
         )
         landings = self.place_after[places]
         logits = scores.gather(2, landings).sum(1).masked_fill(~masks, ILLEGAL_LOGIT)

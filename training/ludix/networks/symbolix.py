@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron
 from ludix.networks.registry import register_network
 from ludix_core import Game
 from symbolix_env.actions import ACTION_COUNT
@@ -25,7 +25,9 @@ class SymbolixNetwork(BuiltInNetwork):
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values."""
         rows, entries, row_of_entry = (part.to(self.device) for part in action_features(observations, masks))
-        scores, action_values = self.scorer(rows).index_select(0, row_of_entry).unbind(1)
+        scores, action_values = (
+            self.scorer(rows.to(self.dtype)).float().index_select(0, row_of_entry).unbind(1)
+        )
         samples, owners = len(masks), entries // ACTION_COUNT
         logits = scores.new_full((samples * ACTION_COUNT,), ILLEGAL_LOGIT).scatter_(0, entries, scores)
         logits = logits.view(samples, ACTION_COUNT)
@@ -44,7 +46,7 @@ def action_features(
             f"expected observations of shape (n, {LAYOUT.size}) and masks of shape (n, {ACTION_COUNT}), "
             f"not {tuple(observations.shape)} and {tuple(masks.shape)}"
         )
-    seen = observations.detach().to("cpu", torch.uint8).contiguous().numpy()
+    seen = as_stored(observations, LAYOUT)
     entries = np.flatnonzero(masks.to("cpu", torch.bool).numpy())
     # From torch, whose alignment is always the same: the rounding of matrix products depends on it.
     rows = torch.empty(len(entries) + 1, WIDTH, dtype=torch.float32, device="cpu")

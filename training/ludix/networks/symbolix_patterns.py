@@ -55,13 +55,13 @@ class PatternNetwork(ValueNetwork):
 
     def _line_table(self) -> torch.Tensor:
         classes = torch.from_numpy(afterstates.CLASS_OF_CODE).to(self.device, torch.int64)
-        return self.by_class.index_select(0, classes).add_(self.by_code).flatten(0, 1)
+        return self.by_class.float().index_select(0, classes).add_(self.by_code).flatten(0, 1)
 
     def compiled_weights(self) -> Weights:
         with torch.no_grad():
             tables = (
                 self._line_table().mul_(GRID).round_().div_(GRID),
-                _on_grid(self.cells),
+                _on_grid(self.cells.float()),
                 self.globals_to_cells.clone(),
                 self.pooled_to_hidden * POOLED_SCALE,
                 self.globals_to_hidden.clone(),

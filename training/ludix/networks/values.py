@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron
 from ludix.networks.registry import register_network
 from ludix_core import Game
 from ludix_core import perceptron as compiled_perceptron
@@ -76,7 +76,7 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
 
     def as_stored(self, observations: torch.Tensor) -> np.ndarray:
         """Return `observations` as a batch stores them, which is how compiled code reads them."""
-        return np.ascontiguousarray(observations.detach().to("cpu", getattr(torch, self.layout.dtype.name)))
+        return as_stored(observations, self.layout)
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values for `observations` and `masks`."""
@@ -154,4 +154,4 @@ class FlatValueNetwork(ValueNetwork):
         return torch.cat([values, -values.sum(1, keepdim=True)], 1)
 
     def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        return self.layers(observations.to(self.device, torch.float32))[:, : self.action_count].tanh()
+        return self.layers(observations.to(self.device, self.dtype)).float()[:, : self.action_count].tanh()

@@ -43,14 +43,17 @@ def play(
         The widget, or in a terminal the `Record` of the last game.
     """
     game = make_game(game, **options)
+    advice = Advisor(game, advisor)
+    inputs: list[PathLike] = [*advice.files()]
     if isinstance(position, str | os.PathLike):
+        inputs.append(position)
         position = game.load_position(position)
-    session = Session(game, opponent, seat, seed, temperature, position, record)
+    session = Session(game, opponent, seat, seed, temperature, position, record, inputs)
     if not _in_notebook():
-        return play_in_terminal(session, Advisor(session.game, advisor))
+        return play_in_terminal(session, advice)
     from ludix.playing.widget import PlayWidget
 
-    return PlayWidget(session, Advisor(session.game, advisor))
+    return PlayWidget(session, advice)
 
 
 def replay(
@@ -64,6 +67,8 @@ def replay(
         number: Which game of the file, counted from 1.
         advisor: The agent whose probabilities the board can show.
     """
+    if isinstance(record, Record) and number != 1:
+        raise ValueError("number picks a game of a file, and a Record is one game")
     record = record if isinstance(record, Record) else load_record(record, number)
     view = record.game.checked_viewer(view)
     if not _in_notebook():

@@ -3,13 +3,14 @@
 import copy
 import dataclasses
 import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import load_agent
 from ludix_core import Game, GameEnv, Record
 from ludix_core.checks import whole_number
-from ludix_core.files import PathLike, require_file_name
+from ludix_core.files import PathLike, require_file_name, user_path
 from ludix_core.game import Position
 
 
@@ -33,11 +34,13 @@ class Session:
         temperature: float = 0.0,
         position: Position | None = None,
         path: PathLike | None = None,
+        inputs: Iterable[PathLike] = (),
     ) -> None:
         self.game, self.seat, self.path = game, whole_number("seat", seat, 0, game.players - 1), path
-        if path is not None:
-            require_file_name(path, "the game")
         self.opponent = load_agent(opponent, game, temperature=temperature, seed=seed)
+        self._inputs = (*inputs, *self.opponent.files)  # which saving must not replace
+        if path is not None:
+            require_file_name(path, "the game", self._inputs)
         self.env = GameEnv(game, view=self.seat)
         self.new_game(seed, position)
 
@@ -91,7 +94,8 @@ class Session:
     def save(self, path: PathLike | None = None) -> Path:
         """Save the game at `path`, at the session's own path, or else in a new file in this folder."""
         free = (Path(f"{self.game.name}-game-{number}.jsonl") for number in itertools.count(1))
-        path = Path(path or self.path or next(name for name in free if not name.exists()))
+        path = user_path(path or self.path or next(name for name in free if not name.exists()))
+        require_file_name(path, "the game", self._inputs)
         self.record().save(path)
         return path
 

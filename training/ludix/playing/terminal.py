@@ -3,6 +3,7 @@
 import sys
 import textwrap
 
+from ludix.flags import survive_any_encoding
 from ludix.playing.advice import Advisor
 from ludix.playing.session import Played, Session
 from ludix.replays import captions
@@ -24,6 +25,7 @@ _MOVES_ADVISED = 8
 
 def play_in_terminal(session: Session, advisor: Advisor) -> Record:
     """Obey typed moves and commands until the person quits, and return the last game's record."""
+    survive_any_encoding()
     print(f"You are seat {session.seat}. {_COMMANDS}")
     _show(session, session.log)
     try:
@@ -87,6 +89,7 @@ def _show(session: Session, moves: list[Played]) -> None:
 
 def replay_in_terminal(record: Record, viewer: Viewer) -> None:
     """Step through `record` at a prompt. Without a terminal to ask, print every step."""
+    survive_any_encoding()
     views, titles, step = record.views(viewer), captions(record), 0
     while step < len(views):
         print(f"{printable(titles[step])}\n\n{record.game.text(views[step])}\n")

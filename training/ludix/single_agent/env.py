@@ -7,8 +7,9 @@ import numpy as np
 
 from ludix.single_agent.seat_batch import SeatBatch, info_of
 from ludix_core import GameEnv
-from ludix_core.aec import RENDER_MODES
+from ludix_core.aec import RENDER_MODES, warn_of_no_render_mode
 from ludix_core.checks import known_name, whole_number
+from ludix_core.resetting import reset_options
 
 _ONLY_GAME = np.zeros(1, np.int64)
 
@@ -21,9 +22,11 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     Args:
         game: The game's name.
         render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
-        **options: The game's options, and four more. `opponent` is any agent or a list of them, by default
+        **options: The game's options, and six more. `opponent` is any agent or a list of them, by default
             "random". `seat` is the learner's, by default a random one in each game. `temperature` above 0
             makes opponents that are networks sample. `on_illegal` is "lose", the default, or "raise".
+            `final_mask` is the mask of a finished game: "zeros", the default, or "ones".
+            `max_episode_steps` truncates a game after that many of the learner's actions.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -40,21 +43,18 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn."""
+        position = reset_options(self.game, options).get("position")
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
-        self._games.random = self.np_random
-        if options and options.get("position") is not None:
-            self._games.carry_on(options["position"])
-        else:
-            self._games.deal(_ONLY_GAME)
+        self._games.reset(_ONLY_GAME, [seed], [position], self.np_random)
         return self._observe()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Play `action` and the replies, and return Gymnasium's five values. The mask is in the info."""
-        if self._games.batch.finished[0]:
+        if self._games.waiting[0]:
             raise RuntimeError("the game is over: call reset()")
         rewards, done = self._games.step([whole_number("an action", action, -(2**62), 2**62)])
         observation, info = self._observe()
-        return observation, float(rewards[0]), bool(done[0]), False, info
+        return observation, float(rewards[0]), bool(done[0]), bool(self._games.truncated[0]), info
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         observations, infos = self._games.observe()
@@ -80,4 +80,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
 
     def render(self) -> Any:
         """Show what the learner's seat sees, in the environment's `render_mode`."""
-        return None if self.render_mode is None else self.as_aec().render()
+        if self.render_mode is None:
+            warn_of_no_render_mode(RENDER_MODES)
+            return None
+        return self._games.picture(0, self.render_mode)

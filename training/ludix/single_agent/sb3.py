@@ -6,6 +6,8 @@ import numpy as np
 
 from ludix.extras import needs
 from ludix.single_agent.seat_batch import SeatBatch, info_of
+from ludix_core.checks import known_name
+from ludix_core.resetting import reset_options
 
 with needs("sb3"):
     from stable_baselines3.common.vec_env import VecEnv
@@ -19,23 +21,29 @@ class SeatVecEnv(VecEnv):
     Args:
         game: The game's name.
         num_envs: The number of games.
-        **options: The game's options, and `opponent`, `seat`, `temperature` and `on_illegal` as for
-            `SeatEnv`.
+        render_mode: "rgb_array", for pictures of what each learner's seat sees.
+        **options: The game's options, and the others that `SeatEnv` takes.
     """
 
-    render_mode = None
+    render_mode: str | None = None
 
-    def __init__(self, game: str, num_envs: int, **options: Any) -> None:
+    def __init__(self, game: str, num_envs: int, render_mode: str | None = None, **options: Any) -> None:
+        self.render_mode = render_mode and known_name("render_mode", render_mode, ["rgb_array"])
         self._games = SeatBatch(game, num_envs, **options)
         self.game = self._games.game
         super().__init__(num_envs, self._games.observation_space, self._games.action_space)
+        self.metadata = {"render_modes": ["rgb_array"], "render_fps": 2}
 
     def reset(self) -> np.ndarray:
-        """Deal every game, and return the observations."""
-        if self._seeds[0] is not None:
-            self._games.random = np.random.default_rng(self._seeds[0])
+        """Start every game, from what `seed` and `set_options` were given, and return the observations."""
+        seeds, options = self._seeds, self._options
         self._reset_seeds()
-        self._games.deal(np.arange(self.num_envs))
+        self._reset_options()
+        if len(options) != self.num_envs:
+            raise ValueError(f"a list of options needs {self.num_envs}, one a game, not {len(options)}")
+        positions = [reset_options(self.game, each).get("position") for each in options]
+        random = self._games.random if seeds[0] is None else np.random.default_rng(seeds[0])
+        self._games.reset(np.arange(self.num_envs), seeds, positions, random)
         observations, infos = self._games.observe()
         self.reset_infos = [info_of(infos, game) for game in range(self.num_envs)]
         return observations
@@ -48,7 +56,8 @@ class SeatVecEnv(VecEnv):
         """Play the actions and the replies, and deal again the games that ended."""
         rewards, done = self._games.step(self._actions)
         observations, shared = self._games.observe()
-        infos = [info_of(shared, game) | {"TimeLimit.truncated": False} for game in range(self.num_envs)]
+        shared["TimeLimit.truncated"] = self._games.truncated & ~done
+        infos, done = [info_of(shared, game) for game in range(self.num_envs)], self._games.waiting
         if len(ended := np.flatnonzero(done)):
             self._games.deal(ended)
             finals, (observations, shared) = observations, self._games.observe()
@@ -66,6 +75,14 @@ class SeatVecEnv(VecEnv):
     def set_opponent(self, opponent: Any) -> None:
         """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
         self._games.set_opponent(opponent)
+
+    def snapshot(self) -> np.ndarray:
+        """Return a copy of the engine's states, which lets an `Agent` act for the learners."""
+        return self._games.batch.snapshot()
+
+    def get_images(self) -> list[np.ndarray | None]:
+        """Return a picture of each game, which `render` tiles into one."""
+        return [self._games.picture(game, "rgb_array") for game in range(self.num_envs)]
 
     # The games share one object, so these act on all of them whatever `indices` says.
     def env_method(

@@ -8,9 +8,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ludix.single_agent.env import SeatEnv
-from ludix.single_agent.seat_batch import SeatBatch, info_of
+from ludix.single_agent.seat_batch import SeatBatch, for_each_game, info_of
+from ludix_core.aec import warn_of_no_render_mode
 from ludix_core.chance import checked_seed
-from ludix_core.checks import known_name
+from ludix_core.checks import known_name, whole_number
+from ludix_core.resetting import reset_options
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
@@ -23,8 +25,7 @@ class SeatVectorEnv(VectorEnv):
         num_envs: The number of games.
         autoreset_mode: When a finished game is dealt again: "NextStep", "SameStep" or "Disabled".
         render_mode: "ansi" or "rgb_array".
-        **options: The game's options, and `opponent`, `seat`, `temperature` and `on_illegal` as for
-            `SeatEnv`.
+        **options: The game's options, and the others that `SeatEnv` takes.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -59,42 +60,55 @@ class SeatVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Deal from `seed`, one number or one for each game. A "reset_mask" in `options` picks the games."""
-        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        """Start new games, and return the observations and the infos.
+
+        Args:
+            seed: A seed for each game, or one number, which stands for itself and those after it. A game
+                whose seed is None goes on with its own chance.
+            options: A "reset_mask" picks the games. A "position", or a list of one for each game, is where
+                they start instead of a deal.
+        """
+        options = reset_options(self.game, options, ("position", "reset_mask"))
+        chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.dtype != bool or chosen.shape != (self.num_envs,):
             raise ValueError(
                 f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} of shape {chosen.shape}"
             )
-        deals = None
-        if isinstance(seed, Sequence | np.ndarray):
-            if len(seed) != self.num_envs:
-                raise ValueError(f"a list of seeds needs {self.num_envs}, one a game, not {len(seed)}")
-            deals = np.array([checked_seed(each) for each in seed], np.uint64)[chosen]
-            self.np_random = np.random.default_rng(deals)
-        elif seed is not None:
-            super().reset(seed=checked_seed(seed))
-        self._games.random = self.np_random
-        self._games.deal(np.flatnonzero(chosen), deals)
+        first = (
+            None if seed is None or isinstance(seed, Sequence | np.ndarray) else whole_number("seed", seed, 0)
+        )
+        seeds = for_each_game(
+            "seeds", seed if first is None else range(first, first + self.num_envs), self.num_envs
+        )
+        positions = for_each_game("positions", options.get("position"), self.num_envs)
+        games = np.flatnonzero(chosen)
+        seeds, positions = ([values[game] for game in games] for values in (seeds, positions))
+        if first is not None:
+            super().reset(seed=first)
+        elif given := [checked_seed(each) for each in seeds if each is not None]:
+            self.np_random = np.random.default_rng(given)
+        self._games.reset(games, seeds, positions, self.np_random)
         return self._observe()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play `actions`, one for each game, and the replies, and return Gymnasium's five arrays."""
-        games, waiting = self._games, np.flatnonzero(self._games.batch.finished)
+        games, waiting = self._games, np.flatnonzero(self._games.waiting)
         if self.autoreset_mode is AutoresetMode.DISABLED and len(waiting):
             raise RuntimeError(f'game {waiting[0]} is over: call reset(options={{"reset_mask": ...}})')
         rewards, done = games.step(actions)
+        truncated = games.truncated
+        truncated[waiting] = False
         finals: dict[str, Any] = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and done.any():
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and (done | truncated).any():
             observations, infos = games.observe()
-            waiting = np.flatnonzero(done)
+            waiting = np.flatnonzero(done | truncated)
             for game in waiting.tolist():
                 finals = self._add_info(
                     finals, {"final_obs": observations[game], "final_info": info_of(infos, game)}, game
                 )
-        if len(waiting):
-            games.deal(waiting)
+        games.deal(waiting)
         observations, infos = self._observe()
-        return observations, rewards.astype(np.float64), done, np.zeros_like(done), infos | finals
+        return observations, rewards.astype(np.float64), done, truncated, infos | finals
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         observations, infos = self._games.observe()
@@ -108,11 +122,13 @@ class SeatVectorEnv(VectorEnv):
         """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
         self._games.set_opponent(opponent)
 
+    def snapshot(self) -> np.ndarray:
+        """Return a copy of the engine's states, which lets an `Agent` act for the learners."""
+        return self._games.batch.snapshot()
+
     def render(self) -> tuple[Any, ...] | None:
         """Show each game as its learner's seat sees it, in the environment's `render_mode`."""
         if self.render_mode is None:
+            warn_of_no_render_mode(self.metadata["render_modes"])
             return None
-        batch, seats = self._games.batch, self._games.seats.tolist()
-        return tuple(
-            batch.env(game, render_mode=self.render_mode).render(seat) for game, seat in enumerate(seats)
-        )
+        return tuple(self._games.picture(game, self.render_mode) for game in range(self.num_envs))

@@ -9,16 +9,12 @@ from pathlib import Path
 
 import filelock
 
-from ludix.checkpoints import HISTORY, LATEST
-from ludix_core.files import PARTIAL_SUFFIX, PathLike
+from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint
+from ludix.checkpoints import METRICS as METRICS
+from ludix.checkpoints import SETTINGS as SETTINGS
+from ludix_core.files import PARTIAL_SUFFIX, PathLike, user_path
 
-SETTINGS, SAVE, METRICS, CURVE, TENSORBOARD = (
-    "settings.toml",
-    "resume.safetensors",
-    "metrics.jsonl",
-    "curve.png",
-    "tensorboard",
-)
+SAVE, CURVE, TENSORBOARD = "resume.safetensors", "curve.png", "tensorboard"
 _LOCK, _USUAL_PARENT = ".lock", Path("runs")
 
 
@@ -35,7 +31,7 @@ def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
                 f"there is no run of {game_name} in {_USUAL_PARENT}/ to resume: name its folder with out"
             )
         return _USUAL_PARENT / f"{game_name}-{max(numbers)}"
-    folder = Path(out)
+    folder = user_path(out)
     # A run that was killed before it wrote its settings leaves an empty folder.
     if not folder.is_dir() or (_contents(folder) and not (folder / SETTINGS).is_file()):
         raise ValueError(f"there is no run to resume in {folder}")
@@ -45,11 +41,11 @@ def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
 def new_folder(out: PathLike | None, game_name: str) -> Path:
     """Make the folder `out`, or by default the next free `runs/GAME-N`."""
     if out is not None:
-        if Path(out).exists() and not Path(out).is_dir():
+        if (folder := user_path(out)).exists() and not folder.is_dir():
             raise ValueError(f"{out} is a file, and a run needs a folder")
-        require_empty(Path(out))
-        Path(out).mkdir(parents=True, exist_ok=True)
-        return Path(out)
+        require_empty(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
     _USUAL_PARENT.mkdir(exist_ok=True)
     for number in itertools.count(max(_numbers_taken(game_name), default=0) + 1):
         with contextlib.suppress(FileExistsError):
@@ -66,10 +62,19 @@ def require_empty(folder: Path) -> None:
         )
 
 
+def has_trained(folder: Path) -> bool:
+    """Tell whether `folder` holds any weights but a run's first ones. A file that cannot be read counts."""
+    weights = (folder / LATEST, folder / BEST, *(folder / HISTORY).glob("*.safetensors"))
+    try:
+        return any(read_checkpoint(path).training["steps"] for path in weights if path.exists())
+    except ValueError:
+        return True
+
+
 def discard_if_unsaved(folder: Path) -> None:
-    """Empty the folder of a new run that was refused before its first save, so that it can be tried again."""
-    if not (folder / LATEST).exists():
-        for name in (SETTINGS, METRICS):
+    """Empty the folder of a new run that failed before it saved any progress, for it to be used again."""
+    if not has_trained(folder):
+        for name in (SAVE, LATEST, BEST, CURVE, METRICS, SETTINGS):
             (folder / name).unlink(missing_ok=True)
         for name in (TENSORBOARD, HISTORY):
             shutil.rmtree(folder / name, ignore_errors=True)

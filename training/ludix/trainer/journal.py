@@ -4,6 +4,7 @@ import contextlib
 import math
 import sys
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ class Journal:
         self, network: torch.nn.Module, training: dict[str, Any], rest: dict[str, torch.Tensor], is_last: bool
     ) -> None:
         """Write the checkpoints and the curve, then the save to resume from, which also holds `rest`."""
-        game, score = self.plan.game, training.get("score", self._best_score)
+        # An unrated checkpoint is the best only while none has been rated.
+        game, score = self.plan.game, training.get("score", -math.inf)
         paths = [history_path(self.folder, training["steps"]), self.folder / LATEST]
         if score >= self._best_score:
             self._best_score = score
@@ -57,10 +59,16 @@ class Journal:
         for path in paths:
             save_checkpoint(path, game, network, training)
         if is_last or time.monotonic() > self._curve_drawn + _SECONDS_BETWEEN_CURVES:
-            plot_curves(self.metrics.plotted, self.opponent, self.folder / CURVE)
+            self._draw_curve()
             self._curve_drawn = time.monotonic()
         # Last, so that a resumed run never skips a file that is missing.
         save_checkpoint(self.folder / SAVE, game, network, training, rest)
+
+    def _draw_curve(self) -> None:
+        try:
+            plot_curves(self.metrics.plotted, self.opponent, self.folder / CURVE)
+        except Exception as error:  # no picture is worth a run
+            warnings.warn(f"{self.folder / CURVE} was not drawn: {error}", stacklevel=1)
 
     def announce(self, row: dict[str, Any], seconds_left: float | None) -> None:
         """Print a line of progress, unless the run is quiet."""

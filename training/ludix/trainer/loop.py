@@ -93,6 +93,7 @@ class Trainer:
         self.journal.metrics.add(row | rating)
         training = {
             "command": self.plan.as_command(),
+            "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict(),
             "seed": self.settings.seed,
             "steps": self.steps,
             "seconds": round(self.seconds, 3),

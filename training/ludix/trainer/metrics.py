@@ -1,63 +1,68 @@
 """A run's metrics, as JSON Lines and for TensorBoard."""
 
 import contextlib
-import io
 import json
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
-
 from ludix.trainer.folder import METRICS, TENSORBOARD
-from ludix_core.files import PathLike, parse_json
+from ludix_core.files import PathLike, parse_json, read_lines, user_path, when_released, write_atomically
 
-_MOST_PLOTTED_ROWS = 2000
+_MOST_PLOTTED_ROWS, _LONGEST_LINE = 2000, 2**20
+# Version 0.1.0 gave its events a name that TensorBoard would read after any newer file.
+_OLD_EVENTS, _OLD_EVENTS_FIRST = "events.out.tfevents.ludix", "events.out.tfevents.0.ludix"
+
+Row = dict[str, Any]
 
 
 class MetricsLog:
-    """A run's metrics, written in the caller's thread so that a full disk stops the run.
+    """A run's metrics. Each row is on the disk when `add` returns, so a full disk stops the run.
 
     Opening it drops the rows after `steps_saved`, which a killed run logged after its last save.
     """
 
     def __init__(self, folder: Path, steps_saved: int | None) -> None:
-        self.lines, self.events = folder / METRICS, folder / TENSORBOARD / "events.out.tfevents.ludix"
-        self.plotted: list[dict[str, Any]] = []
-        self._rows = 0
-        self._stride = 1
-        self.events.parent.mkdir(exist_ok=True)
-        self.events.write_bytes(_record(Event(wall_time=time.time(), file_version="brain.Event:2")))
-        self.lines.touch()
-        kept_bytes = 0
-        for row, end in _rows(self.lines):
-            if steps_saved is None or row["steps"] > steps_saved:
-                break
-            kept_bytes = end
-            self._mirror(row)
-        with self.lines.open("r+b") as file:
-            file.truncate(kept_bytes)
+        from torch.utils.tensorboard import SummaryWriter
 
-    def add(self, row: dict[str, Any]) -> None:
+        self.lines, self.events = folder / METRICS, folder / TENSORBOARD
+        self.plotted: list[Row] = []
+        self._rows, self._stride, first_unsaved = 0, 1, 0 if steps_saved is None else steps_saved + 1
+        kept = [] if not self.lines.exists() else _lines(self.lines)
+        write_atomically(
+            self.lines,
+            (f"{line}\n".encode() for line, row in kept if row is None or row["steps"] < first_unsaved),
+        )
+        with contextlib.suppress(OSError):
+            (self.events / _OLD_EVENTS).rename(self.events / _OLD_EVENTS_FIRST)
+        has_events = any(self.events.glob("*tfevents*"))
+        # A new file, since a TensorBoard that is open would lose its place in one that was rewritten.
+        self._writer = SummaryWriter(self.events, purge_step=first_unsaved if has_events else None)
+        for row in _rows(self.lines):
+            self._keep_for_plot(row)
+            if not has_events:
+                self._mirror(row)
+
+    def add(self, row: Row) -> None:
         """Append one update's `row`."""
-        with self.lines.open("a", encoding="utf-8") as file:
+        with when_released(lambda: self.lines.open("a", encoding="utf-8")) as file:
             file.write(json.dumps(row) + "\n")
+        self._keep_for_plot(row)
         self._mirror(row)
+        self._writer.flush()
 
-    def _mirror(self, row: dict[str, Any]) -> None:
-        values = [
-            Summary.Value(tag=name, simple_value=value)
-            for name, value in row.items()
-            if isinstance(value, float)
-        ]
-        with self.events.open("ab") as file:
-            file.write(
-                _record(Event(wall_time=time.time(), step=row["steps"], summary=Summary(value=values)))
-            )
-        # Thinned as the run goes, so that memory stays flat.
+    def close(self) -> None:
+        """Close TensorBoard's file."""
+        with contextlib.suppress(OSError):  # `add` has reported it
+            self._writer.close()
+
+    def _mirror(self, row: Row) -> None:
+        for name, value in row.items():
+            if isinstance(value, float):
+                self._writer.add_scalar(name, value, row["steps"])
+
+    def _keep_for_plot(self, row: Row) -> None:
+        """Thin the rows as the run goes, so that memory stays flat."""
         if self._rows % self._stride == 0 or "score" in row:
             self.plotted.append(row)
         self._rows += 1
@@ -65,26 +70,29 @@ class MetricsLog:
             self.plotted, self._stride = self.plotted[::2], 2 * self._stride
 
 
-def _record(event: Any) -> bytes:
-    framed = io.BytesIO()
-    RecordWriter(framed).write(event.SerializeToString())
-    return framed.getvalue()
+def _lines(path: Path) -> Iterator[tuple[str, Row | None]]:
+    """Yield each line with its row, if it is one. A last line that a kill cut short is left out."""
+    rows = others = 0
+    for _, line in read_lines(path, _LONGEST_LINE):
+        row = None
+        with contextlib.suppress(ValueError):
+            row = parse_json(line)
+        if isinstance(row, dict) and isinstance(row.get("steps"), int):
+            rows += 1
+            yield line.rstrip("\n"), row
+        elif line.endswith("\n"):
+            others += 1
+            yield line.rstrip("\n"), None
+    if others and not rows:
+        raise ValueError(f"{path} holds no row of metrics: it must be JSON Lines, in UTF-8 or marked UTF-16")
 
 
-def _rows(path: Path) -> Iterator[tuple[dict[str, Any], int]]:
-    """Yield each whole line's row, and where the line ends."""
-    end = 0
-    with path.open("rb") as file:
-        for line in file:
-            end, row = end + len(line), None
-            with contextlib.suppress(ValueError):
-                row = parse_json(line.decode("utf-8-sig"))
-            if line.endswith(b"\n") and isinstance(row, dict) and isinstance(row.get("steps"), int):
-                yield row, end
+def _rows(path: Path) -> Iterator[Row]:
+    return (row for _, row in _lines(path) if row is not None)
 
 
 def read_metrics(run: PathLike) -> list[dict[str, Any]]:
     """Read the metrics of `run`, which may be its folder, as one dict for each update."""
-    if not Path(run, METRICS).is_file():
+    if not (path := user_path(run) / METRICS).is_file():
         raise ValueError(f"{run} is not a run's folder: it has no {METRICS}")
-    return [row for row, _ in _rows(Path(run, METRICS))]
+    return list(_rows(path))

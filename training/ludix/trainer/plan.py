@@ -1,14 +1,17 @@
 """All that defines a run, from keywords, flags and TOML files."""
 
 import dataclasses
+import itertools
 import json
 import os
 import re
 import shlex
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
+from ludix.checkpoints import Checkpoint
 from ludix.games import find_game
 from ludix.learners.settings import ALGORITHMS, PPOSettings, RunSettings
 from ludix_core import Game
@@ -56,21 +59,44 @@ class Plan:
                 f"the run uses {self.settings.algorithm}, and cannot resume with another algorithm"
             )
         changed = self.of(type(self.game), overridden(self.values(), given))
-        for (name, old), new in zip(self.values().items(), changed.values().values(), strict=True):
-            if old != new and name not in _ADJUSTABLE:
-                raise ValueError(
-                    f"the run has {name}={old} and cannot resume with {new}: start another from it with init"
-                )
+        if change := self._first_change(changed):
+            raise ValueError(
+                "the run has {}={} and cannot resume with {}: start another from it with init".format(*change)
+            )
         return changed
 
+    def require_same_run(self, save: Checkpoint, settings_file: Path) -> None:
+        """Raise `ValueError` if the plan, read from `settings_file`, is not the one that made `save`."""
+        save.require_game(self.game)
+        try:
+            settings = save.training.get("settings") or _settings_of_first_release(save)
+            saved = self.of(type(self.game), save.game.options.as_dict() | settings)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{save.path} is damaged: {error}") from None
+        if change := saved._first_change(self):
+            name, old, new = change
+            raise ValueError(
+                f"the run was saved with {name}={old}, but {settings_file} now gives {new}: "
+                "change it back, or start another run from this one with --init"
+            )
+
+    def _first_change(self, other: Self) -> tuple[str, Any, Any] | None:
+        """Return the name and both values of the first difference that a run cannot survive."""
+        ours, theirs = self.values(), other.values()
+        fixed = (name for name in ("algorithm", *ours) if name not in _ADJUSTABLE)
+        return next(((name, ours[name], theirs[name]) for name in fixed if ours[name] != theirs[name]), None)
+
     def as_toml(self) -> str:
-        """Write the plan as a settings file."""
+        """Write the plan as a settings file, or raise `ValueError` if it could not be read again."""
         values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
-        return "".join(
+        text = "".join(
             f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
             for name, value in values.items()
             if value is not None
         )
+        if re.search("[\x7f\ud800-\udfff]", text) or len(text.encode()) > LARGEST_FILE:
+            raise ValueError(f"the path {brief(self.init)} cannot be written in a settings file")
+        return text
 
     def as_command(self) -> str:
         """Write the command that repeats the run."""
@@ -81,6 +107,17 @@ class Plan:
                 flag = "--" + "no-" * (value is False) + name.replace("_", "-")
                 words += [flag] if isinstance(value, bool) else [flag, str(value)]
         return shlex.join(words)
+
+
+def _settings_of_first_release(save: Checkpoint) -> dict[str, Any]:
+    """Version 0.1.0 saved only its command, which gives each setting that is not the default as a number."""
+    words = shlex.split(str(save.training.get("command")))
+    given = {
+        flag[2:].replace("-", "_"): value for flag, value in itertools.pairwise(words) if flag[:2] == "--"
+    }
+    return {name: json.loads(given[name]) for name in PPOSettings.names() if name in given} | {
+        "clock_drills": 0
+    }
 
 
 def _settings_type(values: Mapping[str, Any]) -> type[RunSettings]:

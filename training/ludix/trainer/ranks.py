@@ -19,6 +19,7 @@ class Ranks:
         self.rank = int(os.environ["RANK"]) if self.count > 1 else 0
         self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if self.count > 1 else 1
         self.writes = self.rank == 0
+        self._groups: dict[str, Any] = {}  # by backend
 
     @contextlib.contextmanager
     def joined(self) -> Iterator[None]:
@@ -30,11 +31,20 @@ class Ranks:
 
         ours = not distributed.is_initialized()
         if ours:
-            distributed.init_process_group()  # Gloo for the CPU, and NCCL for CUDA
+            # Unless it is named, the backend is the accelerator's, which takes no CPU tensors.
+            distributed.init_process_group("gloo")
         yield
-        if ours:
-            distributed.barrier()
-            distributed.destroy_process_group()
+        self.gather(None)  # so that no rank leaves before the others are done
+        for group in [None] if ours else self._groups.values():
+            distributed.destroy_process_group(group)
+
+    def _group(self, backend: str) -> Any:
+        """Return a process group of this backend, whichever one the user's own group has."""
+        from torch import distributed
+
+        if backend not in self._groups:
+            self._groups[backend] = distributed.new_group(backend=backend)
+        return self._groups[backend]
 
     def gather(self, value: Value) -> list[Value]:
         """Return every rank's `value`, on every rank."""
@@ -43,7 +53,7 @@ class Ranks:
         from torch import distributed
 
         values: list[Any] = [None] * self.count
-        distributed.all_gather_object(values, value)
+        distributed.all_gather_object(values, value, self._group("gloo"))  # which needs no device to be set
         return values
 
     def from_writer(self, find: Callable[[], Value]) -> Value:
@@ -71,12 +81,20 @@ class Ranks:
         }
         if missing.get(device.type):
             raise ValueError(f"the device {name!r} is not available to torch on this machine")
+        if device.type == "mps" and self.count > 1:
+            raise ValueError(
+                "torch cannot share a run among processes on mps: use the device cpu, or one process"
+            )
         if device.type == "cuda":
             torch.cuda.set_device(device)
         return device
 
     def synchronised(self, network: "torch.nn.Module") -> "torch.nn.Module":
         """Wrap `network` so that its gradients are averaged over the ranks."""
+        if self.count == 1:
+            return network
+        from torch import distributed
         from torch.nn.parallel import DistributedDataParallel
 
-        return DistributedDataParallel(network) if self.count > 1 else network
+        uses_nccl = next(network.parameters()).is_cuda and distributed.is_nccl_available()
+        return DistributedDataParallel(network, process_group=self._group("nccl" if uses_nccl else "gloo"))

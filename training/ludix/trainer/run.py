@@ -3,14 +3,14 @@
 import contextlib
 import dataclasses
 import signal
-import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ludix.checkpoints import BEST, LATEST
 from ludix.games import find_game
+from ludix.interrupts import noted_signals
 from ludix.learners.settings import RunSettings
+from ludix.memory import is_out_of_memory
 from ludix.trainer import folder as folders
 from ludix.trainer.plan import Plan, overridden, read_settings_file
 from ludix.trainer.ranks import Ranks
@@ -103,19 +103,29 @@ def train(
             return _run(plan, folder, network, ranks, quiet, held)
         except (FloatingPointError, OSError) as error:
             cause = f"{error}; try a lower learning_rate" if isinstance(error, FloatingPointError) else error
-            kept = (
-                f"The last good checkpoint is {folder / LATEST}"
-                if (folder / LATEST).exists()
-                else "Nothing was saved yet"
-            )
-            raise TrainingError(f"training stopped: {cause}. {kept}") from error
+            raise _stopped(cause, folder) from error
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if ranks.writes and not resume:
+                folders.discard_if_unsaved(folder)
+            detail = f" ({str(error).splitlines()[0]})" if str(error) else ""
+            advice = "try fewer parallel_games, a shorter horizon or more minibatches"
+            raise _stopped(f"out of memory{detail}; {advice}", folder) from error
+
+
+def _stopped(cause: object, folder: Path) -> TrainingError:
+    latest = folder / LATEST
+    kept = f"The last good checkpoint is {latest}" if latest.exists() else "Nothing was saved yet"
+    return TrainingError(f"training stopped: {cause}. {kept}")
 
 
 def _open(out: PathLike | None, plan: Plan, held: contextlib.ExitStack) -> Path:
+    settings = plan.as_toml().encode()
     folder = folders.new_folder(out, plan.game.name)
     held.enter_context(folders.claimed(folder))
     folders.require_empty(folder)  # again, now that nobody else can write
-    write_atomically(folder / folders.SETTINGS, plan.as_toml().encode())
+    write_atomically(folder / folders.SETTINGS, settings)
     held.push(
         lambda failure, error, trace: folders.discard_if_unsaved(folder) if failure is ValueError else None
     )
@@ -137,7 +147,7 @@ def _reopen(
 def _run(
     plan: Plan, folder: Path, network: Any, ranks: Ranks, quiet: bool, held: contextlib.ExitStack
 ) -> Run:
-    signals = held.enter_context(_caught_signals())
+    signals = held.enter_context(noted_signals())
     import torch
 
     from ludix.trainer.loop import Trainer
@@ -150,8 +160,9 @@ def _run(
     ranks.device(plan.device)
     start = find_start(plan, folder, own_network(network, plan), ranks)
     trainer = Trainer(plan, start, folder, ranks, quiet)
-    if ranks.writes:
-        write_atomically(folder / folders.SETTINGS, plan.as_toml().encode())
+    if trainer.journal:
+        held.callback(trainer.journal.metrics.close)
+        _update_settings_file(folder / folders.SETTINGS, plan)
     trainer.run(lambda: bool(signals))
     stopped_by = None if trainer.progress >= 1 else signals[0] if signals else signal.SIGTERM
     return Run(
@@ -166,17 +177,8 @@ def _run(
     )
 
 
-@contextlib.contextmanager
-def _caught_signals() -> Iterator[list[signal.Signals]]:
-    """Note Ctrl-C and SIGTERM, for the loop to save and stop. They never cut a save short."""
-    caught: list[signal.Signals] = []
-    wanted = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {
-        number: signal.signal(number, lambda got, frame: caught.append(signal.Signals(got)))
-        for number in wanted
-    }
-    try:
-        yield caught
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+def _update_settings_file(path: Path, plan: Plan) -> None:
+    """Write only if a value has changed, since the user may have added comments."""
+    game_type = type(plan.game)
+    if not path.exists() or Plan.of(game_type, read_settings_file(path, game_type)) != plan:
+        write_atomically(path, plan.as_toml().encode())

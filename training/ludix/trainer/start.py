@@ -7,9 +7,10 @@ from typing import Any
 import torch
 
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
-from ludix.checkpoints import HISTORY, Checkpoint, read_checkpoint
+from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.learners.registry import LEARNERS
-from ludix.trainer.folder import SAVE
+from ludix.trainer.folder import METRICS, SAVE, SETTINGS, has_trained
+from ludix.trainer.metrics import read_metrics
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
 from ludix_core.checks import brief, real_number
@@ -45,9 +46,10 @@ def find_start(plan: Plan, folder: Path, network: torch.nn.Module | None, ranks:
 def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]] | None:
     if (folder / SAVE).exists():
         source = read_checkpoint(folder / SAVE)
-    elif len(list((folder / HISTORY).glob("*.safetensors"))) > 1:
+        plan.require_same_run(source, folder / SETTINGS)
+    elif has_trained(folder) or ((folder / METRICS).exists() and len(read_metrics(folder)) > 1):
         raise ValueError(
-            f"{folder} has lost its {SAVE} and cannot resume: start another run from it with init"
+            f"{folder} has lost its {SAVE} and cannot resume: start another run from its weights with --init"
         )
     elif plan.init is None:
         return None

@@ -1,0 +1,95 @@
+"""What an agent is given: some games, each as its seat to act knows it."""
+
+import functools
+from typing import Any, Self
+
+import numpy as np
+
+from ludix_core import Batch, Game
+from ludix_core.streams import Streams
+
+
+class Turns:
+    """Some games, each as its seat to act knows it. Nothing else is kept, so an agent cannot cheat.
+
+    Args:
+        game: The game and its options.
+        states: Unfinished games from the engine. They are taken over, and their hidden parts drawn again.
+        random: The source of that draw, and of the agent's own chance.
+        seeds: A seed for each game, which that draw and `uniforms` then use instead of `random`.
+
+    Attributes:
+        seats: The seat to act in each game.
+    """
+
+    def __init__(
+        self, game: Game, states: np.ndarray, random: np.random.Generator, seeds: np.ndarray | None = None
+    ) -> None:
+        if states.dtype != game.rules.STATE or states["over"].any():
+            raise ValueError(f"an agent can act only in a game of {game.name} that is not over")
+        if seeds is not None and (seeds.dtype != np.uint64 or seeds.shape != states.shape):
+            raise ValueError(f"seeds must be {len(states):,} numbers of type uint64, one a game")
+        self.game, self.random, self._seeds = game, random, seeds
+        self.seats = states["to_move"].astype(np.int64)
+        seeds = random.integers(2**64, size=len(states), dtype=np.uint64) if seeds is None else seeds
+        game.loops.resample(states, self.seats, seeds)
+        self._states = states
+
+    @classmethod
+    def of_batch(
+        cls, batch: Batch, games: Any, random: np.random.Generator, seeds: np.ndarray | None = None
+    ) -> Self:
+        """Take the turns of some `games` of `batch`, drawing chance from `random` or their own `seeds`."""
+        return cls(batch.game, batch.snapshot(games), random, seeds)
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    @functools.cached_property
+    def imagined_states(self) -> np.ndarray:
+        """The states, with all that the seat to act cannot know drawn again. An agent may change them."""
+        return self._states.take(np.arange(len(self)))
+
+    def checked_states(self) -> np.ndarray:
+        """Return `imagined_states` for compiled code. Any that was changed is checked as a position is."""
+        if "imagined_states" not in vars(self):
+            return self._states
+        states, game = self.imagined_states, self.game
+        if getattr(states, "dtype", None) != game.rules.STATE or states.shape != self._states.shape:
+            raise ValueError(f"imagined_states must stay an array of {len(self):,} states of {game.name}")
+        checked, is_changed = self._states.take(np.arange(len(self))), states != self._states
+        for row in np.flatnonzero(is_changed):
+            checked[row] = game.checked_state(states[row])[0]
+        if checked["over"].any():
+            raise ValueError(f"an agent can act only in a game of {game.name} that is not over")
+        return checked
+
+    @functools.cached_property
+    def _seen(self) -> tuple[np.ndarray, np.ndarray]:
+        states, game = self._states, self.game
+        observations = np.empty((len(states), game.layout.size), game.layout.dtype)
+        masks = np.empty((len(states), game.action_count), np.int8)
+        game.loops.observe(
+            states, np.arange(len(states)), states["to_move"].astype(np.int64), observations, masks
+        )
+        return observations, masks
+
+    @property
+    def observations(self) -> np.ndarray:
+        """What the seat to act sees, with one row for each game, in the dtype of the game's layout."""
+        return self._seen[0]
+
+    @property
+    def masks(self) -> np.ndarray:
+        """The action masks, with one row for each game and 1 for each legal action."""
+        return self._seen[1]
+
+    @functools.cached_property
+    def _streams(self) -> Streams | None:
+        return None if self._seeds is None else Streams(self._seeds)
+
+    def uniforms(self) -> np.ndarray:
+        """Draw a number from 0 to 1 for each game: from its own seed if it has one, else from `random`."""
+        if self._streams is None:
+            return self.random.random(len(self))
+        return self._streams.uniforms(np.arange(len(self)))
