@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# With TORCH=cpu, a new environment gets a build of torch that has no CUDA.
+TORCH ?= default
 
 .PHONY: train test lint docs notebooks bench test-libraries test-notebooks test-installation test-oldest
 
@@ -37,10 +39,15 @@ test-installation: .venv/dev.done
 test-oldest: .venv-oldest/done
 	.venv-oldest/bin/pytest tests/core tests/symbolix tests/hexrot/test_rules.py tests/learning/test_gymnasium.py $(ARGS)
 
+torch_cpu = $(@D)/bin/pip install uv && $(@D)/bin/uv pip install --python $(@D) --torch-backend cpu $$(grep '^torch==' requirements/base.txt)
+torch_default = @test "$$(uname)" != Linux || $(@D)/bin/pip show --quiet torch 2>/dev/null || \
+	echo 'On Linux, torch comes with about 2.7 GB of CUDA. For a CPU build, press Ctrl-C and add TORCH=cpu to the command.'
+
 define install
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Ludix needs Python 3.11 or later: try make PYTHON=python3.11")'
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --requirement $< --editable .
+	$(or $(torch_$(TORCH)),$(error TORCH must be cpu or default, not $(TORCH)))
+	$(@D)/bin/pip install --requirement $< --editable .
 	touch $@
 endef
 
