@@ -119,7 +119,7 @@ def _is_intact(path: str) -> bool:
 
 
 class _Implementation(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)  # type: ignore[assignment]
+    _locator_classes = (_Locator,)
 
 
 class _Cache(caching.FunctionCache):

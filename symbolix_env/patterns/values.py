@@ -82,13 +82,23 @@ class Workspace(NamedTuple):
     @classmethod
     def of_width(cls, width: int) -> Self:
         """Allocate the memory for a network of this `width`."""
-        shapes = ((CELLS, width), (CELLS, width), (1, width), (2, width), (1, HIDDEN_WIDTH))
-        tables = [aligned_rows(*shape, np.float32) for shape in shapes]
-        for table in tables:
+
+        def zeros(rows: int, columns: int) -> np.ndarray:
+            table = aligned_rows(rows, columns, np.float32)
             table[:] = 0
-        indices = (np.zeros(ROW_SIZE, np.uint8), np.zeros(3 * LINE_COUNT, np.uint16))
+            return table
+
         return cls(
-            np.zeros(1, STATE), np.zeros(1, STATE), *indices, *tables, np.ones((a.ACTION_COUNT, MOST_SEATS))
+            before=np.zeros(1, STATE),
+            after=np.zeros(1, STATE),
+            row=np.zeros(ROW_SIZE, np.uint8),
+            line_rows=np.zeros(3 * LINE_COUNT, np.uint16),
+            sums=zeros(CELLS, width),
+            changes=zeros(CELLS, width),
+            bias=zeros(1, width),
+            pooled=zeros(2, width),
+            hidden_bias=zeros(1, HIDDEN_WIDTH),
+            odds=np.ones((a.ACTION_COUNT, MOST_SEATS)),
         )
 
 
