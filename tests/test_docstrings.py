@@ -30,7 +30,8 @@ def test_the_reference_is_up_to_date():
 
 
 def test_the_reference_covers_all_that_ludix_exports():
-    assert {f"ludix:{name}" for name in ludix.__all__} - set(ENTRIES) == {"ludix:__version__"}
+    defined = {name for name in ludix.__all__ if not inspect.ismodule(getattr(ludix, name))}
+    assert {f"ludix:{name}" for name in defined} - set(ENTRIES) == {"ludix:__version__"}
 
 
 def test_every_public_class_function_and_setting_is_explained_in_sentences():

@@ -72,7 +72,7 @@ class Agent:
         return Turns(game, getattr(source, "unwrapped", source).snapshot(), self._random)
 
     def unfinished_turns_of(self, source: Any) -> tuple[Turns, np.ndarray]:
-        """Do as `turns_of` does, but pass over a batch's finished games, and also say which were taken."""
+        """Return the turns of the games in `source` that are not finished, and which games those are."""
         if not _holds_many_games(source):
             return self.turns_of(source), np.ones(1, bool)
         game, states = game_of(source), getattr(source, "unwrapped", source).snapshot()
