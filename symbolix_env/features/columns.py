@@ -131,8 +131,11 @@ WIDTH = FEATURES.size
 
 @inlined
 def write_gain(out: np.ndarray, at: int, gained: float) -> None:
-    """Write a gain as two values: ordinary progress, and roughly the chance of a win."""
-    out[at + 0], out[at + 1] = min(gained, 1.5), gained / 14
+    """Write a gain as two values: ordinary progress, and roughly the chance of a win.
+
+    `at` is a plain number, since Numba 0.61 fails on a function that is given members of two enumerations.
+    """
+    out[at], out[at + 1] = min(gained, 1.5), gained / 14
 
 
 @compiled
