@@ -1,6 +1,8 @@
 """What each column of an action's row of features holds."""
 
+import collections
 import enum
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,13 @@ _STRENGTH = strength_table(further_weight=0.25, win=20.0)
 GAIN_COLUMNS = 2  # a column whose name ends in GAIN is the first of the two that `write_gain` fills
 
 
+def _plain_numbers(columns: type[enum.IntEnum]) -> Any:
+    """Turn an enumeration into a named tuple, since Numba 0.61 cannot index an array with its members."""
+    numbers = {column.name: column.value for column in columns}
+    return collections.namedtuple(columns.__name__, numbers)(**numbers)
+
+
+@_plain_numbers
 class Table(enum.IntEnum):
     """The columns that are the same for every action of a position."""
 
@@ -31,6 +40,7 @@ class Table(enum.IntEnum):
     OTHER_HANDS_GAIN = 10  # of the best tile there, if the mover has a card that reaches it
 
 
+@_plain_numbers
 class Kind(enum.IntEnum):
     """The columns that say what sort of action it is."""
 
@@ -40,6 +50,7 @@ class Kind(enum.IntEnum):
     CHOICE = 3  # for a card or a colour change
 
 
+@_plain_numbers
 class Tile(enum.IntEnum):
     """The columns for the tile that is acted on."""
 
@@ -49,6 +60,7 @@ class Tile(enum.IntEnum):
     SCIENTIFIX = 3
 
 
+@_plain_numbers
 class Surroundings(enum.IntEnum):
     """The columns for the cells around that tile."""
 
@@ -56,6 +68,7 @@ class Surroundings(enum.IntEnum):
     HAS_EXIT = 1
 
 
+@_plain_numbers
 class Victim(enum.IntEnum):
     """The columns for the tile that is captured or picked."""
 
@@ -66,6 +79,7 @@ class Victim(enum.IntEnum):
     NEXT_SEATS_GAIN = 4
 
 
+@_plain_numbers
 class Hand(enum.IntEnum):
     """The columns for one hand. The mover's comes first, then the next seat's, then the best other one."""
 
@@ -77,6 +91,7 @@ class Hand(enum.IntEnum):
 NEXT_COLOUR_UNKNOWN = 3 * len(Hand)  # the column after the three hands
 
 
+@_plain_numbers
 class Lines(enum.IntEnum):
     """The columns for one seat's lines. A launch or a landing is a cell that would complete a line."""
 
@@ -131,10 +146,7 @@ WIDTH = FEATURES.size
 
 @inlined
 def write_gain(out: np.ndarray, at: int, gained: float) -> None:
-    """Write a gain as two values: ordinary progress, and roughly the chance of a win.
-
-    `at` is a plain number, since Numba 0.61 fails on a function that is given members of two enumerations.
-    """
+    """Write a gain as two values: ordinary progress, and roughly the chance of a win."""
     out[at], out[at + 1] = min(gained, 1.5), gained / 14
 
 

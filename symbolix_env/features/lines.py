@@ -121,7 +121,7 @@ def _describe_best_line(
     for direction in range(6):
         if has(facing(empty, direction) & facing(jumpers, opposite(direction)), victim):
             jumper, landing = NEIGHBOUR[victim, opposite(direction)], NEIGHBOUR[victim, direction]
-    write_gain(out, Lines.BEST_GAIN.value, best)
+    write_gain(out, Lines.BEST_GAIN, best)
     out[Lines.VICTIM_FACE_DOWN] = has(state.face_down, victim)
     out[Lines.JUMPER_EXITS] = min(_exits(state, jumper), 2) / 2
     out[Lines.VICTIM_EXITS] = min(_exits(state, victim), 3) / 2
@@ -134,5 +134,5 @@ def _describe_best_line(
         without_jumper = _best_without(state, needs, jumpers, 1 << jumper) if _exits(state, jumper) else best
         without_victim = _best_without(state, needs, jumpers, 1 << victim) if _exits(state, victim) else best
         without_landing = _best_without(state, needs, jumpers, 1 << landing)
-        write_gain(out, Lines.FORK_GAIN.value, min(without_jumper, without_victim, without_landing))
-        write_gain(out, Lines.FORK_WITH_SAME_JUMPER_GAIN.value, min(without_victim, without_landing))
+        write_gain(out, Lines.FORK_GAIN, min(without_jumper, without_victim, without_landing))
+        write_gain(out, Lines.FORK_WITH_SAME_JUMPER_GAIN, min(without_victim, without_landing))

@@ -118,7 +118,7 @@ def _describe_table(state: State, mine: Needs, out: np.ndarray) -> None:
     out[Table.FIRST_OF_TWO_PICKS] = phase == s.EXCHANGE_FIRST or phase == s.SWAP_FIRST
     out[Table.NEXT_SEAT_CANNOT_STEP] = a.is_banned(state.step_bans, 1)
     out[Table.NEXT_SEAT_CANNOT_CAPTURE] = a.is_banned(state.capture_bans, 1)
-    write_gain(out, Table.OTHER_HANDS_GAIN.value, in_other_hands)
+    write_gain(out, Table.OTHER_HANDS_GAIN, in_other_hands)
 
 
 @compiled
