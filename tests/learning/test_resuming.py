@@ -67,11 +67,18 @@ def test_the_length_may_be_edited_and_comments_are_kept():
     ],
     ids=["UTF-16", "old line ends", "no last line end", "a note"],
 )
+@pytest.mark.filterwarnings("ignore:.*such as 'my note'")
 def test_metrics_as_people_save_them(saved):
     metrics, rows = train(out="run").folder / "metrics.jsonl", ludix.read_metrics("run")
     metrics.write_bytes(content := saved(metrics.read_text()))
     assert ludix.read_metrics("run") == rows == ludix.read_metrics(resume())[:3]
     assert len(ludix.read_metrics("run")) == 5 and (b"note" in content) == ("my note" in metrics.read_text())
+
+
+def test_a_damaged_row_of_metrics_is_not_passed_over_in_silence():
+    Path("metrics.jsonl").write_text('{"steps": 0}\n{"steps": 1,}\n{"steps": 2}\n')
+    with pytest.warns(UserWarning, match='"steps": 1,'):
+        assert ludix.read_metrics(".") == [{"steps": 0}, {"steps": 2}]
 
 
 @pytest.mark.parametrize("content", [b"steps,entropy\n0,1\n", b'{"steps": 0, "\xe9": 1}\n'])

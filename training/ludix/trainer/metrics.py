@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ludix.trainer.folder import METRICS, TENSORBOARD
+from ludix_core.checks import brief
 from ludix_core.files import PathLike, parse_json, read_lines, user_path, when_released, write_atomically
 
 _MOST_PLOTTED_ROWS, _LONGEST_LINE = 2000, 2**20
@@ -92,7 +94,13 @@ def _rows(path: Path) -> Iterator[Row]:
 
 
 def read_metrics(run: PathLike) -> list[dict[str, Any]]:
-    """Read the metrics of `run`, which may be its folder, as one dict for each update."""
+    """Read the metrics of `run`, which may be its folder, as one dict for each update.
+
+    It warns of lines that are not rows of metrics, and passes over them.
+    """
     if not (path := user_path(run) / METRICS).is_file():
         raise ValueError(f"{run} is not a run's folder: it has no {METRICS}")
-    return list(_rows(path))
+    lines = list(_lines(path))
+    if others := [line for line, row in lines if row is None]:
+        warnings.warn(f"{path} has lines that are not metrics, such as {brief(others[0])}", stacklevel=2)
+    return [row for _, row in lines if row is not None]
