@@ -154,7 +154,7 @@ def test_the_vec_env_takes_options_seeds_and_a_time_limit_and_can_be_filmed():
     before = envs.render()
     _, _, done, infos = envs.step(games.action_masks().argmax(axis=1))
     assert done.all() and all(info["TimeLimit.truncated"] and info["episode"]["l"] == 1 for info in infos)
-    assert before.dtype == np.uint8 and before.shape[2] == 3 and envs.metadata["render_fps"] == 2
+    assert before.dtype == np.uint8 and before.shape[2] == 3 and games.metadata["render_fps"] == 2
     envs.set_options(source.position())
     with pytest.raises(ValueError, match="a key of its own"):
         envs.reset()
