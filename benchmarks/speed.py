@@ -127,7 +127,7 @@ def main() -> None:
         "AEC loop over connect_four_v3": rate[AEC] / rate[CONNECT_FOUR],
         "AEC loop over chinese_checkers": rate[AEC] / rate["OpenSpiel chinese_checkers"],
         "the same, when it builds no mask": rate[AEC] / rate["OpenSpiel chinese_checkers, no mask"],
-        "a copy, in AEC steps": rate[AEC] / rate[COPY],
+        "a deep copy, in AEC steps": rate[AEC] / rate[COPY],
         "seconds to the first step, compiled": later,
         "seconds to the first step, the first time": first,
     }

@@ -8,7 +8,7 @@ from ludix_core import Game
 
 FOLDER = Path(__file__).parent / "weights"
 EXPERTS = FOLDER / "experts"
-# The budget of `master` with two seats, which keeps a move under 50 ms on one core.
+# The budget of `master` with two seats, which keeps the mean move under 50 ms on one core.
 MASTER_SIMULATIONS = {"symbolix": 1000, "hexrot": 400}
 
 # What a difference in each option costs when choosing among the shipped agents; any other costs 1.
