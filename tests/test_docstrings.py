@@ -43,7 +43,7 @@ def test_every_public_class_function_and_setting_is_explained_in_sentences():
             methods = (each.name for each in statement.body if isinstance(each, ast.FunctionDef))
             # An override may inherit its docstring.
             texts |= {name: inspect.getdoc(getattr(thing, name)) for name in methods if name[0] != "_"}
-            if issubclass(thing, Options):
+            if inspect.isclass(thing) and issubclass(thing, Options):  # a decorator may have replaced it
                 texts |= {field.name: field.metadata["meaning"] for field in dataclasses.fields(thing)}
         lacking += [f"{entry} {name}" for name, text in texts.items() if not is_in_sentences(text)]
     assert not lacking
