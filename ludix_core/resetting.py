@@ -1,6 +1,7 @@
 """The `options` that every environment's `reset` takes."""
 
 import difflib
+import functools
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -38,8 +39,13 @@ def _refuse_a_mistake(game: Game, name: str, value: Any, known: Collection[str])
         )
     if nearest := difflib.get_close_matches(name, known, n=1, cutoff=0.8):
         raise ValueError(f"unknown option of reset {brief(name)}; did you mean {nearest[0]!r}?")
-    dealt = game.blank_states(1)
-    game.loops.deal(dealt, np.zeros(1, np.int64))
-    keys = game.position(dealt[0]).keys() | {"game"}
+    keys = _keys_of_a_position(game)
     if name in keys or (isinstance(value, Mapping) and len(keys & value.keys()) > 1):
         raise ValueError('a position goes under a key of its own: reset(options={"position": position})')
+
+
+@functools.lru_cache(maxsize=16)  # a library that passes keys of its own does so at every reset
+def _keys_of_a_position(game: Game) -> frozenset[str]:
+    dealt = game.blank_states(1)
+    game.loops.deal(dealt, np.zeros(1, np.int64))
+    return frozenset({"game", *game.position(dealt[0])})
