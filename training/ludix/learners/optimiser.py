@@ -10,28 +10,27 @@ class MixedPrecisionAdam(torch.optim.Adam):
     """Adam that updates a `float32` master copy of each half-precision parameter.
 
     In `float16` Adam's moments underflow, and in `bfloat16` most of its steps are rounded away.
+
+    Attributes:
+        halves: The half-precision parameters, by their index among all the parameters.
+        masters: Their master copies, by the same index.
     """
 
     def __init__(self, parameters: Iterable[torch.Tensor], **settings: Any) -> None:
-        self.pairs = [
-            (each, each.detach().float() if each.element_size() < 4 else each) for each in parameters
-        ]
-        self.halves = [(own, master) for own, master in self.pairs if master is not own]
-        super().__init__([master for _, master in self.pairs], **settings)
+        own = list(parameters)
+        self.halves = {index: each for index, each in enumerate(own) if each.element_size() < 4}
+        self.masters = {index: each.detach().float() for index, each in self.halves.items()}
+        super().__init__([self.masters.get(index, each) for index, each in enumerate(own)], **settings)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         super().zero_grad(set_to_none)
-        for own, _ in self.halves:
-            own.grad = None
+        for half in self.halves.values():
+            half.grad = None
 
     def step(self, closure: Any = None) -> Any:
-        for own, master in self.halves:
-            master.grad = None if own.grad is None else own.grad.float()
+        for index, half in self.halves.items():
+            self.masters[index].grad = None if half.grad is None else half.grad.float()
         loss = super().step(closure)
-        for own, master in self.halves:
-            own.detach().copy_(master)
+        for index, half in self.halves.items():
+            half.detach().copy_(self.masters[index])
         return loss
-
-    def masters(self) -> dict[int, torch.Tensor]:
-        """Return the master copies, by the index of their parameter."""
-        return {index: master for index, (own, master) in enumerate(self.pairs) if master is not own}

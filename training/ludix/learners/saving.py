@@ -41,7 +41,7 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
 
 
 def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
-    return optimiser.masters() if isinstance(optimiser, MixedPrecisionAdam) else {}
+    return optimiser.masters if isinstance(optimiser, MixedPrecisionAdam) else {}
 
 
 def rank_tensors(rank: int, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:
