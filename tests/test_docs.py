@@ -38,11 +38,7 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
             status, _, errors = cli(*line.split(), *shorter.get(line.split()[0], "").split())
             assert status == 0, errors
         else:  # tests/installation and tests/libraries run these
-            assert (
-                "pip" in words
-                or "venv" in words
-                or all((ROOT / word).is_file() for word in words if word.endswith(".py"))
-            )
+            assert words[0] == "pip" or all((ROOT / word).is_file() for word in words if word.endswith(".py"))
 
 
 @each_page
