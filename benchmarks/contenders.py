@@ -1,13 +1,16 @@
 """Each contender: random legal play, with an observation and a mask at every step.
 
-A `Contender.run()` plays for a moment, and gives the number of steps that it made.
+A `Contender.run()` plays for a moment, and gives the number of steps that it made. If only part
+of its time counts, it gives that too, as `Timed`.
 """
 
 import copy
 import random
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 
 import ludix
@@ -15,11 +18,16 @@ from ludix_core import Batch
 from ludix_core.threads import in_slices
 
 
+class Timed(NamedTuple):
+    steps: int
+    seconds: float
+
+
 class Contender(NamedTuple):
     name: str
     observation: str
     actions: int
-    run: Callable[[], int]
+    run: Callable[[], int | Timed]
 
 
 def _sized(array: Any) -> str:
@@ -142,3 +150,88 @@ def pgx_batch(name: str, size: int) -> Contender:
         return 30 * size
 
     return Contender(f"pgx {name}", _sized(carried[0].observation[0]), env.num_actions, run)
+
+
+def _any_legal(masks: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+    """A policy in NumPy. Like any other, it leaves the processor's caches full of its own arrays."""
+    return ((1 + chance.random(masks.shape, np.float32)) * masks).argmax(axis=-1)
+
+
+def only_stepping(name: str, seen: Any, masks: Callable[[], Any], step: Callable[[Any], Any]) -> Contender:
+    """Time `step` alone, with a NumPy policy over `masks()` between the steps."""
+    chance, size = np.random.default_rng(0), len(masks())
+
+    def run() -> Timed:
+        actions = _any_legal(masks(), chance)
+        began = time.perf_counter()
+        step(actions)
+        return Timed(size, time.perf_counter() - began)
+
+    for _ in range(100):  # so that games are at all stages
+        run()
+    return Contender(name, _sized(seen), masks().shape[1], run)
+
+
+def batch_step(name: str, size: int) -> Contender:
+    batch = Batch(ludix.make_game("symbolix"), size, 0)
+    return only_stepping(name, batch.observations[0], lambda: batch.masks, batch.step)
+
+
+def vector_view(name: str, size: int, **options: Any) -> Contender:
+    envs: Any = gymnasium.make_vec("ludix/Symbolix-v0", size, opponent="greedy", **options)
+    return only_stepping(name, envs.reset(seed=0)[0][0], envs.action_masks, envs.step)
+
+
+def sb3_view(name: str, size: int, **options: Any) -> Contender:
+    from ludix.single_agent.sb3 import SeatVecEnv
+
+    envs = SeatVecEnv("symbolix", size, opponent="greedy", **options)
+    envs.seed(0)
+    return only_stepping(name, envs.reset()[0], envs.action_masks, envs.step)
+
+
+def pgx_step(name: str, size: int) -> Contender:
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+    step_each = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def step(states: Any, key: Any, actions: Any) -> tuple[Any, Any]:
+        key, for_games = jax.random.split(key)
+        return step_each(states, actions, jax.random.split(for_games, size)), key
+
+    carried = [jax.vmap(env.init)(jax.random.split(jax.random.key(0), size)), jax.random.key(1)]
+
+    def advance(actions: np.ndarray) -> None:
+        carried[:] = jax.block_until_ready(step(*carried, actions))
+
+    seen = carried[0].observation[0]
+    return only_stepping(
+        f"pgx {name}, step alone", seen, lambda: np.asarray(carried[0].legal_action_mask), advance
+    )
+
+
+def single_view(name: str, env_id: str, **options: Any) -> Contender:
+    """Time `step` and `reset`, through the wrappers that `gymnasium.make` adds."""
+    env: Any = gymnasium.make(env_id, **options)
+    seen, chance, actions = env.reset(seed=0)[0], random.Random(0), int(env.action_space.n)
+
+    def run() -> Timed:
+        steps, began = 0, time.perf_counter()
+        _, info = env.reset()
+        seconds, is_over = time.perf_counter() - began, False
+        while not is_over:
+            action = chance.choice(info["action_mask"].nonzero()[0] if info else range(actions))
+            began = time.perf_counter()
+            _, _, terminated, truncated, info = env.step(action)
+            steps, seconds, is_over = (
+                steps + 1,
+                seconds + time.perf_counter() - began,
+                terminated or truncated,
+            )
+        return Timed(steps, seconds)
+
+    return Contender(name, _sized(seen), actions, run)

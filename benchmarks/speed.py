@@ -29,14 +29,49 @@ def race(contenders: list[c.Contender]) -> dict[str, float]:
     """Median steps a second. The rounds are interleaved, so that a busy moment hits everyone alike."""
     rates: dict[str, list[float]] = {contender.name: [] for contender in contenders}
     for contender in contenders * (ROUNDS + 1):
-        steps, began = 0, time.perf_counter()
+        steps, counted, began = 0, 0.0, time.perf_counter()
         while (spent := time.perf_counter() - began) < SECONDS_A_ROUND:
-            steps += contender.run()
-        rates[contender.name].append(steps / spent)
+            made = contender.run()
+            steps, counted = (
+                (steps + made, 0) if isinstance(made, int) else (steps + made.steps, counted + made.seconds)
+            )
+        rates[contender.name].append(steps / (counted or spent))
     medians = {name: statistics.median(found[1:]) for name, found in rates.items()}  # the first warms up
     for name, observation, actions, _ in contenders:
         print(f"| {name} | {observation} | {actions or ''} | {medians[name]:,.0f} |", flush=True)
     return medians
+
+
+def views() -> dict[str, float]:
+    """Race the views that libraries use, each against `greedy`, and return their ratios."""
+    compact = {"dtype": "uint8", "copy": False}
+    contenders = [
+        c.single_view("gymnasium.make", "ludix/Symbolix-v0", opponent="greedy"),
+        c.single_view("CartPole-v1", "CartPole-v1"),
+        c.ludix_batch("the batch, picking included", "symbolix", 1024),
+        c.batch_step("the batch, step alone", 1024),
+        c.pgx_step("othello", 1024),
+        c.vector_view("make_vec", 1024),
+        c.vector_view("make_vec, uint8, no copy", 1024, **compact),
+        c.vector_view("make_vec, planes", 1024, observation="planes"),
+        c.sb3_view("SeatVecEnv", 1024),
+        c.sb3_view("SeatVecEnv, uint8, no copy", 1024, **compact),
+    ]
+    with on_cores(1):
+        single, cart_pole, batch, cooled, othello, *vectors = race(contenders).values()
+    return {
+        "gymnasium.make over CartPole-v1": single / cart_pole,
+        **{
+            f"{each.name} over the batch": rate / batch
+            for each, rate in zip(contenders[5:], vectors, strict=True)
+        },
+        "the batch over pgx othello, step alone": cooled / othello,
+    }
+
+
+def show(ratios: dict[str, float]) -> None:
+    print("\n| what | measured |\n| --- | --- |")
+    print("\n".join(f"| {what} | {measured:.2f} |" for what, measured in ratios.items()))
 
 
 def bytes_for_each_game(size: int) -> float:
@@ -86,10 +121,19 @@ def plot(rates: dict[str, float], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", type=Path, help="save a bar chart")
-    chart = parser.parse_args().plot
+    parser.add_argument("--views", action="store_true", help="time only the views that libraries use")
+    given = parser.parse_args()
+    if given.views and given.plot:
+        parser.error("the chart does not show the views")
     print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
     print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
     print("| contender | observation | actions | steps a second |\n| --- | --- | --- | --- |")
+    ratios = {} if given.views else engines(given.plot)
+    show(ratios | views())
+
+
+def engines(chart: Path | None) -> dict[str, float]:
+    """Race the batches and the AEC loop against their peers, and return the ratios."""
     with on_cores(1):
         from pettingzoo.classic.connect_four.connect_four import env as connect_four
 
@@ -131,10 +175,9 @@ def main() -> None:
         "seconds to the first step, compiled": later,
         "seconds to the first step, the first time": first,
     }
-    print("\n| what | measured |\n| --- | --- |")
-    print("\n".join(f"| {what} | {measured:.2f} |" for what, measured in ratios.items()))
     if chart:
         plot(rate, chart)
+    return ratios
 
 
 if __name__ == "__main__":

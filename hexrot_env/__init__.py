@@ -24,8 +24,8 @@ def env(**options: Any) -> GameEnv:
 
     Args:
         **options: The game's options, which `HexRotOptions` explains: `max_card`, `copies`, `visible_cards`,
-            `separate_targets` and `shoe_passes`. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`
-            and `max_cycles`.
+            `separate_targets` and `shoe_passes`. Also those of `GameEnv`: `render_mode`, `view`,
+            `on_illegal`, `max_cycles` and `observation`, which can only be "flat".
     """
     return raw_env(**options)
 

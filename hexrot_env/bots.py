@@ -10,6 +10,7 @@ from ludix_core.state import State
 
 NAMES = ("greedy",)
 MYOPIC = ("greedy",)  # it looks only at the target's place and its own card
+BLIND = ("greedy",)
 _DECISIVE = 8.0
 
 

@@ -23,12 +23,12 @@ from ludix_core.state import State, reward
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 ON_ILLEGAL = ("raise", "lose")
-ENV_OPTIONS = ("render_mode", "view", "on_illegal", "max_cycles")
+ENV_OPTIONS = ("render_mode", "view", "on_illegal", "max_cycles", "observation")
 _ALL_HAVE_LEFT = "the game is over and every agent has left: call reset()"
-_USUAL_ACTION_TYPES = frozenset({int, np.int64, np.int32})
+USUAL_ACTION_TYPES = frozenset({int, np.int64, np.int32})
 _FIRST_GAME = np.zeros(1, np.int64)
 # Attributes for a copy to treat as a whole. The private ones among the first are never changed in place.
-_UNCHANGING = frozenset({"game", "_seats", "_start", "_deferred_spaces"})
+_UNCHANGING = frozenset({"game", "_seats", "_start", "_deferred_spaces", "_draw_planes"})
 _FLAT = frozenset({"possible_agents", "observation_slices", "agents", "_actions"})
 _FLAT |= {"rewards", "_cumulative_rewards", "terminations", "truncations"}
 _SPACES = ("observation_spaces", "action_spaces")
@@ -49,6 +49,7 @@ class GameEnv(AECEnv):
             loss for the seat that played it.
         max_cycles: Truncate the game after this many actions for each seat, on average. By default it is
             never truncated.
+        observation: "flat" for a vector, or "planes" for an image, in a game that has one.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -65,6 +66,7 @@ class GameEnv(AECEnv):
         view: Viewer = "public",
         on_illegal: str = "raise",
         max_cycles: int | None = None,
+        observation: str = "flat",
     ) -> None:
         self.game = game
         self.render_mode = (
@@ -78,8 +80,14 @@ class GameEnv(AECEnv):
         )
         self.metadata = {"name": f"{game.name}_v0"} | _deep_copy(self.metadata, {})
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
-        self.observation_slices = dict(game.layout.slices)
-        self.observation_spaces = {agent: _observation_space(game) for agent in self.possible_agents}
+        images = game.images_for(observation)
+        self._draw_planes = images.planes if images else None
+        channels = enumerate(images.PLANE_NAMES if images else ())
+        self.observation_slices = {name: slice(at, at + 1) for at, name in channels} or dict(
+            game.layout.slices
+        )
+        highest = images.HIGHEST if images else game.layout.highest
+        self.observation_spaces = {agent: _observation_space(game, highest) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(game.action_count) for agent in self.possible_agents}
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._states = game.blank_states(1)
@@ -154,7 +162,7 @@ class GameEnv(AECEnv):
         if not self._playing:
             self._step_after_the_end(action)
             return
-        action = int(action) if type(action) in _USUAL_ACTION_TYPES else whole_number("an action", action)
+        action = int(action) if type(action) in USUAL_ACTION_TYPES else whole_number("an action", action)
         game = self.game
         seat = game.loops.try_action(self._states, action) if 0 <= action < game.action_count else REFUSED
         if seat == REFUSED:
@@ -202,13 +210,15 @@ class GameEnv(AECEnv):
         self._require_reset()
         return self._observe(self._seat(agent))
 
-    def _observe(self, seat: int) -> dict[str, np.ndarray]:
+    def _observe(self, seat: int, flat: bool = False) -> dict[str, np.ndarray]:
         game = self.game
         values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
         compact = np.empty(game.layout.size, game.layout.dtype)  # its own, since threads may observe at once
         game.loops.observe_one(self._states, seat, compact, values, mask)
         if not self._playing:
             mask[:] = 0
+        if self._draw_planes and not flat:
+            values = self._draw_planes(values)
         return {"observation": values, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -244,9 +254,9 @@ class GameEnv(AECEnv):
                 raise RuntimeError("call step() or reset() in each round of an agent_iter() loop")
 
     def state(self) -> np.ndarray:
-        """Return the whole state for a central critic: seat 0's observation, then what is hidden."""
+        """Return the whole state for a central critic: seat 0's flat observation, then what is hidden."""
         hidden = self.game.hidden_values(self._state)
-        return np.concatenate([self.observe("player_0")["observation"], hidden], dtype=np.float32)
+        return np.concatenate([self._observe(0, flat=True)["observation"], hidden], dtype=np.float32)
 
     @property
     def state_space(self) -> spaces.Box:
@@ -394,6 +404,6 @@ def _copy(states: np.ndarray) -> np.ndarray:
     return states.take(_FIRST_GAME)  # `copy` goes field by field, which is ten times slower
 
 
-def _observation_space(game: Game) -> spaces.Dict:
+def _observation_space(game: Game, highest: np.ndarray) -> spaces.Dict:
     mask = spaces.Box(0, 1, (game.action_count,), np.int8)
-    return spaces.Dict({"observation": spaces.Box(0, game.layout.highest), "action_mask": mask})
+    return spaces.Dict({"observation": spaces.Box(0, highest), "action_mask": mask})

@@ -6,7 +6,7 @@ import numpy as np
 
 from ludix_core.aec import ON_ILLEGAL, GameEnv
 from ludix_core.buffers import aligned_rows, staging_row
-from ludix_core.chance import checked_seed, spawn_seeds
+from ludix_core.chance import checked_seed, checked_seeds, spawn_seeds
 from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.game import Game, Position
 from ludix_core.threads import MOST_THREADS, share_rows
@@ -96,8 +96,8 @@ class Batch:
         Returns:
             Each seat's reward in each game, and whether each game has just ended, both for the whole batch.
         """
-        games = self._indices(games)
-        actions = _whole_numbers("actions", actions, len(games))
+        games = self.indices(games)
+        actions = whole_numbers("actions", actions, len(games))
         if self.on_illegal == "raise":
             share_rows(self._require_legal, (games, actions), self.threads, _LEAST_CHECKS_A_THREAD)
         size = len(self._states)
@@ -126,22 +126,16 @@ class Batch:
 
     def reset(self, seeds: Any = None, games: Any = None) -> None:
         """Deal `games` anew. With `seeds`, each is the game that an environment's `reset(seed)` deals."""
-        games = self._indices(games)
+        games = self.indices(games)
         if seeds is not None:
-            if np.ndim(seeds) != 1 or len(seeds) != len(games):
-                raise ValueError(
-                    f"seeds must be {len(games):,} whole numbers, one a game, not {brief(seeds)}"
-                )
-            if not (isinstance(seeds, np.ndarray) and seeds.dtype == np.uint64):
-                seeds = np.array([checked_seed(seed) for seed in seeds], np.uint64)
-            self._states["stream"][games] = seeds
+            self._states["stream"][games] = checked_seeds(seeds, len(games))
         self.game.loops.deal(self._states, games)
         self._refresh(games)
 
     def observe(self, seats: Any, games: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """Return new observations and masks for `seats`: one seat for all `games`, or one for each."""
-        games = self._indices(games)
-        seats = _whole_numbers(
+        games = self.indices(games)
+        seats = whole_numbers(
             "seats", np.full(len(games), seats) if np.ndim(seats) == 0 else seats, len(games)
         )
         if len(seats) and not 0 <= seats.min() <= seats.max() < self.game.players:
@@ -157,7 +151,7 @@ class Batch:
 
     def set_positions(self, positions: list[Position], games: Any = None) -> None:
         """Make `games` carry on from `positions`, one for each. Each game keeps its own chance."""
-        games = self._indices(games)
+        games = self.indices(games)
         if not isinstance(positions, list | tuple) or len(positions) != len(games):
             raise ValueError(f"positions must be a list of {len(games):,}, one a game")
         states = self.game.blank_states(len(games))
@@ -176,7 +170,7 @@ class Batch:
 
     def snapshot(self, games: Any = None) -> np.ndarray:
         """Return a copy of the engine's states of `games`."""
-        return self._states.take(self._indices(games))
+        return self._states.take(self.indices(games))
 
     def env(self, game: int, **settings: Any) -> GameEnv:
         """Return a copy of the game at index `game` as a `GameEnv`, with `settings` as its arguments."""
@@ -190,13 +184,14 @@ class Batch:
         for piece in np.array_split(games, len(games) // 4096 + 1):
             self._observations[piece], self._masks[piece] = self.observe(self._seats[piece], piece)
 
-    def _indices(self, games: Any) -> np.ndarray:
+    def indices(self, games: Any) -> np.ndarray:
+        """Check `games`, given in any of the ways above, and return their indices."""
         if games is None:
             return self._all
         size, games = len(self._states), np.asarray(games)
         if games.dtype == bool and games.shape == (size,):
             return np.flatnonzero(games)
-        games = _whole_numbers("games", games, games.size)
+        games = whole_numbers("games", games, games.size)
         if len(games) and not 0 <= games.min() <= games.max() < size:
             raise ValueError(f"games run from 0 to {size - 1}, not {brief(games.tolist())}")
         if (games[1:] <= games[:-1]).any() and len(np.unique(games)) < len(games):
@@ -208,7 +203,7 @@ class Batch:
         self._states = self._states.view(self.game.rules.STATE)
 
 
-def _whole_numbers(what: str, values: Any, length: int) -> np.ndarray:
+def whole_numbers(what: str, values: Any, length: int) -> np.ndarray:
     """Return a private copy of `values`, which nobody can change between its check and its use."""
     array = np.asarray(values)
     if array.shape != (length,):

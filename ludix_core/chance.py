@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ludix_core.checks import whole_number
+from ludix_core.checks import brief, whole_number
 from ludix_core.compiling import inlined
 from ludix_core.state import State
 
@@ -51,6 +51,15 @@ def checked_seed(seed: Any) -> int:
         return secrets.randbits(64)
     seed = whole_number("seed", seed, 0)
     return seed if seed < 2**64 else int(spawn_seeds(seed, 1)[0])
+
+
+def checked_seeds(seeds: Any, games: int) -> np.ndarray:
+    """Return a user's `seeds`, one for each of so many `games`, as an array of 64-bit numbers."""
+    if np.ndim(seeds) != 1 or len(seeds) != games:
+        raise ValueError(f"seeds must be {games:,} whole numbers, one a game, not {brief(seeds)}")
+    if isinstance(seeds, np.ndarray) and seeds.dtype == np.uint64:
+        return seeds
+    return np.array([checked_seed(seed) for seed in seeds], np.uint64)
 
 
 def spawn_seeds(seed: int, how_many: int, *purpose: int) -> np.ndarray:

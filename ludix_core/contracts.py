@@ -59,12 +59,30 @@ class Observation(Hashable, Protocol):
         """Fill all of `out` with what `seat` sees of `state`, and with nothing that is hidden from it."""
 
 
+class Images(Protocol):
+    """A game's observations as images, which environments give with `observation="planes"`.
+
+    Attributes:
+        HIGHEST: The greatest value of each entry of an image. The least is 0.
+    """
+
+    HIGHEST: np.ndarray
+
+    @property
+    def PLANE_NAMES(self) -> tuple[str, ...]:
+        """The name of each channel."""
+
+    def planes(self, observations: Any, /) -> Any:
+        """Draw flat `observations` as images of shape (..., channels, rows, columns)."""
+
+
 class Bots(Hashable, Protocol):
     """A game's compiled scripted players. Their states have been resampled for the seat to act.
 
-    The module may also be an `Evaluator`, which gives the game `search`. Two more names are optional.
+    The module may also be an `Evaluator`, which gives the game `search`. Three more names are optional.
     `probabilities(bot, states, masks)` gives the chance of each action, which exploitability needs.
     `MYOPIC` names the bots that look at no more than `ExactSolver.exploitability` allows for `myopic`.
+    `BLIND` names those that read nothing hidden, for which the Gymnasium views skip the resampling.
     """
 
     @property

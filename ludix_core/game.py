@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ludix_core.checks import brief, known_name, unknown, whole_number
+from ludix_core.checks import brief, known_name, real_number, unknown, whole_number
 from ludix_core.clicks import Clicks
-from ludix_core.contracts import Bots, ExactSolver, Observation, Rules
+from ludix_core.contracts import Bots, ExactSolver, Images, Observation, Rules
 from ludix_core.files import PathLike, parse_json, read_text
-from ludix_core.layout import Layout
+from ludix_core.layout import Layout, Symmetry
 from ludix_core.loops import rule_loops
 from ludix_core.options import Options
 from ludix_core.pictures import label, picture
@@ -40,6 +40,7 @@ class Game(abc.ABC):
         rules: The module of its compiled `Rules`.
         observation: The module of its compiled `Observation`.
         bots: The module of its compiled `Bots`, or None.
+        images: The module that draws its observations as `Images`, or None.
         players: The number of seats.
         action_count: The number of actions, legal or not.
         options: The checked options.
@@ -51,6 +52,7 @@ class Game(abc.ABC):
     rules: Rules
     observation: Observation
     bots: Bots | None = None
+    images: Images | None = None
 
     players: int
     action_count: int
@@ -134,6 +136,32 @@ class Game(abc.ABC):
         Learners use this to meet the clock. By default a game has no such clock, and nothing changes.
         """
         return np.zeros(len(states), bool)
+
+    def symmetries(self) -> list[Symmetry]:
+        """List the transformations that leave the rules unchanged: first the identity, by default alone."""
+        return [Symmetry(np.arange(self.layout.size), np.arange(self.action_count))]
+
+    def potential(self, observations: np.ndarray) -> np.ndarray:
+        """Return each observer's progress toward a win, for reward shaping, from rows of flat `observations`.
+
+        It is 0 in a finished game. By default a game has no such measure, and this raises `ValueError`.
+        """
+        raise ValueError(f"{self.name} has no measure of progress toward a win, so shaping must be 0")
+
+    def checked_shaping(self, weight: Any) -> float:
+        """Return a user's `weight` for shaping, which must be 0 if the game has no `potential`."""
+        weight = real_number("shaping", weight, 0, 100)
+        if weight:
+            self.potential(np.zeros((0, self.layout.size), self.layout.dtype))
+        return weight
+
+    def images_for(self, observation: Any) -> Images | None:
+        """Return what draws the kind of `observation` that a user named: None for "flat"."""
+        if known_name("observation", observation, ("flat", "planes")) == "flat":
+            return None
+        if self.images is None:
+            raise ValueError(f'{self.name} has no planes: its observation is "flat"')
+        return self.images
 
     def hidden_values(self, state: State) -> np.ndarray:
         """Return what seat 0's observation lacks of `state`, as values from 0 to 1: by default, none."""

@@ -1,4 +1,4 @@
-"""Named parts of a flat observation."""
+"""Named parts of a flat observation, and permutations of it."""
 
 import math
 from collections import namedtuple
@@ -21,6 +21,18 @@ class Part(NamedTuple):
     shape: tuple[int, ...]
     meaning: str
     highest: int = 1
+
+
+class Symmetry(NamedTuple):
+    """A way to transform any position into one that plays alike, as two arrays of indices.
+
+    Attributes:
+        observation: `observations[..., symmetry.observation]` are those of the transformed position.
+        action: `masks[..., symmetry.action]` are its masks, and its action `a` is `symmetry.action[a]` here.
+    """
+
+    observation: np.ndarray
+    action: np.ndarray
 
 
 class Layout:

@@ -28,8 +28,15 @@ def list_actions(state: State, out: np.ndarray, rules: Rules) -> int:
 
 
 @generic
-def _play_or_forfeit(state: State, action: int, action_count: int, rules: Rules) -> None:
-    if 0 <= action < action_count and rules.is_legal(state, action):
+def is_allowed(state: State, action: int, action_count: int, rules: Rules) -> bool:
+    """Tell whether `action`, which may be any number, exists and is legal."""
+    return 0 <= action < action_count and rules.is_legal(state, action)
+
+
+@generic
+def play_or_forfeit(state: State, action: int, action_count: int, rules: Rules) -> None:
+    """Play `action`, or end the game with a loss for the mover if it is not allowed."""
+    if is_allowed(state, action, action_count, rules):
         rules.play(state, action)
     else:
         state.over, state.offender = True, state.to_move
@@ -44,7 +51,8 @@ def _settle(state: State, rewards: np.ndarray, autoreset: bool, rules: Rules) ->
 
 
 @generic
-def _write_mask_for(state: State, seat: int, mask: np.ndarray, rules: Rules) -> None:
+def write_mask_for(state: State, seat: int, mask: np.ndarray, rules: Rules) -> None:
+    """Write the mask of `seat`, which is all zero unless it is to act."""
     if seat == state.to_move and not state.over:
         rules.write_mask(state, mask)
     else:
@@ -86,7 +94,7 @@ def rule_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
         observation.observe(state, seat, compact)
         for index in range(len(values)):
             values[index] = compact[index]
-        _write_mask_for(state, seat, mask, rules)
+        write_mask_for(state, seat, mask, rules)
 
     @compiled
     def observe(
@@ -95,13 +103,13 @@ def rule_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
         for row in range(len(games)):
             state = states[games[row]]
             observation.observe(state, seats[row], observations[row])
-            _write_mask_for(state, seats[row], masks[row], rules)
+            write_mask_for(state, seats[row], masks[row], rules)
 
     @compiled
     def first_illegal(states: np.ndarray, games: np.ndarray, actions: np.ndarray, action_count: int) -> int:
         for row in range(len(games)):
             state, action = states[games[row]], actions[row]
-            if not state.over and not (0 <= action < action_count and rules.is_legal(state, action)):
+            if not state.over and not is_allowed(state, action, action_count, rules):
                 return row
         return -1
 
@@ -124,7 +132,7 @@ def rule_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
             for row in rows:
                 game = games[row]
                 if not states[game].over:
-                    _play_or_forfeit(states[game], actions[row], masks.shape[1], rules)
+                    play_or_forfeit(states[game], actions[row], masks.shape[1], rules)
                     if states[game].over:
                         done[game] = True
                         _settle(states[game], rewards[game], autoreset, rules)
@@ -133,7 +141,7 @@ def rule_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
                 state = states[game]
                 seats[game] = state.to_move
                 _observe_into(state, observations[game], staging, observation)
-                _write_mask_for(state, state.to_move, masks[game], rules)
+                write_mask_for(state, state.to_move, masks[game], rules)
         finish_streaming()
 
     @compiled

@@ -59,8 +59,8 @@ class Options:
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     kind = value_type(field)
-    if value is None and kind is not field.type:
-        return None
+    if kind is Any or (value is None and kind is not field.type):
+        return value
     if kind is int:
         return whole_number(field.name, value, *field.metadata["within"])
     if kind is float:

@@ -25,7 +25,7 @@ def env(**options: Any) -> GameEnv:
     Args:
         **options: The game's options, which `SymbolixOptions` explains: `players`, `level`, `variant`,
             `special_tiles`, `cards_per_player`, `secret_colours`, `step_back` and `quiet_limit`. Also those
-            of `GameEnv`: `render_mode`, `view`, `on_illegal` and `max_cycles`.
+            of `GameEnv`: `render_mode`, `view`, `on_illegal`, `max_cycles` and `observation`.
     """
     return raw_env(**options)
 

@@ -18,6 +18,7 @@ from symbolix_env.rules import play
 
 NAMES = ("greedy", "tactician")
 GREEDY = 0
+BLIND = ("greedy",)  # it values a face-down tile at the mean of the unseen ones
 
 _TIE = 1e-9
 PRIOR_SCALE = 3.0

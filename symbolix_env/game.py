@@ -6,10 +6,23 @@ from typing import Any
 import numpy as np
 
 from ludix_core.game import Game, Position
+from ludix_core.layout import Symmetry
 from ludix_core.state import State
-from symbolix_env import bots, drawing, notation, observation, position, position_reader, rules, text
+from symbolix_env import (
+    bots,
+    drawing,
+    geometry,
+    hands,
+    notation,
+    observation,
+    position,
+    position_reader,
+    rules,
+    text,
+)
 from symbolix_env.actions import ACTION_COUNT
 from symbolix_env.clicks import SymbolixClicks
+from symbolix_env.geometry.grid import symmetries
 from symbolix_env.options import SymbolixOptions
 from symbolix_env.state import MOVE
 
@@ -26,6 +39,7 @@ class Symbolix(Game):
     rules = rules
     observation = observation
     bots = bots
+    images = geometry
     options: SymbolixOptions
 
     def __init__(self, **options: Any) -> None:
@@ -63,6 +77,12 @@ class Symbolix(Game):
         changed = (states["phase"] <= MOVE) & (states["quiet_turns"] <= quiet_turns)
         states["quiet_turns"][changed] = quiet_turns[changed]
         return changed
+
+    def symmetries(self) -> list[Symmetry]:
+        return symmetries()
+
+    def potential(self, observations: np.ndarray) -> np.ndarray:
+        return hands.lead(observations)
 
     def hidden_values(self, state: State) -> np.ndarray:
         return observation.hidden_values(state)

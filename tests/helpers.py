@@ -1,14 +1,17 @@
 """What many tests share."""
 
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
 
 import ludix
+from symbolix_env.board import COORDINATES
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+NAME_AT = {place: name for name, place in COORDINATES.items()}
 
 # Between them, these use every option.
 SOME_OPTIONS = [
@@ -75,3 +78,15 @@ def play(env, *moves):
 def seen_by(env, seat):
     observed = env.observe(f"player_{seat}")
     return observed["observation"].tobytes(), observed["action_mask"].tobytes()
+
+
+def transformed(text, turns, mirrored):
+    """`text`, with each cell of Symbolix that it names moved by a symmetry."""
+
+    def moved(found):
+        q, r = COORDINATES[found[0]][:: -1 if mirrored else 1]
+        for _ in range(turns):
+            q, r = -r, q + r
+        return NAME_AT[q, r]
+
+    return re.sub(r"[a-i][1-9]", moved, text)

@@ -26,10 +26,12 @@ SECTIONS = {
         ludix:train ludix.learners.settings:PPOSettings ludix.learners.settings:TDSettings
         ludix.trainer.run:Run ludix:TrainingError
         ludix:read_metrics ludix:read_checkpoint ludix.checkpoints:Checkpoint
-        ludix.checkpoints:save_checkpoint
+        ludix:save_checkpoint ludix:export_onnx
     """,
     "Networks": """
-        ludix.networks:build_network ludix.networks:policy_and_value ludix.networks:register_network
+        symbolix_env.geometry:planes ludix_core.layout:Symmetry ludix.networks:ConvolutionalNetwork
+        ludix.networks:make_network ludix.networks:build_network ludix.networks:policy_and_value
+        ludix.networks:register_network
         ludix.networks:BuiltInNetwork ludix.networks:NetworkSettings ludix.networks:ValueNetwork
         ludix_core.contracts:ActionValuer
     """,
@@ -44,6 +46,7 @@ SECTIONS = {
     "Adding a game": """
         ludix:register_game ludix_core:Game ludix_core.contracts:Rules ludix_core.contracts:Observation
         ludix_core.contracts:Bots ludix_core.contracts:Evaluator ludix_core.contracts:ExactSolver
+        ludix_core.contracts:Images
         ludix_core.clicks:Clicks ludix_core.layout:Layout ludix_core.layout:Part ludix_core.options:option
     """,
 }

@@ -9,7 +9,7 @@ import torch
 
 import ludix
 from ludix.extras import needs
-from ludix.networks import build_network
+from ludix.networks.base import ILLEGAL_LOGIT
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix_core import Game, GameEnv
 
@@ -28,12 +28,13 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
     """RLlib's default module would flatten the mask into the observation, and ignore it."""
 
     def setup(self) -> None:
-        self.network = build_network(
-            ludix.make_game(self.model_config["game"], **self.model_config["options"])
-        )
+        game = ludix.make_game(self.model_config["game"], **self.model_config["options"])
+        self.network = Job(network=self.model_config.get("network")).new_network(game)
 
     def _think(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.network(batch[Columns.OBS]["observation"], batch[Columns.OBS]["action_mask"])
+        legal = batch[Columns.OBS]["action_mask"].bool()
+        logits, values = self.network(batch[Columns.OBS]["observation"], legal)
+        return logits.masked_fill(~legal, ILLEGAL_LOGIT), values.reshape(-1)
 
     def _forward(self, batch: dict[str, Any], **keywords: Any) -> dict[str, Any]:
         return {Columns.ACTION_DIST_INPUTS: self._think(batch)[0]}
@@ -49,7 +50,8 @@ def train(game: Game, job: Job, runners: int = 2, address: str | None = None) ->
     else:
         ray.init("local", num_cpus=runners + 1, include_dashboard=False)
     register_env("ludix", lambda config: PettingZooEnv(GameEnv(game)))
-    module = RLModuleSpec(MaskedModule, model_config={"game": game.name, "options": game.options.as_dict()})
+    described = {"game": game.name, "options": game.options.as_dict(), "network": job.network}
+    module = RLModuleSpec(MaskedModule, model_config=described)
     config = (
         PPOConfig()
         .environment("ludix", disable_env_checking=True)  # the check plays illegal actions

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ludix.extras import needs
-from ludix.networks import build_network
+from ludix.networks.base import ILLEGAL_LOGIT
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix_core import Game
 
@@ -18,16 +18,18 @@ with needs("sb3", SystemExit):
 
 
 class Policy(MaskableActorCriticPolicy):
-    """Ludix's network as the actor. Plain "MlpPolicy" works too, but stalls on Symbolix."""
+    """A network from observations and masks to logits as the actor, beside the library's own critic."""
 
-    def __init__(self, *arguments: Any, game: Game, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, game: Game, job: Job | None = None, **keywords: Any) -> None:
         super().__init__(*arguments, net_arch={"pi": [], "vf": [64, 64]}, **keywords)
-        self.actor = build_network(game)
+        self.actor = (job or Job()).new_network(game)
         self.optimizer.add_param_group({"params": self.actor.parameters()})
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
-        logits, _ = self.actor(obs, torch.as_tensor(action_masks).reshape(len(obs), -1))
-        return self.action_dist.proba_distribution(logits)  # the network has applied the masks
+        legal = torch.as_tensor(action_masks).reshape(len(obs), -1).bool()
+        return self.action_dist.proba_distribution(
+            self.actor(obs, legal)[0].masked_fill(~legal, ILLEGAL_LOGIT)
+        )
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         distribution = self.get_distribution(obs, action_masks)
@@ -40,7 +42,7 @@ class Policy(MaskableActorCriticPolicy):
 
 
 def as_agent(model: Any) -> Any:
-    """Any MaskablePPO model as a Ludix agent."""
+    """A MaskablePPO model as a function from observations and masks to probabilities."""
 
     def policy(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         actions, _ = model.predict(observations, action_masks=masks.astype(bool), deterministic=True)
@@ -55,7 +57,7 @@ def train(game: Game, job: Job) -> Any:
     model = MaskablePPO(
         Policy,
         env,
-        policy_kwargs={"game": game},
+        policy_kwargs={"game": game, "job": job},
         n_steps=32,
         batch_size=512,
         n_epochs=1,

@@ -7,9 +7,11 @@ if __name__ == "__main__":
     game, job, extras = read_flags(__doc__, out="the run's folder (default: runs/GAME-N)")
     length = {"steps": job.steps} if job.steps else {"minutes": job.minutes}
 
-    # Any setting of docs/training.md is a keyword here, and so is `network`, for one of your own.
-    run = ludix.train(game, out=extras.get("out"), seed=job.seed, threads=job.threads, **length)
+    # Any setting of docs/training.md is a keyword here.
+    run = ludix.train(
+        game, out=extras.get("out"), network=job.network, seed=job.seed, threads=job.threads, **length
+    )
     print(f"Saved {run.latest} after {run.steps:,} steps.")
 
-    agent = ludix.load_agent(run, game)
+    agent = ludix.load_agent(run, game, network=job.network)
     rate_against_bots(game, agent, job.eval_games)

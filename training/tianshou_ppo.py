@@ -6,7 +6,7 @@ import gymnasium
 import torch
 
 from ludix.extras import needs
-from ludix.networks import build_network
+from ludix.networks.base import ILLEGAL_LOGIT
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix.single_agent import SeatEnv
 from ludix_core import Game
@@ -35,20 +35,21 @@ class WithMask(gymnasium.ObservationWrapper[Any, Any, Any]):
 
 
 class Head(torch.nn.Module):
-    """The actor or the critic, from one network. Tianshou's PPO leaves the masking to the network."""
+    """The actor or the critic, from one network. Tianshou's PPO leaves the masking to it."""
 
     def __init__(self, network: torch.nn.Module, is_actor: bool) -> None:
         super().__init__()
         self.network, self.is_actor = network, is_actor
 
     def forward(self, obs: Any, state: Any = None, info: Any = None) -> Any:
-        logits, values = self.network(torch.as_tensor(obs.obs), torch.as_tensor(obs.mask))
-        return (logits, state) if self.is_actor else values
+        legal = torch.as_tensor(obs.mask).bool()
+        logits, values = self.network(torch.as_tensor(obs.obs), legal)
+        return (logits.masked_fill(~legal, ILLEGAL_LOGIT), state) if self.is_actor else values.reshape(-1)
 
 
 def train(game: Game, job: Job) -> torch.nn.Module:
     job.prepare()
-    network = build_network(game)
+    network = job.new_network(game)
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
     envs = DummyVectorEnv([lambda: WithMask(SeatEnv(game.name, final_mask="ones", **options))] * GAMES)

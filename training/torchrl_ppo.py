@@ -5,7 +5,6 @@ from typing import Any
 import torch
 
 from ludix.extras import needs
-from ludix.networks import build_network
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix.single_agent import SeatVectorEnv
 from ludix_core import Game
@@ -72,7 +71,7 @@ class Heads(torch.nn.Module):
 
 def train(game: Game, job: Job) -> torch.nn.Module:
     job.prepare()
-    network = build_network(game)
+    network = job.new_network(game)
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
     env = Seats(SeatVectorEnv(game.name, GAMES, autoreset_mode="Disabled", final_mask="ones", **options))

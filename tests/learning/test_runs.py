@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ import torch
 
 import ludix
 from helpers import ROOT
+from ludix.learners.ppo import PPO
+from ludix.trainer.journal import Journal
 from ludix.trainer.metrics import MetricsLog
 from small_runs import FLAGS, Own, start, train, wait_for, weights
 
@@ -246,3 +249,16 @@ def test_training_symbolix_by_ppo_ends_by_naming_the_stronger_command(cli):
 def test_settings_of_version_1_have_no_clock_drills():
     Path("old.toml").write_text("format_version = 1")
     assert train(config="old.toml").settings.clock_drills == 0 < train().settings.clock_drills
+
+
+def test_checkpoints_take_little_of_a_timed_run(monkeypatch):
+    clock = [0.0]
+
+    def lasting(seconds, method):
+        return lambda *arguments: clock.append(clock[-1] + seconds) or method(*arguments)
+
+    monkeypatch.setattr("ludix.trainer.loop.time", types.SimpleNamespace(monotonic=lambda: clock[-1]))
+    monkeypatch.setattr(PPO, "update", lasting(1, PPO.update))
+    monkeypatch.setattr(Journal, "rate", lasting(2, Journal.rate))
+    run = train(steps=None, minutes=1, checkpoint_every=None)
+    assert run.steps // 256 >= 54 and len(list(run.folder.glob("checkpoints/*"))) >= 4

@@ -1,4 +1,5 @@
 import json
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -68,13 +69,14 @@ def test_stable_baselines_checker(env_id):
     check_env(gymnasium.make(env_id, opponent="greedy"))
 
 
-def test_the_vec_env_resets_in_the_same_step_and_hands_out_copies():
+@pytest.mark.parametrize("copy", [True, False])
+def test_the_vec_env_resets_in_the_same_step_and_leaves_the_last_observation_alone(copy):
     from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
     from stable_baselines3.common.vec_env import VecMonitor
 
     from ludix.single_agent.sb3 import SeatVecEnv
 
-    envs = VecMonitor(SeatVecEnv("hexrot", 8, opponent="greedy", on_illegal="raise"))
+    envs = VecMonitor(SeatVecEnv("hexrot", 8, opponent="greedy", on_illegal="raise", copy=copy))
     envs.seed(0)
     observations, to_move, paid = envs.reset(), envs.game.layout.slices["to_move"], set()
     assert is_masking_supported(envs)
@@ -113,11 +115,13 @@ def test_the_examples_in_the_docs_run(isolated):
 
 
 @pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl", "rllib"])
-def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, request):
+@pytest.mark.parametrize("network", [[], ["--network", "small_runs:Own"]], ids=["default", "own"])
+def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, network, request, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     prefix = request.getfixturevalue("isolated") if library == "rllib" else []
     script = [sys.executable, ROOT / "training" / f"{library}_ppo.py"]
     flags = ["symbolix", "--players", "3", "--level", "advanced", "--steps", "1", "--eval-games", "3"]
-    done = subprocess.run([*prefix, *script, *flags], capture_output=True, text=True)
+    done = subprocess.run([*prefix, *script, *flags, *network], capture_output=True, text=True)
     assert done.returncode == 0 and "against tactician" in done.stdout, done.stderr
 
 
@@ -165,3 +169,36 @@ def test_torchrl_opens_the_view_by_its_name():
     from torchrl.envs import GymEnv
 
     assert GymEnv("ludix/HexRot-v0", opponent="greedy").rollout(3)["observation"].shape[-1] == 128
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "name", "options"),
+    [
+        ("sb3_contrib:MaskablePPO", "symbolix", {}),
+        ("sb3_contrib:MaskablePPO", "symbolix", {"observation": "planes", "dtype": "uint8"}),
+        ("sb3_contrib:MaskablePPO", "hexrot", {"normalised": True}),
+        ("stable_baselines3:A2C", "hexrot", {}),
+        ("stable_baselines3:DQN", "hexrot", {}),
+        ("sb3_contrib:QRDQN", "hexrot", {}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::ludix.single_agent.IllegalActionWarning")
+def test_a_stable_baselines_model_is_an_agent_as_it_is(algorithm, name, options):
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from ludix.single_agent.sb3 import SeatVecEnv
+
+    games = SeatVecEnv(name, 200, **{key: value for key, value in options.items() if key != "normalised"})
+    envs, is_masked = VecNormalize(games) if "normalised" in options else games, "Maskable" in algorithm
+    sizes = {"buffer_size": 1000} if "DQN" in algorithm else {"n_steps": 8}
+    model = pkgutil.resolve_name(algorithm)("MlpPolicy", envs, seed=0, **sizes).learn(1600)
+    observations, masks = envs.reset(), games.action_masks()
+    expected, _ = model.predict(
+        observations, deterministic=True, **{"action_masks": masks} if is_masked else {}
+    )
+    actions, is_legal = ludix.load_agent(model, games).act(games), masks[range(200), expected]
+    assert masks[range(200), actions].all() and is_legal.sum() > 10
+    assert np.array_equal(actions[is_legal], expected[is_legal])
+    assert ludix.evaluate(name, model, model.policy, "random", games=4).games
+    with pytest.raises(ValueError, match="this model takes observations of shape"):
+        ludix.evaluate({"hexrot": "symbolix", "symbolix": "hexrot"}[name], model, "random")

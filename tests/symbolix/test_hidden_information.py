@@ -44,10 +44,10 @@ def shuffled(position, seat, chance):
     return position
 
 
-def twins(options, every, seed=0):
+def twins(options, every, seed=0, **settings):
     """An environment, a seat, and another environment that the seat cannot tell from it."""
-    chance, twin = random.Random(seed), symbolix_env.env(**options)
-    for env in itertools.islice(random_game("symbolix", options, seed), 0, None, every):
+    chance, twin = random.Random(seed), symbolix_env.env(**options, **settings)
+    for env in itertools.islice(random_game("symbolix", options, seed, **settings), 0, None, every):
         for seat in range(env.game.players):
             try:
                 twin.reset(options={"position": shuffled(env.position(), seat, chance)})
@@ -73,6 +73,15 @@ def test_nothing_hidden_reaches_a_seat(options):
                     len({env.game.refusal(state, action) for state in states}) == 1 for action in range(511)
                 )
     assert differing > 20
+
+
+@pytest.mark.parametrize("options", HIDING, ids=str)
+def test_nothing_hidden_reaches_the_planes(options):
+    differing = 0
+    for env, seat, twin in twins(options, every=5, observation="planes"):
+        differing += env.position() != twin.position()
+        assert seen_by(env, seat) == seen_by(twin, seat)
+    assert differing > 10 and env.observe("player_0")["observation"].ndim == 3
 
 
 @pytest.mark.parametrize("options", HIDING, ids=str)
@@ -168,8 +177,10 @@ def test_resampling_draws_the_chance_to_come_again():
     }
 
 
-def test_every_visible_change_reaches_the_observation():
+@pytest.mark.parametrize("observation", ["flat", "planes"])
+def test_every_visible_change_reaches_the_observation(observation):
     options = {
+        "observation": observation,
         "players": 3,
         "level": "advanced",
         "variant": "grand_secret",

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 
 import numpy as np
 import pytest
@@ -10,14 +9,13 @@ import torch
 
 import ludix
 import symbolix_env
-from helpers import SOME_OPTIONS, is_over, random_game
+from helpers import SOME_OPTIONS, is_over, random_game, transformed
 from ludix.networks import build_network
-from symbolix_env.board import CELL_NAMED, COORDINATES
+from symbolix_env.board import CELL_NAMED
 from symbolix_env.observation import LAYOUT
 from symbolix_env.patterns import afterstates, batches
 
 OPTIONS = [options for name, options in SOME_OPTIONS if name == "symbolix"]
-NAME_AT = {place: name for name, place in COORDINATES.items()}
 
 
 def noisy_network(width=64):
@@ -72,16 +70,6 @@ def test_the_compiled_gradient_is_torchs():
     )
     for first, second in zip(of_plain, of_quick, strict=True):
         assert first.abs().max() > 1e-5 and (first - second).abs().max() < 1e-3 * first.abs().max()
-
-
-def transformed(text, turns, mirrored):
-    def moved(found):
-        q, r = COORDINATES[found[0]][:: -1 if mirrored else 1]
-        for _ in range(turns):
-            q, r = -r, q + r
-        return NAME_AT[q, r]
-
-    return re.sub(r"[a-i][1-9]", moved, text)
 
 
 @pytest.mark.parametrize("options", OPTIONS[:3], ids=str)

@@ -14,7 +14,8 @@ from ludix.version import __version__
 if TYPE_CHECKING:
     from ludix.agents import Agent, Turns, load_agent
     from ludix.arena import evaluate, evaluate_history
-    from ludix.checkpoints import read_checkpoint
+    from ludix.checkpoints import read_checkpoint, save_checkpoint
+    from ludix.exporting import export_onnx
     from ludix.playing import play, replay
     from ludix.replays import load_record, load_records, save_gif
     from ludix.searching import search
@@ -30,6 +31,7 @@ __all__ = [
     "evaluate",
     "evaluate_history",
     "exploitability",
+    "export_onnx",
     "hexrot_v0",
     "load_agent",
     "load_record",
@@ -41,6 +43,7 @@ __all__ = [
     "read_metrics",
     "register_game",
     "replay",
+    "save_checkpoint",
     "save_gif",
     "search",
     "symbolix_v0",
@@ -49,7 +52,8 @@ __all__ = [
 _HOMES = {
     "agents": ("Agent", "Turns", "load_agent"),
     "arena": ("evaluate", "evaluate_history"),
-    "checkpoints": ("read_checkpoint",),
+    "checkpoints": ("read_checkpoint", "save_checkpoint"),
+    "exporting": ("export_onnx",),
     "playing": ("play", "replay"),
     "replays": ("load_record", "load_records", "save_gif"),
     "searching": ("search",),

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import safetensors
 
-from ludix.games import find_game
+from ludix.games import find_game, game_of
+from ludix.importing import how_to_give_network, import_name_of
 from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, whole_number
@@ -33,6 +34,7 @@ class Checkpoint:
         network: The network's `kind`, with a registered one's settings or a custom one's `class`.
         training: How it was made: `command`, `seed`, `steps`, `seconds` and more.
         ludix_version: The version of Ludix that wrote it, or None for 0.1.0.
+        network_class: The network's class as "module:Class", if the file says. It is never imported.
     """
 
     path: Path
@@ -40,6 +42,7 @@ class Checkpoint:
     network: dict[str, Any]
     training: dict[str, Any]
     ludix_version: str | None = None
+    network_class: str | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -63,31 +66,20 @@ class Checkpoint:
     def build(
         self,
         game: Game | None = None,
-        network: "torch.nn.Module | None" = None,
+        network: Any = None,
         tensors: "dict[str, torch.Tensor] | None" = None,
     ) -> "torch.nn.Module":
         """Return the network with its weights.
 
         Args:
             game: The game that it is to play. By default it is the one that it was trained on.
-            network: The module to load the weights into, which a custom network needs.
+            network: The network, which a custom one needs, in any form that `make_network` takes. An instance
+                gets the weights itself.
             tensors: The result of `tensors`, if the file has been read already.
         """
-        from ludix.networks.registry import network_of_kind
-
         game = game or self.game
         self.require_game(game)
-        if network is None and self.network["kind"] == CUSTOM:
-            raise ValueError(
-                f"{self.path} holds weights for a user's network, {brief(self.network.get('class'))}: "
-                "from Python, pass one as `network`"
-            )
-        try:
-            if network is None:
-                settings = dict(self.network)
-                network = network_of_kind(game, settings.pop("kind"), settings)
-        except ValueError as error:
-            raise ValueError(f"{self.path}: {error}") from None
+        network = self._new_network(game, network)
         weights = {name: tensor for name, tensor in (tensors or self.tensors()).items() if "/" not in name}
         wanted = network.state_dict()
         for name in sorted(weights.keys() | wanted.keys()):
@@ -102,6 +94,43 @@ class Checkpoint:
         _require_finite(self.path, network, weights)
         network.load_state_dict(weights)
         return network
+
+    def suits(self, network: Any) -> bool:
+        """Tell whether its weights are for `network`: it is of a user's network, or of that very kind."""
+        from ludix.networks.choosing import find_network, kind_of
+
+        found = find_network(network)
+        given = kind_of(found) or kind_of(type(found))
+        return self.network["kind"] == given or not self._is_of_known_kind()
+
+    def _is_of_known_kind(self) -> bool:
+        from ludix.networks.registry import NETWORKS
+
+        return isinstance(self.network["kind"], str) and self.network["kind"].strip().lower() in NETWORKS
+
+    def _new_network(self, game: Game, network: Any) -> "torch.nn.Module":
+        from ludix.networks.choosing import find_network, kind_of, make_network
+        from ludix.networks.registry import network_of_kind
+
+        settings = dict(self.network)
+        kind, found = settings.pop("kind"), None if network is None else find_network(network)
+        if found is not None and not kind_of(found):
+            return make_network(found, game)
+        held = (
+            f"a user's network, {brief(settings.get('class'))}"
+            if kind == CUSTOM
+            else f"the network {brief(kind)}"
+        )
+        if found is not None and kind_of(found) != kind:
+            raise ValueError(f"{self.path} holds weights for {held}, not for {kind_of(found)!r}")
+        if not self._is_of_known_kind() and (kind == CUSTOM or self.network_class):
+            raise ValueError(
+                f"{self.path} holds weights for {held}: {how_to_give_network(self.network_class)}"
+            )
+        try:
+            return network_of_kind(game, kind, settings)
+        except ValueError as error:
+            raise ValueError(f"{self.path}: {error}") from None
 
 
 def run_files(folder: Path) -> tuple[Path, ...]:
@@ -139,7 +168,9 @@ def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
         whole_number("steps", training.get("steps"), 0, 10**18)
         if not isinstance(network, dict) or "kind" not in network:
             raise ValueError(f"network must be a mapping with the key 'kind', not {brief(network)}")
-        return Checkpoint(path, game, network, training, metadata.get("ludix_version"))
+        return Checkpoint(
+            path, game, network, training, metadata.get("ludix_version"), metadata.get("network_class")
+        )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -175,7 +206,7 @@ def _read_metadata(path: Path) -> dict[str, str]:
 
 def save_checkpoint(
     path: PathLike,
-    game: Game,
+    game: Any,
     network: "torch.nn.Module",
     training: dict[str, Any] | None = None,
     extras: "dict[str, torch.Tensor] | None" = None,
@@ -184,15 +215,19 @@ def save_checkpoint(
 
     Args:
         path: The file to write.
-        game: The game and the options that the network was trained on.
+        game: What the network was trained on: an environment, a batch, a `Game` or a game's name.
         network: The module whose weights are saved.
         training: How it was made, as JSON values. Its number of `steps` is 0 unless given.
         extras: More tensors to store. Their names hold a slash, which sets them apart from weights.
     """
+    import torch
     from safetensors.torch import save
 
     from ludix.networks.registry import describe_network
 
+    game = game_of(game)
+    if not isinstance(network, torch.nn.Module):
+        raise ValueError(f"network must be a torch module, not {brief(network)}")
     described = describe_network(network) or {"kind": CUSTOM, "class": type(network).__qualname__}
     weights, extras = network.state_dict(), extras or {}
     if misnamed := [name for name in weights if "/" in name] + [name for name in extras if "/" not in name]:
@@ -210,6 +245,7 @@ def save_checkpoint(
         "game": game.name,
         "options": json.dumps(game.options.as_dict()),
         "network": json.dumps(described),
+        "network_class": import_name_of(network),
         "training": _training_as_json({} if training is None else training),
     }
     _checked(user_path(path), metadata)

@@ -61,6 +61,8 @@ class Parser(argparse.ArgumentParser):
             if kind is bool:
                 self._switches.add(flag)
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
+            elif kind is Any:
+                group.add_argument(flag, help=meaning)
             else:
                 names = "{" + ",".join(field.metadata["among"]) + "}" if kind is str else "N"
                 group.add_argument(flag, type=typed(kind), metavar=names, help=meaning)

@@ -50,8 +50,8 @@ def make_env(game: str, **options: Any) -> GameEnv:
 
     Args:
         game: The game's name.
-        **options: The game's options. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal` and
-            `max_cycles`.
+        **options: The game's options. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`,
+            `max_cycles` and `observation`.
     """
     return GameEnv.of(find_game(game), **options)
 

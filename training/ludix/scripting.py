@@ -28,6 +28,15 @@ class Job(Options):
     seed: int = option(0, "The seed of the first weights and the games.", within=(0, 2**31 - 1))
     threads: int = option(1, "The CPU threads for torch.", within=(1, 256))
     eval_games: int = option(2000, "The games against each bot at the end.", within=(1, 1_000_000))
+    network: Any = option(
+        None, "A kind of network, such as cnn, or module:Class. By default it is the game's own."
+    )
+
+    def new_network(self, game: Game) -> Any:
+        """Build the job's network for `game`."""
+        from ludix.networks import build_network, make_network
+
+        return build_network(game) if self.network is None else make_network(self.network, game)
 
     def prepare(self) -> None:
         """Set torch's threads, and seed the global generators that libraries draw from."""
@@ -59,7 +68,10 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
         given = parser.read(sys.argv[1:])
         game, rest = find_game(given.pop("game")).with_extras(given, [*Job.names(), *extras])
         own = {name: rest.pop(name) for name in extras if name in rest}
-        return game, Job(**rest), own
+        job = Job(**rest)
+        if job.network is not None:
+            job.new_network(game)  # a mistake in it gets one line, before any library starts
+        return game, job, own
     except ValueError as error:
         raise SystemExit(f"error: {error}") from None
 

@@ -23,7 +23,7 @@ def search(
             None, the heuristics of the game's bots guide the search.
         simulations: The budget for each game.
         seed: The seed of the search's chance. With None it is a fresh one.
-        network: The module to load the weights into, if the guide is a checkpoint of a network of your own.
+        network: For a guide that is a checkpoint of a network of your own, as `load_agent` takes it.
     """
     if isinstance(env, str | Game):
         raise ValueError(f"search needs a game in progress, in an environment or a batch, not {brief(env)}")

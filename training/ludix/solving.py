@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ludix.agents import load_agent
+from ludix.agents.loading import load_agents
 from ludix.agents.perfect import exploitability_of, solver_of
 from ludix.games import make_game
 from ludix.progress import progress_bar
@@ -10,7 +10,13 @@ from ludix_core import Game
 
 
 def exploitability(
-    game: str | Game, agent: Any, *, temperature: float = 0.0, progress: bool = False, **options: Any
+    game: str | Game,
+    agent: Any,
+    *,
+    temperature: float = 0.0,
+    network: Any = None,
+    progress: bool = False,
+    **options: Any,
 ) -> float:
     """Return the exact expected reward of a best response to an agent, averaged over both seats.
 
@@ -18,10 +24,11 @@ def exploitability(
         game: A game that has an exact solver, which today is HexRot, or its name.
         agent: Anything that `load_agent` takes and that can state its probabilities.
         temperature: Above 0, a network samples its actions.
+        network: For a run or a checkpoint of a network of your own: its class, an instance or "module:Class".
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `HexRotOptions`.
     """
     game = make_game(game, **options)
     solver_of(game)  # refuses before the agent loads
     with progress_bar("solving", progress) as report:
-        return exploitability_of(load_agent(agent, game, temperature=temperature), report)
+        return exploitability_of(load_agents([agent], game, temperature, network)[0], report)

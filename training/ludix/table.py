@@ -6,9 +6,10 @@ import numpy as np
 
 from ludix.agents import Agent, Turns
 from ludix_core import Batch
+from ludix_core.seat_loops import LEARNER
 from ludix_core.streams import Streams
 
-OUTSIDER = -1  # in `seated`, a seat whose actions come from outside the table, such as a learner's
+OUTSIDER = LEARNER  # in `seated`, a seat whose actions come from outside the table, such as a learner's
 
 
 class Table:

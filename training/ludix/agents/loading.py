@@ -1,12 +1,13 @@
 """From an agent's name to the agent."""
 
-import importlib
+import copy
 import os
 import re
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ludix.agents.base import Agent
 from ludix.agents.perfect import PerfectAgent
@@ -14,9 +15,15 @@ from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretr
 from ludix.agents.scripted import Bot, FunctionAgent, RandomAgent, SearchAgent, SearchingAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES, game_of
+from ludix.importing import import_object, is_import_name
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
 from ludix_core.files import user_path
+
+_SB3_CLASSES = (
+    "stable_baselines3.common.base_class.BaseAlgorithm",
+    "stable_baselines3.common.policies.BasePolicy",
+)
 
 
 class OtherOptionsWarning(UserWarning):
@@ -30,23 +37,93 @@ def load_agent(
 
     Args:
         name: A built-in agent's name, a run's folder, a checkpoint file or "module:name". It may also be a
-            function `f(observations, masks) -> probabilities`, a torch network, or an `Agent`.
+            function `f(observations, masks) -> probabilities`, a torch network, a Stable-Baselines3 model,
+            or an `Agent`.
         env: What it is to play: an environment, a batch, a `Game` or a game's name.
         temperature: Above 0, a network samples its actions instead of playing the most likely one.
         seed: The seed of the chance that its `act` uses.
-        network: The module to load the weights into, for a checkpoint of a network of your own.
+        network: For a run or a checkpoint of a network of your own: its class, "module:Class", or an
+            instance to load the weights into. Any other agent refuses it.
     """
-    agent = _find(name, game_of(env), real_number("temperature", temperature, 0, 1_000_000), network)
+    game, temperature = game_of(env), real_number("temperature", temperature, 0, 1_000_000)
+    if network is not None and checkpoint_behind(name, game) is None:
+        _refuse_network([name], game)
+    agent = _find(name, game, temperature, network)
     if seed is not None:
         agent.seed(seed)
     return agent
 
 
+def load_agents(sources: Sequence[Any], game: Game, temperature: float, network: Any) -> list[Agent]:
+    """Load each of `sources`. Those that need `network` get a copy each."""
+    return [
+        load_agent(source, game, temperature=temperature, network=share)
+        for source, share in zip(sources, share_network(network, sources, game), strict=True)
+    ]
+
+
+def share_network(network: Any, sources: Sequence[Any], game: Game) -> list[Any]:
+    """Return the `network` with which to load each of the agents `sources`: a copy, or None if it has no use.
+
+    A network that none of them can use is refused.
+    """
+    if network is None:
+        return [None] * len(sources)
+    from ludix.networks.choosing import find_network
+
+    checkpoints = [checkpoint_behind(source, game) for source in sources]
+    found = find_network(network)
+    shares = [copy.deepcopy(found) if each and each.suits(found) else None for each in checkpoints]
+    if all(share is None for share in shares):
+        # A module of another class may still take the weights of a built-in kind, and loading will tell.
+        shares = [copy.deepcopy(found) if each else None for each in checkpoints]
+    if all(share is None for share in shares):
+        _refuse_network(sources, game)
+    return shares
+
+
+def _refuse_network(sources: Sequence[Any], game: Game) -> NoReturn:
+    named = [source if isinstance(source, str | os.PathLike) else type(source).__name__ for source in sources]
+    for source in sources:
+        if isinstance(source, os.PathLike) or (isinstance(source, str) and _looks_like_path(source)):
+            _find(source, game, 0, None)  # a mistyped path is the likelier mistake, and raises here
+    raise ValueError(
+        "network is for the weights of a run or a checkpoint, "
+        f"and cannot be used by {' or '.join(brief(os.fspath(name)) for name in named[:4])}"
+    )
+
+
+def checkpoint_behind(source: Any, game: Game) -> Checkpoint | None:
+    """Return the user's checkpoint that the agent `source` plays or searches with, or None if it has none."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    if _word(source).startswith("search:"):
+        source = "".join(os.fspath(source).split(":", 2)[2:]).strip()
+    is_reserved = _word(source) in ("random", *bot_names(game), "perfect", "search", "pretrained")
+    return read_checkpoint(source) if not is_reserved and _exists(source) else None
+
+
+def is_built_in(source: Any, game: Game) -> bool:
+    """Tell whether `source` is a bare name, which stands for no file of the user's, without loading it."""
+    return isinstance(source, str) and ":" not in source and checkpoint_behind(source, game) is None
+
+
+def _word(source: Any) -> str:
+    return source.strip().lower() if isinstance(source, str) else ""
+
+
+def _exists(source: Any) -> bool:
+    return bool(os.fspath(source)) and os.path.exists(user_path(source))  # noqa: PTH110 (Path's raises for a long name)
+
+
+def _looks_like_path(name: str) -> bool:
+    return not is_import_name(name) and bool(re.search(r"[/\\.]", name))
+
+
 def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
     if not isinstance(source, str | os.PathLike):
         return _adapt(source, getattr(source, "__name__", type(source).__name__), game, temperature)
-    name = os.fspath(source)
-    word = name.strip().lower() if isinstance(source, str) else ""
+    name, word = os.fspath(source), _word(source)
     if word == "random":
         return RandomAgent(word, game)
     if word in bot_names(game):
@@ -65,21 +142,20 @@ def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
         return guided_search(name.strip(), _find(guide[0], game, temperature, network), budget)
     if word == "pretrained":
         return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
-    path = user_path(name)
-    if name and os.path.exists(path):  # noqa: PTH110 (Path's version raises for a name that is too long)
-        return _of_checkpoint(name, read_checkpoint(path), game, temperature, network)
+    if _exists(source):
+        return _of_checkpoint(name, read_checkpoint(source), game, temperature, network)
     # After paths, since a run's folder could have these names before they were built in.
     if word == "expert":
-        return _of_checkpoint(word, expert_checkpoint(game), game, temperature, network)
+        return _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
     if word == "master":
-        expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, network)
+        expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
         return guided_search(word, expert, master_simulations(game))
-    if re.fullmatch(r"\w[\w.]*:[\w.]+", name):
-        agent = _adapt(_import(name), name, game, temperature)
+    if is_import_name(name):
+        agent = _adapt(import_object("agent", name), name, game, temperature)
         if file := getattr(sys.modules[name.partition(":")[0]], "__file__", None):
             agent.files = (*agent.files, Path(file))
         return agent
-    if not isinstance(source, str) or re.search(r"[/\\.]", name):
+    if not isinstance(source, str) or _looks_like_path(name):
         raise ValueError(f"there is no checkpoint or run's folder at {name}")
     for other in GAMES.values():
         if other.bots and word in other.bots.NAMES:
@@ -100,26 +176,22 @@ def guided_search(name: str, guide: Agent, simulations: int) -> SearchingAgent:
     return GuidedSearchAgent(name, guide.game, guide, simulations)
 
 
-def _import(name: str) -> Any:
-    module, _, attributes = name.partition(":")
-    if not {"", str(Path.cwd())} & set(sys.path):  # the `ludix` command lacks it, unlike `python`
-        sys.path.append(str(Path.cwd()))
-    try:
-        found = importlib.import_module(module)
-        for attribute in attributes.split("."):
-            found = getattr(found, attribute)
-        return found
-    except (ImportError, AttributeError, SyntaxError) as error:
-        raise ValueError(f"cannot load the agent {name!r}: {error}") from None
-
-
 def _adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
     if isinstance(source, Agent):
         source.require_game(game)
         return source
     if isinstance(source, type) and issubclass(source, Agent):
         return source(name, game)
-    if "torch" in sys.modules and isinstance(source, sys.modules["torch"].nn.Module):
+    if any(isinstance(source, _class_if_imported(name)) for name in _SB3_CLASSES):
+        from ludix.agents.stable_baselines import SB3Network
+
+        source = SB3Network(source, game)
+    if isinstance(source, type) and issubclass(source, _class_if_imported("torch.nn.Module")):
+        raise ValueError(
+            f"{brief(name)} is a network's class, with no weights: name a run or a checkpoint as the agent, "
+            "and give the class as its network"
+        )
+    if isinstance(source, _class_if_imported("torch.nn.Module")):
         from ludix.agents.network import NetworkAgent
 
         return NetworkAgent(name, game, source, temperature)
@@ -130,11 +202,19 @@ def _adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
     return FunctionAgent(name, game, source)
 
 
+def _class_if_imported(name: str) -> Any:
+    """Return the class, for `isinstance`. If its library has not been imported, nothing can be one."""
+    module, _, attribute = name.rpartition(".")
+    return getattr(sys.modules.get(module), attribute, ())
+
+
 def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: float, network: Any) -> Agent:
     checkpoint.require_game(game)
     from ludix.agents.network import NetworkAgent
 
-    agent = NetworkAgent(name, game, checkpoint.build(game, network), temperature)
+    settings = checkpoint.training.get("settings")
+    shaping = game.checked_shaping(settings.get("shaping", 0) if isinstance(settings, dict) else 0)
+    agent = NetworkAgent(name, game, checkpoint.build(game, network), temperature, shaping)
     agent.files = checkpoint.files
     trained, playing = checkpoint.game.options.as_dict(), game.options.as_dict()
     if changes := [

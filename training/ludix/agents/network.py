@@ -1,5 +1,8 @@
 """A torch network as an agent."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import nn
@@ -10,23 +13,38 @@ from ludix_core import Game
 
 
 class NetworkAgent(Agent):
-    """A network that plays its most likely action, or samples if `temperature` is above zero."""
+    """A network that plays its most likely action, or samples if `temperature` is above zero.
 
-    def __init__(self, name: str, game: Game, network: nn.Module, temperature: float = 0.0) -> None:
+    A network that learnt with `shaping` gives values that lack that much of the potential, which is put back.
+    """
+
+    def __init__(
+        self, name: str, game: Game, network: nn.Module, temperature: float = 0.0, shaping: float = 0.0
+    ) -> None:
         super().__init__(name, game)
-        self.network, self.temperature = network, temperature
+        self.network, self.temperature, self.shaping = network, temperature, shaping
+
+    @contextlib.contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Put the network in evaluation mode, and afterwards give each of its parts its own mode back."""
+        modes = [(part, part.training) for part in self.network.modules()]
+        try:
+            self.network.eval()
+            yield
+        finally:
+            self.network.train(modes[0][1])
+            for part, was_training in modes:
+                part.training = was_training
 
     def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
         return self.evaluate(turns.observations, turns.masks)
 
     def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the network's log-policy and values on the CPU, with no gradient and in evaluation mode."""
-        was_training = self.network.training
-        try:
-            with torch.no_grad():
-                log_policy, values = policy_and_value(self.network.eval(), observations, masks)
-        finally:
-            self.network.train(was_training)
+        with self.evaluating(), torch.no_grad():
+            log_policy, values = policy_and_value(self.network, observations, masks)
+        if self.shaping:
+            values = values.cpu() + self.shaping * torch.from_numpy(self.game.potential(observations))
         if log_policy[:, 0].isnan().any():
             raise ValueError(f"the network of {self.name!r} gives NaN")
         return log_policy.cpu(), values.cpu()

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ludix.agents import Agent, load_agent
+from ludix.agents import Agent
+from ludix.agents.loading import load_agents
 from ludix.agents.scripted import RandomAgent
 from ludix.arena.matches import play_games
 from ludix.arena.report import AgentResult, Report, keeping
@@ -32,6 +33,7 @@ def evaluate(
     seed: int = 0,
     temperature: float = 0.0,
     record: PathLike | None = None,
+    network: Any = None,
     progress: bool = False,
     **options: Any,
 ) -> Report:
@@ -46,6 +48,8 @@ def evaluate(
         seed: The seed of the deals, the seating and the agents' chance.
         temperature: Above 0, networks sample their actions.
         record: A file to save every game in.
+        network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
+            or "module:Class". Each such agent gets a copy.
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
@@ -59,8 +63,9 @@ def evaluate(
         raise ValueError(
             f"that makes {total:,} games in all, and the limit{' when recording' * bool(record)} is {most:,}"
         )
-    sources = given.values() if isinstance(given, Mapping) else given
-    loaded = [load_agent(source, game, temperature=temperature) for source in sources]
+    loaded = load_agents(
+        list(given.values() if isinstance(given, Mapping) else given), game, temperature, network
+    )
     names = [str(name) for name in given] if isinstance(given, Mapping) else [agent.name for agent in loaded]
     if record is not None:
         require_file_name(record, "the games", (file for agent in loaded for file in agent.files))

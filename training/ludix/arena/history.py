@@ -1,13 +1,12 @@
 """A run's checkpoints, rated against each other."""
 
-import copy
 import dataclasses
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ludix.agents import load_agent
+from ludix.agents.loading import load_agents
 from ludix.agents.scripted import bot_names
 from ludix.arena.evaluation import evaluate
 from ludix.arena.report import Report, keeping
@@ -46,7 +45,7 @@ def evaluate_history(
         temperature: Above 0, networks sample their actions.
         record: A file to save every game in.
         plot: A PNG, SVG or PDF file for the plot. By default it is the run's `history.png`.
-        network: For a run of a network of your own, a module whose copies take the checkpoints' weights.
+        network: For a run of a network of your own, its class, an instance or "module:Class".
         progress: Whether to show a progress bar in a terminal.
         **options: Any of the game's options that should differ from the run's.
     """
@@ -62,15 +61,11 @@ def evaluate_history(
     evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
     checkpoints = [read_checkpoint(paths[index]) for index in evenly]
     game = make_game(checkpoints[0].game, **options)
-    agents = [
-        load_agent(c.path, game, temperature=temperature, network=copy.deepcopy(network)) for c in checkpoints
-    ]
-    for agent, checkpoint in zip(agents, checkpoints, strict=True):
+    entrants = [*(each.path for each in checkpoints), *(others or ("random", *bot_names(game)))]
+    agents = load_agents(entrants, game, temperature, network)
+    for agent, checkpoint in zip(agents, checkpoints, strict=False):
         agent.name = checkpoint.path.stem
-    entrants = [*agents, *(others or ("random", *bot_names(game)))]
-    report = evaluate(
-        game, entrants, games=games, seed=seed, temperature=temperature, record=record, progress=progress
-    )
+    report = evaluate(game, agents, games=games, seed=seed, record=record, progress=progress)
     for index, checkpoint in enumerate(checkpoints):
         report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
     from ludix.plots import plot_history  # only now, since Matplotlib is slow to import

@@ -21,11 +21,17 @@ _AGENTS = (
     "a run's folder, a checkpoint or module:name"
 )
 _TEMPERATURE = "above 0, checkpoints sample their actions"
+_OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your own"
 
 
 def train(parser: Parser, words: list[str]) -> int:
     """Train an agent by self-play, then rate it against the bots."""
     parser.add_argument("--algorithm", metavar="{ppo,td}", help="td learns Symbolix best (default: ppo)")
+    parser.add_argument(
+        "--network",
+        metavar="KIND|MODULE:CLASS",
+        help="a built-in kind, such as cnn, or a network of your own",
+    )
     parser.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/GAME-N)")
     parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags override it")
     parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
@@ -73,6 +79,7 @@ def evaluate(parser: Parser, words: list[str]) -> int:
         "--seed", type=typed(int), metavar="N", help="the seed of the deals and the agents (default: 0)"
     )
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument("--record", metavar="FILE", help="save every game")
     parser.add_argument(
         "--history", action="store_true", help="the first agent is a run: rate its checkpoints"
@@ -118,6 +125,7 @@ def play(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--seat", type=typed(int), metavar="N", help="your seat (default: 0)")
     parser.add_argument("--seed", type=typed(int), metavar="N", help="the seed of the deal and the opponent")
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
     parser.add_argument("--record", metavar="FILE", help="save the last game on leaving")
     ludix.play(**parser.read(words))
@@ -151,13 +159,16 @@ def solve(parser: Parser, words: list[str]) -> int:
         "--exploit", metavar="AGENT", help="any agent that can state its action probabilities"
     )
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument(
         "--position", metavar="FILE", help="give the value of each move of a position in JSON"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     given = parser.read(words)
     agent, position, as_json = (given.pop(name, None) for name in ("exploit", "position", "json"))
-    temperature = given.pop("temperature", 0.0)
+    of_agent = {name: given.pop(name) for name in ("temperature", "network") if name in given}
+    if agent is None and "network" in of_agent:
+        raise UsageError("--network goes with --exploit")
     game = ludix.make_game(**given)
     solver = solver_of(game)
     found: dict[str, Any] = {}
@@ -167,7 +178,7 @@ def solve(parser: Parser, words: list[str]) -> int:
     if agent is not None:
         found |= {
             "agent": agent,
-            "exploitability": ludix.exploitability(game, agent, temperature=temperature, progress=True),
+            "exploitability": ludix.exploitability(game, agent, progress=True, **of_agent),
         }
     found = found or solver.summary()
     print(

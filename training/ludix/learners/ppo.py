@@ -5,6 +5,7 @@ seat's next decision in that game. One with no successor yet waits for the next 
 decision is trained on once, and each seat's last one always receives the final reward.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from ludix.networks import ValueNetwork, build_network, policy_and_value
 from ludix_core import Batch, Game
 from ludix_core.chance import spawn_seeds
 from ludix_core.compiling import compiled
+from ludix_core.layout import Symmetry
 from ludix_core.state import NOBODY
 
 # In place of a decision's index.
@@ -41,7 +43,11 @@ class PPO:
         self.optimiser = MixedPrecisionAdam(network.parameters(), eps=1e-6)
         seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
         drill = ClockDrill(settings.clock_drills, settings.stalling_reward) if settings.clock_drills else None
-        self.self_play = SelfPlay(Batch(game, settings.parallel_games, seed), settings.horizon, drill)
+        batch = Batch(game, settings.parallel_games, seed)
+        self.self_play = SelfPlay(batch, settings.horizon, drill, game.checked_shaping(settings.shaping))
+        self.symmetries = game.symmetries() if settings.symmetries else []
+        if len(self.symmetries) == 1:
+            raise ValueError(f"{game.name} has no symmetries to learn from")
         self.steps_per_update = settings.parallel_games * settings.horizon
 
     @staticmethod
@@ -58,7 +64,9 @@ class PPO:
         self.network.eval()
         rollout = self.self_play.collect(self.network, random, settings.discount, settings.gae_lambda)
         self.network.train()
-        losses = update(self.synchronised, self.optimiser, rollout, settings, entropy_weight, random)
+        losses = update(
+            self.synchronised, self.optimiser, rollout, settings, entropy_weight, random, self.symmetries
+        )
 
         ended = rollout.games_ended
         return losses | {
@@ -98,6 +106,14 @@ class Decisions(NamedTuple):
     actions: np.ndarray
     log_probabilities: np.ndarray
     values: np.ndarray
+
+    def transformed(self, symmetry: Symmetry) -> "Decisions":
+        """Return the same decisions as they look under `symmetry`."""
+        return self._replace(
+            observations=self.observations.take(symmetry.observation, 1),
+            masks=self.masks.take(symmetry.action, 1),
+            actions=symmetry.action.argsort()[self.actions],
+        )
 
 
 class Rollout(NamedTuple):
@@ -143,8 +159,10 @@ class ClockDrill(NamedTuple):
 class SelfPlay:
     """Games in progress, in which one network plays every seat."""
 
-    def __init__(self, batch: Batch, horizon: int, drill: ClockDrill | None = None) -> None:
-        self.batch, self.horizon = batch, horizon
+    def __init__(
+        self, batch: Batch, horizon: int, drill: ClockDrill | None = None, shaping: float = 0.0
+    ) -> None:
+        self.batch, self.horizon, self.shaping = batch, horizon, shaping
         self.drill = drill if type(batch.game).run_down_clock is not Game.run_down_clock else None
         # The first rows carry each game's waiting decisions over, one row a seat.
         self.carried = batch.size * batch.game.players
@@ -197,9 +215,7 @@ class SelfPlay:
             self.lengths[done] = 0
             draws += int((~rewards[done].any(axis=1)).sum())
         advantages = np.zeros(len(successors), np.float32)
-        estimate_advantages(
-            self.decisions.values, successors, final_rewards, discount, gae_lambda, advantages
-        )
+        estimate_advantages(self._values(), successors, final_rewards, discount, gae_lambda, advantages)
         return Rollout(
             self.decisions,
             np.flatnonzero(successors != NONE_YET),
@@ -208,6 +224,11 @@ class SelfPlay:
             their_actions,
             draws,
         )
+
+    def _values(self) -> np.ndarray:
+        """A potential added to each value gives the same advantages as its changes added to rewards."""
+        values, observations = self.decisions.values, self.decisions.observations
+        return values + self.shaping * self.batch.game.potential(observations) if self.shaping else values
 
     def evaluate(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:
         """Return the network's log-policy and value in each game."""
@@ -255,6 +276,7 @@ def update(
     settings: PPOSettings,
     entropy_weight: float,
     random: np.random.Generator,
+    symmetries: Sequence[Symmetry] = (),
 ) -> dict[str, float]:
     """Descend PPO's clipped loss on one rollout, and return each metric's mean over the minibatches."""
     decisions, ready = rollout.decisions, rollout.ready
@@ -264,12 +286,13 @@ def update(
     measured = []
     for _ in range(settings.epochs):
         for rows in np.array_split(random.permutation(ready), settings.minibatches):
-            log_policy, values = policy_and_value(
-                network, decisions.observations[rows], decisions.masks[rows]
-            )
+            chosen = Decisions(*(column[rows] for column in decisions))
+            if symmetries:
+                chosen = chosen.transformed(symmetries[random.integers(len(symmetries))])
+            log_policy, values = policy_and_value(network, chosen.observations, chosen.masks)
             actions, old_log_probabilities, advantage, target = (
-                torch.from_numpy(column[rows]).to(values.device)
-                for column in (decisions.actions, decisions.log_probabilities, advantages, returns)
+                torch.from_numpy(column).to(values.device)
+                for column in (chosen.actions, chosen.log_probabilities, advantages[rows], returns[rows])
             )
             log_ratio = log_policy.gather(1, actions[:, None])[:, 0] - old_log_probabilities
             ratio = log_ratio.exp()

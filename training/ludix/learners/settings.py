@@ -93,6 +93,10 @@ class PPOSettings(RunSettings):
     stalling_reward: float = option(
         -0.5, "What a drilled decision gets for letting the clock run out.", within=(-1, 1)
     )
+    shaping: float = option(
+        0.0, "The weight of a potential-based reward for progress toward a win.", within=(0, 100)
+    )
+    symmetries: bool = option(False, "Show each minibatch under a random one of the game's symmetries.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -3,6 +3,8 @@
 from typing import Any
 
 from ludix.networks.base import WIDEST, BuiltInNetwork, NetworkSettings, policy_and_value
+from ludix.networks.choosing import make_network
+from ludix.networks.cnn import ConvolutionalNetwork
 from ludix.networks.flat import FlatNetwork
 from ludix.networks.hexrot import HexRotNetwork
 from ludix.networks.registry import network_of_kind, register_network
@@ -16,6 +18,7 @@ __all__ = [
     "DEFAULT_VALUE_KINDS",
     "WIDEST",
     "BuiltInNetwork",
+    "ConvolutionalNetwork",
     "FlatNetwork",
     "FlatValueNetwork",
     "HexRotNetwork",
@@ -24,6 +27,7 @@ __all__ = [
     "SymbolixNetwork",
     "ValueNetwork",
     "build_network",
+    "make_network",
     "policy_and_value",
     "register_network",
 ]

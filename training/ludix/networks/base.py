@@ -37,11 +37,13 @@ class BuiltInNetwork(nn.Module):
         kind: The name under which checkpoints store it. A kind never changes its meaning.
         game_name: The one game that it can play, or None if it can play any.
         settings_type: The `NetworkSettings` class that declares and checks its settings.
+        is_plain_torch: Whether `forward` uses nothing but torch, which exporting it needs.
     """
 
     kind: str
     game_name: ClassVar[str | None] = None
     settings_type: ClassVar[type[NetworkSettings]] = NetworkSettings
+    is_plain_torch: ClassVar[bool] = True
 
     def __init__(self, width: int) -> None:
         super().__init__()

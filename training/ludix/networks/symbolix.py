@@ -17,6 +17,7 @@ class SymbolixNetwork(BuiltInNetwork):
     """One perceptron gives each action a logit and a value; the position's value is their weighted mean."""
 
     kind, game_name = "symbolix_lines", "symbolix"
+    is_plain_torch = False
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)

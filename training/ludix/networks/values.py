@@ -33,6 +33,7 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
     """
 
     compiled_form: ActionValuer
+    is_plain_torch = False
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)

@@ -4,6 +4,7 @@ import os
 import sys
 from typing import Any
 
+from ludix.agents.loading import load_agent, share_network
 from ludix.games import make_game
 from ludix.playing.advice import Advisor
 from ludix.playing.session import Session
@@ -24,6 +25,7 @@ def play(
     temperature: float = 0.0,
     position: Any = None,
     record: PathLike | None = None,
+    network: Any = None,
     **options: Any,
 ) -> Any:
     """Play against an agent: on a board to click in a notebook, and elsewhere by typing moves.
@@ -37,13 +39,18 @@ def play(
         temperature: Above 0, an opponent that is a network samples its actions.
         position: A position to start from, or its JSON file.
         record: The file to save the game in. In a terminal, the last game is saved on leaving.
+        network: For an opponent or an advisor that is a run or a checkpoint of a network of your own: its
+            class, an instance or "module:Class".
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
 
     Returns:
         The widget, or in a terminal the `Record` of the last game.
     """
     game = make_game(game, **options)
-    advice = Advisor(game, advisor)
+    for_opponent, for_advisor = share_network(network, [opponent, advisor], game)
+    if for_opponent is not None:
+        opponent = load_agent(opponent, game, temperature=temperature, network=for_opponent)
+    advice = Advisor(game, advisor if for_advisor is None else load_agent(advisor, game, network=for_advisor))
     inputs: list[PathLike] = [*advice.files()]
     if isinstance(position, str | os.PathLike):
         inputs.append(position)

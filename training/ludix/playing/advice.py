@@ -1,14 +1,13 @@
 """What an agent or the solver makes of a position, from what the seat to act knows."""
 
 import functools
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import Agent, load_agent
+from ludix.agents.loading import is_built_in
 from ludix.agents.perfect import PerfectAgent, solver_of
 from ludix_core import Game, GameEnv
-from ludix_core.files import user_path
 
 
 class Advice(NamedTuple):
@@ -41,9 +40,7 @@ class Advisor:
 
     def files(self) -> tuple[Path, ...]:
         """Return the user's files that the agent comes from. A built-in agent is not loaded for this."""
-        name = self._named
-        is_built_in = isinstance(name, str) and ":" not in name and not os.path.exists(user_path(name))  # noqa: PTH110
-        return () if is_built_in else self.agent.files
+        return () if is_built_in(self._named, self.game) else self.agent.files
 
     @functools.cached_property
     def has_solver(self) -> bool:

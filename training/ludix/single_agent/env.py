@@ -5,9 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ludix.single_agent.seat_batch import SeatBatch, info_of
+from ludix.single_agent.seat_batch import SeatBatch
 from ludix_core import GameEnv
-from ludix_core.aec import RENDER_MODES, warn_of_no_render_mode
+from ludix_core.aec import RENDER_MODES, USUAL_ACTION_TYPES, warn_of_no_render_mode
 from ludix_core.checks import known_name, whole_number
 from ludix_core.resetting import reset_options
 
@@ -22,11 +22,14 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     Args:
         game: The game's name.
         render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
-        **options: The game's options, and six more. `opponent` is any agent or a list of them, by default
+        **options: The game's options, and ten more. `opponent` is any agent or a list of them, by default
             "random". `seat` is the learner's, by default a random one in each game. `temperature` above 0
-            makes opponents that are networks sample. `on_illegal` is "lose", the default, or "raise".
-            `final_mask` is the mask of a finished game: "zeros", the default, or "ones".
-            `max_episode_steps` truncates a game after that many of the learner's actions.
+            makes opponents that are networks sample. `observation` is "flat", the default, or "planes", and
+            `dtype` is its type: "float32", the default, or "uint8". With `copy=False`, each step may
+            overwrite the arrays of the one before. `shaping` weighs a reward for progress toward a win.
+            `on_illegal` is "lose", the default, or "raise". `final_mask` is the mask of a finished game:
+            "zeros", the default, or "ones". `max_episode_steps` truncates a game after that many of the
+            learner's actions.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -38,6 +41,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         self._games = SeatBatch(game, 1, **options)
         self.game = self._games.game
         self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
+        self._action, self._is_over = np.zeros(1, np.int64), False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -45,22 +49,31 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn."""
         position = reset_options(self.game, options).get("position")
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
-        self._games.reset(_ONLY_GAME, [seed], [position], self.np_random)
-        return self._observe()
+        if seed is None and position is None and self.np_random is self._games.random:
+            self._games.deal(None)
+        else:
+            self._games.reset(_ONLY_GAME, [seed], [position], self.np_random)
+        self._is_over = False
+        return self._observe(False)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Play `action` and the replies, and return Gymnasium's five values. The mask is in the info."""
-        if self._games.waiting[0]:
+        if self._is_over:
             raise RuntimeError("the game is over: call reset()")
-        rewards, done = self._games.step([whole_number("an action", action, -(2**62), 2**62)])
-        observation, info = self._observe()
-        return observation, float(rewards[0]), bool(done[0]), bool(self._games.truncated[0]), info
+        games, is_usual = self._games, type(action) in USUAL_ACTION_TYPES and abs(action) < 2**62
+        self._action[0] = action if is_usual else whole_number("an action", action, -(2**62), 2**62)
+        rewards, ended = games.step(self._action)
+        terminated, truncated = ended.item(), games.steps.item() >= games.most_steps
+        self._is_over = terminated or truncated
+        observation, info = self._observe(terminated and games.was_illegal.item())
+        return observation, rewards.item(), terminated, truncated, info
 
-    def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
-        observations, infos = self._games.observe()
+    def _observe(self, was_illegal: bool) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, masks = self._games.observer.observe()
         if self.render_mode == "human":
             self.render()
-        return observations[0], info_of(infos, 0)
+        info = {"action_mask": masks[0], "seat": self._games.seats.item(), "illegal_action": was_illegal}
+        return observations[0], info
 
     def action_masks(self) -> np.ndarray:
         """Return a boolean for each action, true if it is legal."""

@@ -6,7 +6,9 @@ import warnings
 from typing import Any
 
 from ludix.agents import Agent, load_agent
+from ludix.agents.scripted import Bot, RandomAgent
 from ludix_core import Game
+from ludix_core.seat_loops import NOT_COMPILED, RANDOM
 
 
 class FrozenOpponentWarning(UserWarning):
@@ -30,6 +32,13 @@ def load_opponents(opponent: Any, game: Game, temperature: float) -> list[Agent]
             stacklevel=4,
         )
     return agents
+
+
+def compiled_bots(agents: list[Agent]) -> list[int]:
+    """Return which compiled bot each of `agents` is. Unless all are, the table moves them all."""
+    if not all(type(agent) in (Bot, RandomAgent) for agent in agents):
+        return [NOT_COMPILED] * len(agents)
+    return [agent.index if isinstance(agent, Bot) else RANDOM for agent in agents]
 
 
 def _is_name(source: Any) -> bool:

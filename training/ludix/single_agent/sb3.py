@@ -16,7 +16,7 @@ with needs("sb3"):
 class SeatVecEnv(VecEnv):
     """Many games of `SeatEnv`, as a Stable-Baselines3 `VecEnv` on one compiled batch.
 
-    It hands out new arrays, since learners keep them across a step.
+    The library keeps an observation across a step, so with `copy=False` two sets of arrays take turns.
 
     Args:
         game: The game's name.
@@ -30,6 +30,7 @@ class SeatVecEnv(VecEnv):
     def __init__(self, game: str, num_envs: int, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = render_mode and known_name("render_mode", render_mode, ["rgb_array"])
         self._games = SeatBatch(game, num_envs, **options)
+        self._games.observer.last_one_step_longer()
         self.game = self._games.game
         super().__init__(num_envs, self._games.observation_space, self._games.action_space)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": 2}
@@ -55,17 +56,19 @@ class SeatVecEnv(VecEnv):
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         """Play the actions and the replies, and deal again the games that ended."""
         rewards, done = self._games.step(self._actions)
+        truncated, done = self._games.truncated & ~done, self._games.waiting
+        ended = np.flatnonzero(done)
+        last_observations, last = self._games.observe(ended)
+        self._games.deal(ended)
         observations, shared = self._games.observe()
-        shared["TimeLimit.truncated"] = self._games.truncated & ~done
-        infos, done = [info_of(shared, game) for game in range(self.num_envs)], self._games.waiting
-        if len(ended := np.flatnonzero(done)):
-            self._games.deal(ended)
-            finals, (observations, shared) = observations, self._games.observe()
-            for game in ended.tolist():
-                infos[game]["terminal_observation"], self.reset_infos[game] = (
-                    finals[game],
-                    info_of(shared, game),
-                )
+        infos = [
+            {"action_mask": mask, "seat": seat, "illegal_action": False, "TimeLimit.truncated": False}
+            for mask, seat in zip(shared["action_mask"], shared["seat"].tolist(), strict=True)
+        ]
+        for row, game in enumerate(ended.tolist()):
+            self.reset_infos[game], infos[game] = info_of(shared, game), info_of(last, row)
+            infos[game]["TimeLimit.truncated"] = bool(truncated[game])
+            infos[game]["terminal_observation"] = last_observations[row]
         return observations, rewards, done, infos
 
     def action_masks(self) -> np.ndarray:

@@ -12,16 +12,25 @@ import numpy as np
 from gymnasium import spaces
 
 from ludix.games import find_game
-from ludix.single_agent.opponents import load_opponents
-from ludix.table import OUTSIDER, Table
-from ludix_core import Batch
+from ludix.single_agent import observing
+from ludix.single_agent.opponents import compiled_bots, load_opponents
+from ludix.table import Table
 from ludix_core.aec import ON_ILLEGAL
-from ludix_core.chance import checked_seed
+from ludix_core.chance import checked_seed, checked_seeds
 from ludix_core.checks import known_name, whole_number
-from ludix_core.streams import Streams
+from ludix_core.one_seat import OneSeatBatch
+from ludix_core.seat_loops import NOT_COMPILED
 
-OPTIONS = ("opponent", "seat", "temperature", "on_illegal", "final_mask", "max_episode_steps")
-_MOST_DEALS = 2000
+OPTIONS = (
+    "opponent",
+    "seat",
+    "temperature",
+    "on_illegal",
+    "max_episode_steps",
+    "shaping",
+    *observing.OPTIONS,
+)
+_MOST_DEALS, _NO_LIMIT = 2000, 2**62
 
 
 class IllegalActionWarning(UserWarning):
@@ -40,7 +49,6 @@ class SeatBatch:
             raise _UnexpectedKeyword(f"the environment got an unexpected keyword argument {name!r}")
         self.game, own = find_game(game).with_extras(options, OPTIONS)
         self.on_illegal = known_name("on_illegal", own.get("on_illegal", "lose"), ON_ILLEGAL)
-        self.final_mask = known_name("final_mask", own.get("final_mask", "zeros"), ("zeros", "ones"))
         seat = "random" if own.get("seat") is None else own["seat"]
         if isinstance(seat, str):
             known_name("seat", seat, ["random"])
@@ -49,16 +57,20 @@ class SeatBatch:
         )
         limit = own.get("max_episode_steps")  # Gymnasium also says "no limit" with -1
         self.most_steps = (
-            np.inf if limit in (None, -1) else whole_number("max_episode_steps", limit, 1, 2**62)
+            _NO_LIMIT if limit in (None, -1) else whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
         )
         self.temperature = own.get("temperature", 0.0)
-        self.observation_space = spaces.Box(0, self.game.layout.highest)
-        self.action_space: spaces.Discrete = spaces.Discrete(self.game.action_count)
+        self.shaping = self.game.checked_shaping(own.get("shaping", 0.0))
 
-        self.batch = Batch(self.game, size, autoreset=False, on_illegal=self.on_illegal)
+        self.batch = OneSeatBatch(
+            self.game, size, self.fixed_seat, self.most_steps, self.on_illegal == "lose"
+        )
+        self.seats, self.steps = self.batch.seating.learners, self.batch.seating.steps
+        self.observer = observing.Observer(self.batch, **{n: own[n] for n in observing.OPTIONS if n in own})
+        self.observation_space = self.observer.space
+        self.action_space: spaces.Discrete = spaces.Discrete(self.game.action_count)
         self.random = np.random.default_rng()
-        self.seats, self.steps = np.zeros(size, np.int64), np.zeros(size, np.int64)
-        self.was_illegal = np.zeros(size, bool)
+        self._potentials = np.zeros(size, np.float32)
         self._has_dealt = self._has_warned = False
         self.set_opponent(own.get("opponent", "random"))
 
@@ -69,10 +81,8 @@ class SeatBatch:
 
     @random.setter
     def random(self, random: np.random.Generator) -> None:
-        self._random, self._streams = (
-            random,
-            Streams(random.integers(2**64, size=len(self.batch), dtype=np.uint64)),
-        )
+        self._random, size = random, len(self.batch)
+        self.batch.chance.seed(np.arange(size), random.integers(2**64, size=size, dtype=np.uint64))
 
     @property
     def truncated(self) -> np.ndarray:
@@ -84,19 +94,18 @@ class SeatBatch:
         """Whether each game is over or truncated, and so waits to be dealt again."""
         return self.batch.finished | self.truncated
 
+    @property
+    def was_illegal(self) -> np.ndarray:
+        """Whether the learner has lost each game by an illegal action."""
+        return self.batch.forfeited
+
     def set_opponent(self, opponent: Any) -> None:
         """Seat anything that `load_agent` takes. From a list, each other seat draws one for each game."""
         self.opponents = load_opponents(opponent, self.game, self.temperature)
-        self.table = Table(
-            self.batch, self.opponents, np.full((len(self.batch), self.game.players), OUTSIDER)
-        )
-        self._seat_opponents(np.arange(len(self.batch)))
-
-    def _seat_opponents(self, games: np.ndarray) -> None:
-        seated = self.table.seated
-        for seat in range(self.game.players):
-            seated[games, seat] = self._streams.below(len(self.opponents), games)
-        seated[games, self.seats[games]] = OUTSIDER
+        bots = compiled_bots(self.opponents)
+        self.batch.seat_opponents(bots)
+        self.table = Table(self.batch, self.opponents, self.batch.seating.seated)
+        self._needs_table = NOT_COMPILED in bots
 
     def reset(
         self, games: np.ndarray, seeds: Sequence[Any], positions: Sequence[Any], random: np.random.Generator
@@ -105,6 +114,7 @@ class SeatBatch:
 
         A game with no seed goes on with its own stream, unless no game has one and `random` is a new one.
         """
+        games = self.batch.indices(games)
         is_seeded, is_placed = (
             np.array([each is not None for each in given], bool) for given in (seeds, positions)
         )
@@ -112,20 +122,25 @@ class SeatBatch:
         self.batch.set_positions([each for each in positions if each is not None], games[is_placed])
         if random is not self._random and not is_seeded.any():
             self.random = random
-        self._random, deals = random, self._streams.draw(games)
+        self._random, deals = random, self.batch.chance.draw(games)
         deals[is_seeded] = given_seeds
-        self._streams.seed(games[is_seeded], given_seeds)
-        self.deal(games[~is_placed], deals[~is_placed])
-        self._play_on(games[is_placed], deals[is_placed])
+        self.batch.chance.seed(games[is_seeded], given_seeds)
+        self._deal(games[~is_placed], deals[~is_placed])
+        for game in self._begin(games[is_placed], deals[is_placed], deals=False):
+            raise ValueError(
+                f"from this position the game ends before seat {self.seats[game]}, the learner's, can act"
+            )
 
-    def deal(self, games: np.ndarray, seeds: np.ndarray | None = None) -> None:
+    def deal(self, games: Any, seeds: np.ndarray | None = None) -> None:
         """Deal `games` and play up to the learner's first turn; again, where a game ends before that."""
+        games = self.batch.indices(games)
+        self._deal(games, None if seeds is None else checked_seeds(seeds, len(games)))
+
+    def _deal(self, games: np.ndarray, seeds: np.ndarray | None = None) -> None:
         for _ in range(_MOST_DEALS):
             if not len(games):
                 return
-            self.batch.reset(self._streams.draw(games) if seeds is None else seeds, games)
-            self._begin(games)
-            games, seeds = games[self.batch.finished[games]], None
+            games, seeds = self._begin(games, seeds), None
         raise ValueError(
             f"{_MOST_DEALS:,} games in a row ended before the learner's first turn: check the options"
         )
@@ -134,71 +149,53 @@ class SeatBatch:
         """Start the first game from a position."""
         self.reset(np.zeros(1, np.int64), [None], [position], self.random)
 
-    def _play_on(self, games: np.ndarray, seeds: np.ndarray) -> None:
-        """Begin `games` from the positions that they are in."""
-        if not len(games):
-            return
-        self.batch.streams[games] = seeds
-        self._begin(games)
-        for game in games[self.batch.finished[games]]:
-            raise ValueError(
-                f"from this position the game ends before seat {self.seats[game]}, the learner's, can act"
-            )
-
-    def _begin(self, games: np.ndarray) -> None:
-        players, fixed = self.game.players, self.fixed_seat
-        self.seats[games] = self._streams.below(players, games) if fixed is None else fixed
-        self._seat_opponents(games)
-        self.was_illegal[games], self.steps[games], self._has_dealt = False, 0, True
-        self.table.play(self.random, games, streams=self._streams)
+    def _begin(self, games: np.ndarray, seeds: np.ndarray | None, deals: bool = True) -> np.ndarray:
+        """Play up to the learner's first turn, and return the games that end before it."""
+        self.batch.begin(games, seeds, deals)
+        self._has_dealt = True
+        if self._needs_table:
+            self.table.play(self.random, games, streams=self.batch.chance)
+        self._potentials[games] = 0  # whatever the position, so that a game's rewards sum to its result
+        return games[self.batch.finished[games]]
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return the learner's rewards and which games ended. A game that is `waiting` ignores its action."""
         self._require_deal()
-        batch, is_playing, actions = self.batch, ~self.waiting, np.asarray(actions)
-        if actions.shape != is_playing.shape:
-            raise ValueError(f"actions must have shape {is_playing.shape}, one a game, not {actions.shape}")
-        rewards, done = (
-            batch.step(actions) if is_playing.all() else batch.step(actions[is_playing], is_playing)
+        rewards, ended, forfeit = self.batch.step_learners(actions)
+        if forfeit and not self._has_warned:
+            self._warn_of_forfeit(forfeit)
+        if self._needs_table:
+            was_finished = self.batch.finished
+            replies = self.table.play(self.random, streams=self.batch.chance)
+            rewards += replies[np.arange(len(rewards)), self.seats]
+            ended |= self.batch.finished & ~was_finished
+        if self.shaping:
+            potentials = self.shaping * self.game.potential(self.batch.observe(self.seats)[0])
+            rewards += potentials - self._potentials
+            self._potentials[:] = potentials
+        return rewards, ended
+
+    def _warn_of_forfeit(self, refusal: str) -> None:
+        self._has_warned = True
+        warnings.warn(
+            f"{refusal} The game counts as lost. "
+            'The mask is action_masks() and info["action_mask"]; this is said only once.',
+            IllegalActionWarning,
+            stacklevel=4,
         )
-        self.steps += is_playing
-        if done.any():
-            self._note_illegal_actions(np.flatnonzero(done), actions)
-        rewards += self.table.play(self.random, streams=self._streams)
-        return rewards[np.arange(len(batch)), self.seats], is_playing & batch.finished
 
-    def _note_illegal_actions(self, games: np.ndarray, actions: np.ndarray) -> None:
-        states = self.batch.snapshot(games)
-        self.was_illegal[games] = offended = states["offender"] >= 0
-        if offended.any() and not self._has_warned:
-            self._has_warned, row = True, int(offended.argmax())
-            warnings.warn(
-                f"{self.game.refusal(states[row], int(actions[games[row]]))} The game counts as lost. "
-                'The mask is action_masks() and info["action_mask"]; this is said only once.',
-                IllegalActionWarning,
-                stacklevel=4,
-            )
-
-    def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Return new arrays of the learner's observations, and of what goes into `info`."""
+    def observe(self, games: np.ndarray | None = None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Return the learner's observations in `games`, by default all, and what goes into `info`."""
         self._require_deal()
-        observations, masks = self.batch.observe(self.seats)
-        infos = {
-            "action_mask": self._with_final_masks(masks),
-            "seat": self.seats.copy(),
-            "illegal_action": self.was_illegal.copy(),
-        }
-        return observations.astype(np.float32, copy=False), infos
+        chosen = slice(None) if games is None else games
+        observations, masks = self.observer.observe(games)
+        seats, forfeited = self.seats[chosen].copy(), self.batch.forfeited[chosen]
+        return observations, {"action_mask": masks, "seat": seats, "illegal_action": forfeited}
 
     def masks(self) -> np.ndarray:
         """Return a new array of the learner's action masks, as booleans."""
         self._require_deal()
-        return self._with_final_masks(self.batch.masks.astype(bool))
-
-    def _with_final_masks(self, masks: np.ndarray) -> np.ndarray:
-        if self.final_mask == "ones":
-            masks[self.batch.finished] = 1
-        return masks
+        return self.observer.masks()
 
     def picture(self, game: int, render_mode: str) -> Any:
         """Show one game as its learner's seat sees it."""

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ludix.single_agent.env import SeatEnv
-from ludix.single_agent.seat_batch import SeatBatch, for_each_game, info_of
+from ludix.single_agent.seat_batch import SeatBatch, for_each_game
 from ludix_core.aec import warn_of_no_render_mode
 from ludix_core.chance import checked_seed
 from ludix_core.checks import known_name, whole_number
@@ -100,15 +100,29 @@ class SeatVectorEnv(VectorEnv):
         truncated[waiting] = False
         finals: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and (done | truncated).any():
-            observations, infos = games.observe()
             waiting = np.flatnonzero(done | truncated)
-            for game in waiting.tolist():
-                finals = self._add_info(
-                    finals, {"final_obs": observations[game], "final_info": info_of(infos, game)}, game
-                )
+            finals = self._final_infos(waiting)
         games.deal(waiting)
         observations, infos = self._observe()
         return observations, rewards.astype(np.float64), done, truncated, infos | finals
+
+    def _final_infos(self, games: np.ndarray) -> dict[str, Any]:
+        """Describe the endings of `games` as Gymnasium does: each array has a twin that marks its rows."""
+        observations, infos = self._games.observe(games)
+        is_final = np.zeros(self.num_envs, bool)
+        is_final[games] = True
+        final_observations, final_info = np.full(self.num_envs, None, object), {}
+        for game, observation in zip(games.tolist(), observations, strict=True):
+            final_observations[game] = observation
+        for name, rows in infos.items():
+            final_info[name] = np.zeros((self.num_envs, *rows.shape[1:]), rows.dtype)
+            final_info[name][games], final_info[f"_{name}"] = rows, is_final.copy()
+        return {
+            "final_obs": final_observations,
+            "_final_obs": is_final.copy(),
+            "final_info": final_info,
+            "_final_info": is_final,
+        }
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         observations, infos = self._games.observe()

@@ -18,6 +18,7 @@ from ludix.trainer.start import Start
 from ludix_core.chance import spawn_seeds
 
 CHECKPOINTS_IN_A_RUN, MOST_SECONDS_UNSAVED = 20, 300
+MOST_TIME_IN_CHECKPOINTS = 0.1  # of a run that is bounded by minutes
 _UPDATE_SEEDS = 5  # their purpose, for `spawn_seeds`
 
 
@@ -30,6 +31,7 @@ class Trainer:
         self.learner = LEARNERS[plan.settings.algorithm](plan.game, plan.settings, self.network, ranks)
         self.steps, self.seconds, self.started_from = start.steps, start.seconds, start.started_from
         self.is_new = not start.saved
+        self._checkpoint_seconds = 0.0  # how long the last one took
         if start.saved:
             try:
                 self.learner.restore(start.saved)
@@ -54,14 +56,14 @@ class Trainer:
             while self.progress < 1 and not stopping:
                 row = self._update()
                 # Every rank must take the same decisions, so all go by the writer's clock.
-                clocks, signals = zip(
-                    *self.ranks.gather((time.monotonic() - clock_zero, told_to_stop())), strict=True
-                )
-                self.seconds, stopping = clocks[0], any(signals)
+                clock = (time.monotonic() - clock_zero, self._checkpoint_seconds)
+                clocks, signals = zip(*self.ranks.gather((clock, told_to_stop())), strict=True)
+                (self.seconds, self._checkpoint_seconds), stopping = clocks[0], any(signals)
                 row = {"steps": self.steps, "seconds": self.seconds} | row
                 is_last = stopping or self.progress >= 1
                 if is_last or self._checkpoint_is_due(*saved_at):
                     self._checkpoint(row, is_last)
+                    self._checkpoint_seconds = time.monotonic() - clock_zero - self.seconds
                     saved_at = (self.steps, self.seconds)
                 elif self.journal:
                     self.journal.metrics.add(row)
@@ -81,7 +83,11 @@ class Trainer:
             return self.steps // every > steps_saved // every
         progress_saved = self.settings.progress(steps_saved, seconds_saved)
         new_part = int(self.progress * CHECKPOINTS_IN_A_RUN) > int(progress_saved * CHECKPOINTS_IN_A_RUN)
-        return new_part or self.seconds - seconds_saved > MOST_SECONDS_UNSAVED
+        unsaved = self.seconds - seconds_saved
+        is_affordable = (
+            bool(self.settings.steps) or self._checkpoint_seconds <= MOST_TIME_IN_CHECKPOINTS * unsaved
+        )
+        return (new_part and is_affordable) or unsaved > MOST_SECONDS_UNSAVED
 
     def _checkpoint(self, row: dict[str, Any], is_last: bool) -> None:
         states = self.ranks.gather(self.learner.state())

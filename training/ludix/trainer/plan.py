@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from ludix.checkpoints import Checkpoint
 from ludix.games import find_game
+from ludix.importing import how_to_give_network
 from ludix.learners.settings import ALGORITHMS, PPOSettings, RunSettings
 from ludix_core import Game
 from ludix_core.checks import brief, known_name, unknown, whole_number
@@ -21,35 +22,45 @@ from ludix_core.files import PathLike, read_text
 FORMAT_VERSION = 2
 LARGEST_FILE = 16_384
 DEFAULT_ALGORITHM = "ppo"
-# These may differ when a run is resumed.
-_ADJUSTABLE = ("minutes", "steps", "threads", "checkpoint_every", "eval_games", "device", "init")
+# These may differ when a run is resumed. A network may go by another name, as long as the weights fit it.
+_ADJUSTABLE = ("minutes", "steps", "threads", "checkpoint_every", "eval_games", "device", "init", "network")
 
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
-    """All that defines a run: the game, the settings, the device and the first weights."""
+    """All that defines a run: the game, the settings, the device, the network and its first weights."""
 
     game: Game
     settings: RunSettings
     device: str = "cpu"
     init: str | None = None  # the checkpoint or run whose weights it starts from
+    network: str | None = None  # its kind or "module:name"; None for the default, or for that of `init`
 
     @classmethod
     def of(cls, game_type: type[Game], values: Mapping[str, Any]) -> Self:
         """Make a plan from `values`, which mix the game's options with the run's settings."""
         settings_type = _settings_type(values)
-        game, rest = game_type.with_extras(values, [*settings_type.names(), "algorithm", "device", "init"])
+        game, rest = game_type.with_extras(
+            values, [*settings_type.names(), "algorithm", "device", "init", "network"]
+        )
         rest.pop("algorithm", None)
         device, init = str(rest.pop("device", "cpu")).strip().lower(), rest.pop("init", None)
         if not re.fullmatch(r"cpu|mps|cuda(:[0-9]{1,2})?", device):
             raise unknown("device", device, ("cpu", "cuda", "mps"))
         if not isinstance(init, str | os.PathLike | None):
             raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
-        return cls(game, settings_type(**rest), device, None if init is None else os.fspath(init))
+        if not isinstance(network := rest.pop("network", None), str | None):
+            raise ValueError(f'network must be a kind or "module:Class", not {brief(network)}')
+        return cls(game, settings_type(**rest), device, None if init is None else os.fspath(init), network)
 
     def values(self) -> dict[str, Any]:
         """Return the one flat mapping that `of` would rebuild the plan from."""
-        own = {"algorithm": self.settings.algorithm, "device": self.device, "init": self.init}
+        own = {
+            "algorithm": self.settings.algorithm,
+            "network": self.network,
+            "device": self.device,
+            "init": self.init,
+        }
         return self.game.options.as_dict() | self.settings.as_dict() | own
 
     def resumed_with(self, given: Mapping[str, Any]) -> Self:
@@ -130,6 +141,12 @@ def _settings_type(values: Mapping[str, Any]) -> type[RunSettings]:
                     f"{name} is a setting of the algorithm {other.algorithm}, not of {chosen.algorithm}"
                 )
     return chosen
+
+
+def require_no_import(values: Mapping[str, Any], path: PathLike) -> None:
+    """Refuse the `values` from the settings file at `path` if their network would have to be imported."""
+    if ":" in (name := values.get("network") or ""):
+        raise ValueError(f"{path} names a user's network, {brief(name)}: {how_to_give_network(name)}")
 
 
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ludix.interrupts import noted_signals
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
 from ludix.trainer import folder as folders
-from ludix.trainer.plan import Plan, overridden, read_settings_file
+from ludix.trainer.plan import Plan, overridden, read_settings_file, require_no_import
 from ludix.trainer.ranks import Ranks
 from ludix_core import Game
 from ludix_core.files import PathLike, write_atomically
@@ -80,7 +80,8 @@ def train(
         out: The run's folder. By default it is the next free `runs/GAME-N`.
         config: A TOML file of options and settings, which `values` override.
         resume: Whether to go on from the last save in `out`, or else in the game's newest run.
-        network: A torch module of your own, or a function that builds one from the game.
+        network: The network to train, if not the default: a kind such as "cnn", "module:Class", a class or
+            a function that takes the game, or an instance. To resume one of your own, give it again.
         quiet: Whether to show no progress.
         **values: The game's options, the algorithm's settings, and three more. `algorithm` is "ppo", the
             default, which takes `PPOSettings`, or "td", which takes `TDSettings`. `device` is "cpu", "cuda",
@@ -89,9 +90,15 @@ def train(
     """
     game_type = type(game) if isinstance(game, Game) else find_game(game)
     given = game.options.as_dict() | values if isinstance(game, Game) else values
-    given = overridden(
-        {} if config is None else read_settings_file(config, game_type, given.get("algorithm")), given
-    )
+    if network is not None:
+        from ludix.networks.choosing import recorded_name
+
+        given = given | {"network": recorded_name(network)}
+    if config is not None:
+        from_file = read_settings_file(config, game_type, given.get("algorithm"))
+        if network is None:
+            require_no_import(from_file, config)
+        given = overridden(from_file, given)
     ranks = Ranks()
     with ranks.joined(), contextlib.ExitStack() as held:
         if resume:
@@ -139,9 +146,10 @@ def _reopen(
     held.enter_context(folders.claimed(folder))
     if not (folder / folders.SETTINGS).exists():
         return folder, Plan.of(game_type, given)
-    return folder, Plan.of(game_type, read_settings_file(folder / folders.SETTINGS, game_type)).resumed_with(
-        given
-    )
+    recorded = read_settings_file(folder / folders.SETTINGS, game_type)
+    if "network" not in given:
+        require_no_import(recorded, folder / folders.SETTINGS)
+    return folder, Plan.of(game_type, recorded).resumed_with(given)
 
 
 def _run(
@@ -151,14 +159,15 @@ def _run(
     import torch
 
     from ludix.trainer.loop import Trainer
-    from ludix.trainer.start import find_start, own_network
+    from ludix.trainer.start import find_start
 
     held.callback(torch.set_num_threads, torch.get_num_threads())
     held.enter_context(torch.random.fork_rng(devices=[]))
     torch.set_num_threads(plan.settings.torch_threads)
     torch.manual_seed(plan.settings.seed)
     ranks.device(plan.device)
-    start = find_start(plan, folder, own_network(network, plan), ranks)
+    # `require_no_import` has made sure that a network which only a file names is a kind.
+    start = find_start(plan, folder, plan.network if network is None else network, ranks)
     trainer = Trainer(plan, start, folder, ranks, quiet)
     if trainer.journal:
         held.callback(trainer.journal.metrics.close)

@@ -9,11 +9,12 @@ import torch
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.learners.registry import LEARNERS
+from ludix.networks import make_network
 from ludix.trainer.folder import METRICS, SAVE, SETTINGS, has_trained
 from ludix.trainer.metrics import read_metrics
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
-from ludix_core.checks import brief, real_number
+from ludix_core.checks import real_number
 
 
 @dataclasses.dataclass
@@ -27,12 +28,14 @@ class Start:
     saved: dict[str, torch.Tensor] = dataclasses.field(default_factory=dict)
 
 
-def find_start(plan: Plan, folder: Path, network: torch.nn.Module | None, ranks: Ranks) -> Start:
+def find_start(plan: Plan, folder: Path, network: Any, ranks: Ranks) -> Start:
     """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
     start = ranks.from_writer(lambda: _read(plan, folder))
     if start is None:
-        learner = LEARNERS[plan.settings.algorithm]
-        return Start(learner.new_network(plan.game, plan.settings) if network is None else network)
+        own = own_network(network, plan)
+        return Start(
+            LEARNERS[plan.settings.algorithm].new_network(plan.game, plan.settings) if own is None else own
+        )
     source, tensors = start
     network = source.build(plan.game, network, tensors)
     if source.path != folder / SAVE:
@@ -61,9 +64,5 @@ def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]
 
 
 def own_network(network: Any, plan: Plan) -> torch.nn.Module | None:
-    """Return a user's network, which may be given as it is or as a function of the game."""
-    if callable(network) and not isinstance(network, torch.nn.Module):
-        network = network(plan.game)
-    if network is not None and not (isinstance(network, torch.nn.Module) and list(network.parameters())):
-        raise ValueError(f"network must be a torch module with parameters, not {brief(network)}")
-    return network
+    """Return a user's `network` as a module, or None if there is none."""
+    return None if network is None else make_network(network, plan.game, plan.settings.width)

@@ -1,0 +1,119 @@
+"""A batch in which each game waits for one seat, the learner's, and built-in bots reply in compiled code."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ludix_core import seat_loops
+from ludix_core.batch import Batch, whole_numbers
+from ludix_core.game import Game
+from ludix_core.seat_loops import LEARNER, OPPONENT, Seating
+from ludix_core.streams import Streams
+
+_OWN_SEEDS = np.zeros(0, np.uint64)
+
+
+class OneSeatBatch(Batch):
+    """The compiled part of the Gymnasium views. Its callers give it only games that exist.
+
+    Args:
+        game: The game and its options.
+        size: The number of games.
+        seat: The learner's seat, or None for a random one in each game.
+        most_steps: After this many of the learner's actions, a game waits as a finished one does.
+        may_forfeit: Whether an illegal action loses the game, rather than being refused.
+
+    Attributes:
+        chance: Each game's stream for its seating, its opponents' choices and its later deals.
+        seating: Who plays each game.
+    """
+
+    def __init__(self, game: Game, size: int, seat: int | None, most_steps: int, may_forfeit: bool) -> None:
+        super().__init__(game, size, autoreset=False)
+        self._seat, self._may_forfeit = -1 if seat is None else seat, may_forfeit
+        self._limits = (game.action_count, most_steps, may_forfeit)
+        self.chance = Streams(np.zeros(self.size, np.uint64))
+        self.seating = Seating(
+            learners=np.zeros(self.size, np.int64),
+            steps=np.zeros(self.size, np.int64),
+            streams=self.chance.states,
+            seated=np.full((self.size, game.players), LEARNER),
+            opponents=np.zeros(0, OPPONENT),
+            imagined=game.blank_states(1),
+        )
+        self._find_loops()
+
+    def _find_loops(self) -> None:
+        game = self.game
+        self._loops = seat_loops.seat_loops(game.rules, game.observation, game.bots or seat_loops)
+        self._finished, self._offenders = self._states["over"], self._states["offender"]
+
+    # The compiled loops leave the buffers of the seats to act alone, so these are filled when asked for.
+    @property
+    def observations(self) -> np.ndarray:
+        self._refresh(self._all)
+        return self._observations
+
+    @property
+    def masks(self) -> np.ndarray:
+        self._refresh(self._all)
+        return self._masks
+
+    @property
+    def seats(self) -> np.ndarray:
+        return self._states["to_move"].astype(np.int64)
+
+    @property
+    def finished(self) -> np.ndarray:
+        return self._finished.copy()
+
+    @property
+    def forfeited(self) -> np.ndarray:
+        """Whether each game was lost by an illegal action."""
+        return self._offenders >= 0
+
+    def seat_opponents(self, bots: Sequence[int]) -> None:
+        """Draw each other seat from `bots`, which are indices into the game's, RANDOM or NOT_COMPILED."""
+        names, blind = getattr(self.game.bots, "NAMES", ()), getattr(self.game.bots, "BLIND", ())
+        opponents = np.array([(bot, bot >= 0 and names[bot] not in blind) for bot in bots], OPPONENT)
+        self.seating = self.seating._replace(opponents=opponents)
+        self._loops.seat_opponents(self.seating)
+
+    def begin(self, games: np.ndarray, seeds: np.ndarray | None = None, deals: bool = True) -> None:
+        """Seat everyone at `games`, and let the bots play. Unless it `deals`, they go on from where they are.
+
+        The games' chance comes from `seeds`, or else from their own streams.
+        """
+        seeds = _OWN_SEEDS if seeds is None else seeds
+        self._loops.begin(self._states, self.seating, games, seeds, self._seat, deals)
+
+    def step_learners(self, actions: Any) -> tuple[np.ndarray, np.ndarray, str | None]:
+        """Play the learners' `actions` and the bots' replies. A game that waits ignores its action.
+
+        Returns:
+            The learners' rewards, which games have just ended, and why the first forfeit was one, or None.
+        """
+        actions = whole_numbers("actions", actions, self.size)
+        rewards, ended = np.empty(self.size, np.float32), np.empty(self.size, bool)
+        offending = self._loops.step(self._states, self.seating, actions, *self._limits, rewards, ended)
+        if offending < 0:
+            return rewards, ended, None
+        refusal = self.game.refusal(self._states[offending], int(actions[offending]))
+        if not self._may_forfeit:
+            raise ValueError(f"game {offending}: {refusal}")
+        return rewards, ended, refusal
+
+    def observe_learners(self, games: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
+        """Fill a row of `masks` for each of `games`, and of `observations` too unless it has none."""
+        compact = np.empty(self.game.layout.size, self.game.layout.dtype)
+        self._loops.observe(self._states, self.seating.learners, games, compact, observations, masks)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_loops"}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        super().__setstate__(fields)
+        opponents, imagined = self.seating.opponents.view(OPPONENT), self.game.blank_states(1)
+        self.seating = self.seating._replace(opponents=opponents, imagined=imagined)
+        self._find_loops()

@@ -1,0 +1,10 @@
+"""The board for people who write networks. Cells are in the order of observations and actions, a1 to i5.
+
+`NEIGHBOURS[cell, direction]` is the next cell that way, or -1 off the board. `GRID[cell]` is the cell's row
+and column in a 9 × 9 array. `planes` draws observations on that array, and `PLANE_NAMES` names its channels.
+"""
+
+from symbolix_env.geometry.grid import GRID, NEIGHBOURS
+from symbolix_env.geometry.images import HIGHEST, PLANE_NAMES, planes
+
+__all__ = ["GRID", "HIGHEST", "NEIGHBOURS", "PLANE_NAMES", "planes"]

@@ -1,0 +1,43 @@
+"""Where each cell lies, and the 12 ways to turn or mirror the board onto itself."""
+
+import itertools
+
+import numpy as np
+
+from ludix_core.layout import Symmetry
+from symbolix_env.actions import ACTION_COUNT, FIRST_CELL, FIRST_PAIR
+from symbolix_env.board import CELL_AT_PLACE, CELLS, COORDINATES, NEIGHBOUR, NOWHERE, PLACE_OF_CELL
+from symbolix_env.observation import LAYOUT
+
+SIDE = 9
+GRID = np.array([(r, q) for q, r in COORDINATES.values()]) + SIDE // 2
+NEIGHBOURS = np.where(NEIGHBOUR == NOWHERE, -1, PLACE_OF_CELL[NEIGHBOUR])[CELL_AT_PLACE]
+GRID.flags.writeable = NEIGHBOURS.flags.writeable = False
+
+
+def symmetries() -> list[Symmetry]:
+    """List the six rotations, the identity first, and then their mirror images."""
+    return [_symmetry(_moved_cells(*way)) for way in itertools.product((False, True), range(6))]
+
+
+def _moved_cells(is_mirrored: bool, turns: int) -> np.ndarray:
+    places, moved = list(COORDINATES.values()), []
+    for q, r in places:
+        q, r = (r, q) if is_mirrored else (q, r)
+        for _ in range(turns):
+            q, r = -r, q + r
+        moved.append(places.index((q, r)))
+    return np.array(moved)
+
+
+def _symmetry(cells: np.ndarray) -> Symmetry:
+    """Make the symmetry under which each cell shows what its entry in `cells` held."""
+    observation, action = np.arange(LAYOUT.size), np.arange(ACTION_COUNT)
+    for part in LAYOUT.split(observation).values():
+        if part.shape[-1] == CELLS:
+            part[:] = part[..., cells]
+    around_centre = NEIGHBOURS[CELLS // 2].tolist()
+    directions = np.array([around_centre.index(cell) for cell in cells[around_centre]])
+    action[:FIRST_CELL] = (CELLS * directions[:, None] + cells).ravel()
+    action[FIRST_CELL:FIRST_PAIR] = FIRST_CELL + cells
+    return Symmetry(observation, action)

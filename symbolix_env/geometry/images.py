@@ -1,0 +1,77 @@
+"""An observation as a 9 × 9 image by role: whose tile each is, and what it would add to each hand.
+
+The image is computed from the flat observation alone, so it can show nothing that the seat does not see.
+"""
+
+import numpy as np
+
+from symbolix_env.board import CELLS
+from symbolix_env.geometry.grid import GRID, SIDE
+from symbolix_env.hands import Array, constant, library_of, read_hands
+from symbolix_env.observation import AT, LAYOUT, SEATS
+from symbolix_env.tiles import COLOURS, JOKER, SCIENTIFIX, SHAPES, TO_WIN
+
+_BY_SEAT = ("owner", "new_shape", "new_colour", "wins", "shape_count", "colour_count")
+_REST = LAYOUT.highest[AT.hands :].reshape(-1, SIDE, SIDE)  # all that is not about a cell
+
+PLANE_NAMES = (
+    *("board", "empty", "face_down"),
+    *(f"{role}_{seat}" for role in _BY_SEAT for seat in range(SEATS)),
+    *("scientifix", "joker", "change", "selected", "step_from", "step_to"),
+    *COLOURS,
+    *SHAPES,
+    *(f"rest_{index}" for index in range(len(_REST))),
+)
+
+# The greatest value of each entry. A hand can show every shape, and both jokers.
+HIGHEST = np.ones((len(PLANE_NAMES), SIDE, SIDE), np.float32)
+HIGHEST[["_count_" in name for name in PLANE_NAMES]] = len(SHAPES) + 2
+HIGHEST[-len(_REST) :] = _REST
+
+_CELLS_TO_SQUARES = np.eye(SIDE * SIDE)[GRID[:, 0] * SIDE + GRID[:, 1]]
+
+
+def planes(observations: Array) -> Array:
+    """Draw flat `observations`, in NumPy or torch, as images of shape (..., channels, 9, 9).
+
+    The result is `float32`, unless they have another floating type. Images are returned as they are, so a
+    network that starts with this takes either kind of observation.
+    """
+    library = library_of(observations)
+    if "float" not in str(observations.dtype):
+        observations = library.asarray(observations, dtype=library.float32)
+    if tuple(observations.shape[-3:]) == HIGHEST.shape:
+        return observations
+    if tuple(observations.shape[-1:]) != (LAYOUT.size,):
+        raise ValueError(f"expected observations of {LAYOUT.size} values, not {tuple(observations.shape)}")
+    flat = observations.reshape(-1, LAYOUT.size)
+    by_cell = flat[:, : AT.hands].reshape(-1, AT.hands // CELLS, CELLS) @ constant(_CELLS_TO_SQUARES, flat)
+
+    def part(name: str) -> Array:
+        return by_cell[:, LAYOUT.slices[name].start // CELLS : LAYOUT.slices[name].stop // CELLS]
+
+    colours, kinds, seen = part("tile_colours"), part("tile_kinds"), LAYOUT.split(flat)
+    shapes, jokers = kinds[:, :SCIENTIFIX], kinds[:, JOKER, None]
+    board = part("empty") + part("face_down") + kinds.sum(1)[:, None]
+    hands, seated = read_hands(seen["hands"]), seen["seats"][:, :, None]
+    shape_counts, colour_counts = hands.shape_counts[:, :, None], hands.colour_counts[:, :, None]
+    new_shape = seated * ((1 - hands.shapes) @ shapes + jokers)
+    new_colour = seated * ((1 - hands.colours) @ colours * (1 - kinds[:, SCIENTIFIX, None]) + jokers)
+    wins = library.maximum(
+        new_shape * (shape_counts >= TO_WIN - 1), new_colour * (colour_counts >= TO_WIN - 1)
+    )
+    channels = [
+        *(board, part("empty"), part("face_down")),
+        *(
+            seen["colours"] @ colours,
+            new_shape,
+            new_colour,
+            wins,
+            shape_counts * board,
+            colour_counts * board,
+        ),
+        *(kinds[:, SCIENTIFIX:], part("selected"), part("previous_step")),
+        *(colours, shapes),
+        flat[:, AT.hands :].reshape(-1, len(_REST), SIDE * SIDE),
+    ]
+    return library.concat(channels, 1).reshape(*observations.shape[:-1], *HIGHEST.shape)
