@@ -190,7 +190,7 @@ class Batch:
             return self._all
         size, games = len(self._states), np.asarray(games)
         if games.dtype == bool and games.shape == (size,):
-            return np.flatnonzero(games)
+            return games.nonzero()[0]
         games = whole_numbers("games", games, games.size)
         if len(games) and not 0 <= games.min() <= games.max() < size:
             raise ValueError(f"games run from 0 to {size - 1}, not {brief(games.tolist())}")

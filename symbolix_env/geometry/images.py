@@ -45,7 +45,8 @@ def planes(observations: Array) -> Array:
     if tuple(observations.shape[-1:]) != (LAYOUT.size,):
         raise ValueError(f"expected observations of {LAYOUT.size} values, not {tuple(observations.shape)}")
     flat = observations.reshape(-1, LAYOUT.size)
-    by_cell = flat[:, : AT.hands].reshape(-1, AT.hands // CELLS, CELLS) @ constant(_CELLS_TO_SQUARES, flat)
+    by_cell = flat[:, : AT.hands].reshape(-1, CELLS) @ constant(_CELLS_TO_SQUARES, flat)
+    by_cell = by_cell.reshape(-1, AT.hands // CELLS, SIDE * SIDE)
 
     def part(name: str) -> Array:
         return by_cell[:, LAYOUT.slices[name].start // CELLS : LAYOUT.slices[name].stop // CELLS]

@@ -165,7 +165,7 @@ def test_the_head_of_a_cell_gives_that_cells_actions():
     for action in (0, 61 * 3 + 4, 366 + 60):
         influence = torch.autograd.grad(logits[0, action], image, retain_graph=True)[0].abs().sum((0, 1))
         distances = abs(influence.nonzero().numpy() - geometry.GRID[action % 61])
-        assert distances.max() == len(network.layers)
+        assert distances.max() == 3  # each of three convolutions reaches one cell further
 
 
 def test_a_transformed_decision_takes_the_transformed_action():

@@ -8,34 +8,52 @@ from ludix.networks.registry import register_network
 from ludix_core import Game
 from symbolix_env.geometry import GRID, PLANE_NAMES, planes
 
-BY_ROLE, BY_CELL = PLANE_NAMES.index("red"), PLANE_NAMES.index("rest_0")
+OF_THE_BOARD = ("board", "empty", "face_down", "scientifix", "joker", "change", "selected")
+OF_A_SEAT = ("owner", "new_shape", "new_colour", "wins")
 ACTIONS_OF_A_CELL = 7  # its tile goes in one of six directions, or it is revealed or picked
-LAYERS = 3
+FIRST_REST = PLANE_NAMES.index("rest_0")
 
 
 @register_network
 class ConvolutionalNetwork(BuiltInNetwork):
-    """Convolutions over the planes give each cell's logits, and their mean gives the others and the value."""
+    """Convolutions over the planes by role, with a head for each cell. It is built for one number of seats.
+
+    Args:
+        game: The game that it plays.
+        width: The channels of the first layer, which finds patterns. Later layers have a quarter as many.
+    """
 
     kind, game_name = "cnn", "symbolix"
-    squares: torch.Tensor
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
-        channels, other_actions = width // 2, game.action_count - ACTIONS_OF_A_CELL * len(GRID)
-        self.embedding = nn.Conv2d(BY_ROLE, channels, 1)
-        self.layers = nn.ModuleList(nn.Conv2d(channels, channels, 3, padding=1) for _ in range(LAYERS))
-        self.cell_head = nn.Linear(channels, ACTIONS_OF_A_CELL)
-        self.table_head = perceptron([channels + 81 * (len(PLANE_NAMES) - BY_CELL), width, other_actions + 1])
-        self.register_buffer("squares", torch.tensor(GRID[:, 0] * 9 + GRID[:, 1]), persistent=False)
+        seats, narrow = range(game.players), max(width // 4, 1)
+        names = [*OF_THE_BOARD, *(f"{role}_{seat}" for role in OF_A_SEAT for seat in seats)]
+        self.channels = [PLANE_NAMES.index(name) for name in names]
+        self.counts = [
+            PLANE_NAMES.index(f"{of}_count_{seat}") for of in ("shape", "colour") for seat in seats
+        ]
+        self.squares = (GRID[:, 0] * 9 + GRID[:, 1]).tolist()
+        self.patterns = nn.Sequential(
+            nn.Conv2d(len(names), width, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(width, narrow, 1)
+        )
+        self.surroundings = nn.Conv2d(narrow, narrow, 3, padding=1)
+        self.cell_head = nn.Conv2d(narrow, ACTIONS_OF_A_CELL, 3, padding=1)
+        summary, rest = 2 * narrow + len(self.counts), 81 * (len(PLANE_NAMES) - FIRST_REST)
+        self.card_head = perceptron(
+            [summary + rest, width, game.action_count - ACTIONS_OF_A_CELL * len(GRID)]
+        )
+        self.value_head = perceptron([summary, width, 1])
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the masked logits and the values, from flat observations or from planes."""
+        """Return the masked logits and the values, for flat `observations` or planes, and their `masks`."""
         image = planes(observations.to(self.device, self.dtype))
-        hidden = self.embedding(image[:, :BY_ROLE].contiguous(memory_format=torch.channels_last))
-        for layer in self.layers:
-            hidden = hidden + layer(hidden).relu()
-        cells = hidden.flatten(2).transpose(1, 2).index_select(1, self.squares)
-        table = self.table_head(torch.cat([cells.mean(1), image[:, BY_CELL:].flatten(1)], 1)).float()
-        logits = torch.cat([self.cell_head(cells).transpose(1, 2).flatten(1), table[:, :-1]], 1)
-        return logits.masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), table[:, -1]
+        hidden = self.patterns(image[:, self.channels].contiguous(memory_format=torch.channels_last))
+        hidden = hidden + self.surroundings(hidden).relu()
+        summary = torch.cat([hidden.mean((2, 3)), hidden.amax((2, 3)), image[:, self.counts, 4, 4] / 6], 1)
+        by_cell = self.cell_head(hidden).flatten(2)[:, :, self.squares].flatten(1)
+        others = self.card_head(torch.cat([summary, image[:, FIRST_REST:].flatten(1)], 1))
+        logits = torch.cat([by_cell, others], 1).float()
+        return logits.masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), self.value_head(
+            summary
+        )[:, 0]

@@ -54,6 +54,7 @@ class SeatVectorEnv(VectorEnv):
             self._games.observation_space,
             self._games.action_space,
         )
+        self._every_game = np.ones(self.num_envs, bool)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -92,25 +93,23 @@ class SeatVectorEnv(VectorEnv):
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play `actions`, one for each game, and the replies, and return Gymnasium's five arrays."""
-        games, waiting = self._games, np.flatnonzero(self._games.waiting)
-        if self.autoreset_mode is AutoresetMode.DISABLED and len(waiting):
-            raise RuntimeError(f'game {waiting[0]} is over: call reset(options={{"reset_mask": ...}})')
+        games, waiting = self._games, self._games.waiting
+        if self.autoreset_mode is AutoresetMode.DISABLED and waiting.any():
+            raise RuntimeError(f'game {waiting.argmax()} is over: call reset(options={{"reset_mask": ...}})')
         rewards, done = games.step(actions)
-        truncated = games.truncated
-        truncated[waiting] = False
+        truncated = games.truncated & ~waiting
         finals: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and (done | truncated).any():
-            waiting = np.flatnonzero(done | truncated)
+            waiting = done | truncated
             finals = self._final_infos(waiting)
         games.deal(waiting)
         observations, infos = self._observe()
         return observations, rewards.astype(np.float64), done, truncated, infos | finals
 
-    def _final_infos(self, games: np.ndarray) -> dict[str, Any]:
-        """Describe the endings of `games` as Gymnasium does: each array has a twin that marks its rows."""
+    def _final_infos(self, is_final: np.ndarray) -> dict[str, Any]:
+        """Describe the games that ended as Gymnasium does: each array has a twin that marks their rows."""
+        games = np.flatnonzero(is_final)
         observations, infos = self._games.observe(games)
-        is_final = np.zeros(self.num_envs, bool)
-        is_final[games] = True
         final_observations, final_info = np.full(self.num_envs, None, object), {}
         for game, observation in zip(games.tolist(), observations, strict=True):
             final_observations[game] = observation
@@ -126,7 +125,7 @@ class SeatVectorEnv(VectorEnv):
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         observations, infos = self._games.observe()
-        return observations, infos | {f"_{name}": np.ones(self.num_envs, bool) for name in infos}
+        return observations, infos | {f"_{name}": self._every_game.copy() for name in infos}
 
     def action_masks(self) -> np.ndarray:
         """Return a row of booleans for each game, true for its legal actions."""
