@@ -53,17 +53,20 @@ def as_agent(model: Any) -> Any:
 
 def train(game: Game, job: Job) -> Any:
     job.prepare()
-    env = SeatVecEnv(game.name, 256, on_illegal="raise", temperature=1.0, **game.options.as_dict())
+    # The default Symbolix network has designed features. Any other needs denser rewards, and to explore more.
+    is_from_scratch = game.name == "symbolix" and job.network is not None
+    options = game.options.as_dict() | {"shaping": 0.25 if is_from_scratch else 0.0}
+    env = SeatVecEnv(game.name, 256, on_illegal="raise", temperature=1.0, **options)
     model = MaskablePPO(
         Policy,
         env,
         policy_kwargs={"game": game, "job": job},
-        n_steps=32,
-        batch_size=512,
+        n_steps=16 if is_from_scratch else 32,
+        batch_size=256 if is_from_scratch else 512,
         n_epochs=1,
         learning_rate=2e-3,
         gae_lambda=0.8,
-        ent_coef=0.02,
+        ent_coef=0.05 if is_from_scratch else 0.02,
         seed=job.seed,
         device="cpu",
     )
