@@ -78,6 +78,21 @@ def test_a_kind_is_recorded_and_needs_no_flag_afterwards(cli):
     assert 'network = "cnn"' in Path("run/settings.toml").read_text()
 
 
+def test_a_built_in_network_that_the_user_made_is_recorded_and_resumes_by_itself():
+    train(network=build_network(ludix.make_game("hexrot"), 8, "flat"), out="instance", steps=256)
+    again = ludix.train("hexrot", config="instance/settings.toml", quiet=True).network
+    assert (again.kind, again.width) == ("flat", 8)
+    train(network=lambda game: build_network(game, 8, "flat"), out="function", steps=256)
+    assert train(out="function", resume=True).network.width == 8
+
+
+def test_a_run_that_has_not_saved_yet_does_not_resume_with_the_default_network():
+    Path("run").mkdir()
+    Path("run/settings.toml").write_text('network = "small_runs:Own"')
+    with pytest.raises(ValueError, match="--network small_runs:Own"):
+        ludix.train("hexrot", out="run", resume=True)
+
+
 @pytest.mark.parametrize("form", ["class", "instance", "function", "no arguments", "name"])
 def test_any_form_gives_each_checkpoint_its_own_weights(form):
     game, runs = ludix.make_game("hexrot"), [train(network=Own, seed=seed, steps=256) for seed in (0, 1)]
@@ -213,7 +228,8 @@ def test_a_run_with_shaping_and_symmetries_resumes_exactly_and_shows_true_values
 
 
 @pytest.mark.parametrize(
-    ("name", "network"), [("symbolix", "cnn"), ("hexrot", "hexrot_places"), ("hexrot", Own)]
+    ("name", "network"),
+    [("symbolix", "cnn"), ("hexrot", "hexrot_places"), ("hexrot", "flat"), ("hexrot", Own)],
 )
 def test_onnx_gives_what_torch_gives(name, network):
     run = train(name, network=network, steps=256)

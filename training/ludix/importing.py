@@ -1,5 +1,6 @@
 """Importing `module:name`. Only what a user typed or passed comes here, and never what a file says."""
 
+import functools
 import importlib
 import re
 import sys
@@ -28,6 +29,7 @@ def import_object(what: str, name: str) -> Any:
 
 def import_name_of(thing: Any) -> str:
     """Return "module:name" for a class or a function, or else for the class of `thing`."""
+    thing = thing.func if isinstance(thing, functools.partial) else thing
     named = thing if hasattr(thing, "__qualname__") else type(thing)
     return f"{named.__module__}:{named.__qualname__}"
 

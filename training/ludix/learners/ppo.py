@@ -288,7 +288,7 @@ def update(
         for rows in np.array_split(random.permutation(ready), settings.minibatches):
             chosen = Decisions(*(column[rows] for column in decisions))
             if symmetries:
-                chosen = chosen.transformed(symmetries[random.integers(len(symmetries))])
+                chosen = chosen.transformed(symmetries[int(random.integers(len(symmetries)))])
             log_policy, values = policy_and_value(network, chosen.observations, chosen.masks)
             actions, old_log_probabilities, advantage, target = (
                 torch.from_numpy(column).to(values.device)

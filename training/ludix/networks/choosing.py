@@ -61,10 +61,10 @@ def _arguments_for(maker: Any, game: Game) -> tuple[Game, ...]:
     )
 
 
-def recorded_name(network: Any) -> str:
-    """Return what a run's settings call `network`: the kind of one of Ludix's own, and else "module:name"."""
+def recorded_settings(network: Any) -> dict[str, Any]:
+    """Return what a run's settings say of `network`: the kind of one of Ludix's own, or "module:name"."""
     found = find_network(network)
     kind = kind_of(found) or kind_of(type(found))
     if kind and (NETWORKS[kind].__module__.startswith("ludix.") or network == kind):
-        return kind
-    return network if is_import_name(network) else import_name_of(found)
+        return {"network": kind} | ({} if kind_of(found) else {"width": found.width})
+    return {"network": network if is_import_name(network) else import_name_of(found)}

@@ -49,11 +49,13 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn."""
         position = reset_options(self.game, options).get("position")
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
-        if seed is None and position is None and self.np_random is self._games.random:
-            self._games.deal(None)
-        else:
-            self._games.reset(_ONLY_GAME, [seed], [position], self.np_random)
-        self._is_over = False
+        try:
+            if seed is None and position is None and self.np_random is self._games.random:
+                self._games.deal(None)
+            else:
+                self._games.reset(_ONLY_GAME, [seed], [position], self.np_random)
+        finally:
+            self._is_over = self._games.waiting.item()
         return self._observe(False)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:

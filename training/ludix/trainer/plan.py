@@ -53,6 +53,11 @@ class Plan:
             raise ValueError(f'network must be a kind or "module:Class", not {brief(network)}')
         return cls(game, settings_type(**rest), device, None if init is None else os.fspath(init), network)
 
+    @property
+    def kind(self) -> str | None:
+        """Its network if that is a kind, and so can be built with no import."""
+        return None if self.network is None or ":" in self.network else self.network
+
     def values(self) -> dict[str, Any]:
         """Return the one flat mapping that `of` would rebuild the plan from."""
         own = {

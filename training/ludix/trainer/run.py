@@ -91,9 +91,10 @@ def train(
     game_type = type(game) if isinstance(game, Game) else find_game(game)
     given = game.options.as_dict() | values if isinstance(game, Game) else values
     if network is not None:
-        from ludix.networks.choosing import recorded_name
+        from ludix.networks.choosing import recorded_settings
 
-        given = given | {"network": recorded_name(network)}
+        recorded = recorded_settings(network)
+        given = given | ({"network": recorded["network"]} if resume else recorded)
     if config is not None:
         from_file = read_settings_file(config, game_type, given.get("algorithm"))
         if network is None:
@@ -147,7 +148,7 @@ def _reopen(
     if not (folder / folders.SETTINGS).exists():
         return folder, Plan.of(game_type, given)
     recorded = read_settings_file(folder / folders.SETTINGS, game_type)
-    if "network" not in given:
+    if "network" not in given and not (folder / folders.SAVE).exists():  # a save says what it needs
         require_no_import(recorded, folder / folders.SETTINGS)
     return folder, Plan.of(game_type, recorded).resumed_with(given)
 
@@ -166,8 +167,7 @@ def _run(
     torch.set_num_threads(plan.settings.torch_threads)
     torch.manual_seed(plan.settings.seed)
     ranks.device(plan.device)
-    # `require_no_import` has made sure that a network which only a file names is a kind.
-    start = find_start(plan, folder, plan.network if network is None else network, ranks)
+    start = find_start(plan, folder, plan.kind if network is None else network, ranks)
     trainer = Trainer(plan, start, folder, ranks, quiet)
     if trainer.journal:
         held.callback(trainer.journal.metrics.close)
