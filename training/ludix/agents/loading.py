@@ -9,21 +9,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ludix.agents.adapting import adapt
 from ludix.agents.base import Agent
 from ludix.agents.perfect import PerfectAgent
 from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretrained_checkpoint
-from ludix.agents.scripted import Bot, FunctionAgent, RandomAgent, SearchAgent, SearchingAgent, bot_names
+from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, SearchingAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES, game_of
 from ludix.importing import import_object, is_import_name
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
 from ludix_core.files import user_path
-
-_SB3_CLASSES = (
-    "stable_baselines3.common.base_class.BaseAlgorithm",
-    "stable_baselines3.common.policies.BasePolicy",
-)
 
 
 class OtherOptionsWarning(UserWarning):
@@ -122,7 +118,7 @@ def _looks_like_path(name: str) -> bool:
 
 def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
     if not isinstance(source, str | os.PathLike):
-        return _adapt(source, getattr(source, "__name__", type(source).__name__), game, temperature)
+        return adapt(source, getattr(source, "__name__", type(source).__name__), game, temperature)
     name, word = os.fspath(source), _word(source)
     if word == "random":
         return RandomAgent(word, game)
@@ -151,7 +147,7 @@ def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
         expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
         return guided_search(word, expert, master_simulations(game))
     if is_import_name(name):
-        agent = _adapt(import_object("agent", name), name, game, temperature)
+        agent = adapt(import_object("agent", name), name, game, temperature)
         if file := getattr(sys.modules[name.partition(":")[0]], "__file__", None):
             agent.files = (*agent.files, Path(file))
         return agent
@@ -174,38 +170,6 @@ def guided_search(name: str, guide: Agent, simulations: int) -> SearchingAgent:
     if not isinstance(guide, NetworkAgent):
         raise ValueError(f"search needs a network as its guide, and the agent {guide.name!r} has none")
     return GuidedSearchAgent(name, guide.game, guide, simulations)
-
-
-def _adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
-    if isinstance(source, Agent):
-        source.require_game(game)
-        return source
-    if isinstance(source, type) and issubclass(source, Agent):
-        return source(name, game)
-    if any(isinstance(source, _class_if_imported(name)) for name in _SB3_CLASSES):
-        from ludix.agents.stable_baselines import SB3Network
-
-        source = SB3Network(source, game)
-    if isinstance(source, type) and issubclass(source, _class_if_imported("torch.nn.Module")):
-        raise ValueError(
-            f"{brief(name)} is a network's class, with no weights: name a run or a checkpoint as the agent, "
-            "and give the class as its network"
-        )
-    if isinstance(source, _class_if_imported("torch.nn.Module")):
-        from ludix.agents.network import NetworkAgent
-
-        return NetworkAgent(name, game, source, temperature)
-    if not callable(source):
-        raise ValueError(
-            f"an agent is a name, a path, a function, a network or an Agent, not {brief(source)}"
-        )
-    return FunctionAgent(name, game, source)
-
-
-def _class_if_imported(name: str) -> Any:
-    """Return the class, for `isinstance`. If its library has not been imported, nothing can be one."""
-    module, _, attribute = name.rpartition(".")
-    return getattr(sys.modules.get(module), attribute, ())
 
 
 def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: float, network: Any) -> Agent:

@@ -1,0 +1,47 @@
+"""From a user's object to an agent, without importing a library that the user has not."""
+
+import sys
+from typing import Any
+
+from ludix.agents.base import Agent
+from ludix.agents.scripted import FunctionAgent
+from ludix_core import Game
+from ludix_core.checks import brief
+
+_SB3_CLASSES = (
+    "stable_baselines3.common.base_class.BaseAlgorithm",
+    "stable_baselines3.common.policies.BasePolicy",
+)
+
+
+def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
+    """Make an agent of `source`: an `Agent` or its class, a model, a torch network or a function."""
+    if isinstance(source, Agent):
+        source.require_game(game)
+        return source
+    if isinstance(source, type) and issubclass(source, Agent):
+        return source(name, game)
+    if any(isinstance(source, _class_if_imported(name)) for name in _SB3_CLASSES):
+        from ludix.agents.stable_baselines import SB3Network
+
+        source = SB3Network(source, game)
+    if isinstance(source, type) and issubclass(source, _class_if_imported("torch.nn.Module")):
+        raise ValueError(
+            f"{brief(name)} is a network's class, with no weights: name a run or a checkpoint as the agent, "
+            "and give the class as its network"
+        )
+    if isinstance(source, _class_if_imported("torch.nn.Module")):
+        from ludix.agents.network import NetworkAgent
+
+        return NetworkAgent(name, game, source, temperature)
+    if not callable(source):
+        raise ValueError(
+            f"an agent is a name, a path, a function, a network or an Agent, not {brief(source)}"
+        )
+    return FunctionAgent(name, game, source)
+
+
+def _class_if_imported(name: str) -> Any:
+    """Return the class, for `isinstance`. If its library has not been imported, nothing can be one."""
+    module, _, attribute = name.rpartition(".")
+    return getattr(sys.modules.get(module), attribute, ())
