@@ -26,6 +26,9 @@ from small_runs import Own
 class Net(Own):
     pass
 
+def make(game):
+    return Own(game, breaks_after=10**8)
+
 @register_network
 class Registered(FlatNetwork):
     kind = "registered"
@@ -45,7 +48,7 @@ def my_networks(monkeypatch):
     forget_the_module()
 
 
-@pytest.mark.parametrize("name", ["my_networks:Net", "my_networks:Registered"])
+@pytest.mark.parametrize("name", ["my_networks:Net", "my_networks:make", "my_networks:Registered"])
 def test_every_command_asks_for_the_network_and_works_with_it(cli, my_networks, name):
     assert cli("train", "hexrot", *FLAGS, "--steps", 256, "--out", "run", "--network", name)[0] == 0
     for command in (
@@ -73,7 +76,7 @@ def test_a_kind_is_recorded_and_needs_no_flag_afterwards(cli):
     assert train("symbolix", out="run", resume=True).network.kind == "cnn"
     assert cli("eval", "symbolix", "run", "random", "--games", 2, "--network", "cnn")[0] == 0
     for wrong in ({"out": "run", "resume": True}, {"init": "run"}):
-        with pytest.raises(ValueError, match="the network 'cnn', not for 'flat'"):
+        with pytest.raises(ValueError, match="the network 'cnn', not 'flat'"):
             train("symbolix", network="flat", **wrong)
     assert 'network = "cnn"' in Path("run/settings.toml").read_text()
 

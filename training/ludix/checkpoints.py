@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import safetensors
 
 from ludix.games import find_game, game_of
-from ludix.importing import how_to_give_network, import_name_of
+from ludix.importing import how_to_give_network, import_name_of, is_import_name
 from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, whole_number
@@ -114,18 +114,16 @@ class Checkpoint:
 
         settings = dict(self.network)
         kind, found = settings.pop("kind"), None if network is None else find_network(network)
-        if found is not None and not kind_of(found):
+        if found is not None and (kind == CUSTOM or not kind_of(found)):
             return make_network(found, game)
-        held = (
-            f"a user's network, {brief(settings.get('class'))}"
-            if kind == CUSTOM
-            else f"the network {brief(kind)}"
-        )
         if found is not None and kind_of(found) != kind:
-            raise ValueError(f"{self.path} holds weights for {held}, not for {kind_of(found)!r}")
+            raise ValueError(f"{self.path} holds the network {brief(kind)}, not {kind_of(found)!r}")
         if not self._is_of_known_kind() and (kind == CUSTOM or self.network_class):
+            # The name that its run was given comes first, since it may be of a function.
+            named = next(filter(is_import_name, (self.training.get("network"), self.network_class)), None)
             raise ValueError(
-                f"{self.path} holds weights for {held}: {how_to_give_network(self.network_class)}"
+                f"{self.path} holds weights for a user's network, {brief(settings.get('class', kind))}: "
+                + how_to_give_network(named)
             )
         try:
             return network_of_kind(game, kind, settings)

@@ -100,6 +100,7 @@ class Trainer:
         training = {
             "command": self.plan.as_command(),
             "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict(),
+            "network": self.plan.network,
             "seed": self.settings.seed,
             "steps": self.steps,
             "seconds": round(self.seconds, 3),
