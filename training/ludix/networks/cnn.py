@@ -30,9 +30,8 @@ class ConvolutionalNetwork(BuiltInNetwork):
         seats, narrow = range(game.players), max(width // 4, 1)
         names = [*OF_THE_BOARD, *(f"{role}_{seat}" for role in OF_A_SEAT for seat in seats)]
         self.channels = [PLANE_NAMES.index(name) for name in names]
-        self.counts = [
-            PLANE_NAMES.index(f"{of}_count_{seat}") for of in ("shape", "colour") for seat in seats
-        ]
+        counts = [f"{what}_count_{seat}" for what in ("shape", "colour") for seat in seats]
+        self.counts = [PLANE_NAMES.index(name) for name in counts]
         self.squares = (GRID[:, 0] * 9 + GRID[:, 1]).tolist()
         self.patterns = nn.Sequential(
             nn.Conv2d(len(names), width, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(width, narrow, 1)
@@ -40,9 +39,8 @@ class ConvolutionalNetwork(BuiltInNetwork):
         self.surroundings = nn.Conv2d(narrow, narrow, 3, padding=1)
         self.cell_head = nn.Conv2d(narrow, ACTIONS_OF_A_CELL, 3, padding=1)
         summary, rest = 2 * narrow + len(self.counts), 81 * (len(PLANE_NAMES) - FIRST_REST)
-        self.card_head = perceptron(
-            [summary + rest, width, game.action_count - ACTIONS_OF_A_CELL * len(GRID)]
-        )
+        other_actions = game.action_count - ACTIONS_OF_A_CELL * len(GRID)
+        self.card_head = perceptron([summary + rest, width, other_actions])
         self.value_head = perceptron([summary, width, 1])
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -50,10 +48,9 @@ class ConvolutionalNetwork(BuiltInNetwork):
         image = planes(observations.to(self.device, self.dtype))
         hidden = self.patterns(image[:, self.channels].contiguous(memory_format=torch.channels_last))
         hidden = hidden + self.surroundings(hidden).relu()
-        summary = torch.cat([hidden.mean((2, 3)), hidden.amax((2, 3)), image[:, self.counts, 4, 4] / 6], 1)
+        progress = image[:, self.counts, 4, 4] / 6  # the same on every cell, and a win at 6
+        summary = torch.cat([hidden.mean((2, 3)), hidden.amax((2, 3)), progress], 1)
         by_cell = self.cell_head(hidden).flatten(2)[:, :, self.squares].flatten(1)
         others = self.card_head(torch.cat([summary, image[:, FIRST_REST:].flatten(1)], 1))
-        logits = torch.cat([by_cell, others], 1).float()
-        return logits.masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), self.value_head(
-            summary
-        )[:, 0]
+        logits, values = torch.cat([by_cell, others], 1).float(), self.value_head(summary)[:, 0]
+        return logits.masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), values

@@ -32,10 +32,8 @@ def find_start(plan: Plan, folder: Path, network: Any, ranks: Ranks) -> Start:
     """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
     start = ranks.from_writer(lambda: _read(plan, folder))
     if start is None:
-        own = own_network(network, plan)
-        return Start(
-            LEARNERS[plan.settings.algorithm].new_network(plan.game, plan.settings) if own is None else own
-        )
+        learner, own = LEARNERS[plan.settings.algorithm], own_network(network, plan)
+        return Start(learner.new_network(plan.game, plan.settings) if own is None else own)
     source, tensors = start
     network = source.build(plan.game, network, tensors)
     if source.path != folder / SAVE:
