@@ -97,10 +97,9 @@ class Checkpoint:
 
     def suits(self, network: Any) -> bool:
         """Tell whether its weights are for `network`: it is of a user's network, or of that very kind."""
-        from ludix.networks.choosing import find_network, kind_of
+        from ludix.networks.choosing import find_network, kind_of_class_or_instance
 
-        found = find_network(network)
-        given = kind_of(found) or kind_of(type(found))
+        given = kind_of_class_or_instance(find_network(network))
         return self.network["kind"] == given or not self._is_of_known_kind()
 
     def _is_of_known_kind(self) -> bool:

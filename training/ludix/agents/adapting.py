@@ -21,16 +21,17 @@ def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
         return source
     if isinstance(source, type) and issubclass(source, Agent):
         return source(name, game)
-    if any(isinstance(source, _class_if_imported(name)) for name in _SB3_CLASSES):
+    if any(isinstance(source, _class_if_imported(each)) for each in _SB3_CLASSES):
         from ludix.agents.stable_baselines import SB3Network
 
         source = SB3Network(source, game)
-    if isinstance(source, type) and issubclass(source, _class_if_imported("torch.nn.Module")):
+    torch_module = _class_if_imported("torch.nn.Module")
+    if isinstance(source, type) and issubclass(source, torch_module):
         raise ValueError(
             f"{brief(name)} is a network's class, with no weights: name a run or a checkpoint as the agent, "
             "and give the class as its network"
         )
-    if isinstance(source, _class_if_imported("torch.nn.Module")):
+    if isinstance(source, torch_module):
         from ludix.agents.network import NetworkAgent
 
         return NetworkAgent(name, game, source, temperature)

@@ -30,6 +30,11 @@ def kind_of(network: Any) -> str | None:
     return next((kind for kind, registered in NETWORKS.items() if registered is network), None)
 
 
+def kind_of_class_or_instance(network: Any) -> str | None:
+    """Return the kind of a registered class or of an instance of one, or None for anything else."""
+    return kind_of(network) or kind_of(type(network))
+
+
 def make_network(network: Any, game: Game, width: int = 64) -> nn.Module:
     """Return the torch module that a user means, with new weights unless it is an instance already.
 
@@ -64,7 +69,7 @@ def _arguments_for(maker: Any, game: Game) -> tuple[Game, ...]:
 def recorded_settings(network: Any) -> dict[str, Any]:
     """Return what a run's settings say of `network`: the kind of one of Ludix's own, or "module:name"."""
     found = find_network(network)
-    kind = kind_of(found) or kind_of(type(found))
+    kind = kind_of_class_or_instance(found)
     if kind and (NETWORKS[kind].__module__.startswith("ludix.") or network == kind):
         return {"network": kind} | ({} if kind_of(found) else {"width": found.width})
     return {"network": network if is_import_name(network) else import_name_of(found)}

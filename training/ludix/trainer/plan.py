@@ -56,7 +56,7 @@ class Plan:
     @property
     def kind(self) -> str | None:
         """Its network if that is a kind, and so can be built with no import."""
-        return None if self.network is None or ":" in self.network else self.network
+        return None if _needs_import(self.network) else self.network
 
     def values(self) -> dict[str, Any]:
         """Return the one flat mapping that `of` would rebuild the plan from."""
@@ -148,9 +148,14 @@ def _settings_type(values: Mapping[str, Any]) -> type[RunSettings]:
     return chosen
 
 
+def _needs_import(network: str | None) -> bool:
+    """Tell a user's network from a kind. It is wider than `is_import_name`, which a lambda's name fails."""
+    return ":" in (network or "")
+
+
 def require_no_import(values: Mapping[str, Any], path: PathLike) -> None:
     """Refuse the `values` from the settings file at `path` if their network would have to be imported."""
-    if ":" in (name := values.get("network") or ""):
+    if _needs_import(name := values.get("network")):
         raise ValueError(f"{path} names a user's network, {brief(name)}: {how_to_give_network(name)}")
 
 
