@@ -34,8 +34,11 @@ def _sized(array: Any) -> str:
     return f"{array.size:,} {array.dtype}"
 
 
-def ludix_batch(name: str, game: str, size: int, threads: int = 1, **options: Any) -> Contender:
-    batch, rounds = Batch(ludix.make_game(game, **options), size, 0, threads=threads), max(1, 100_000 // size)
+def ludix_batch(
+    name: str, game: str, size: int, threads: int = 1, history: bool = False, **options: Any
+) -> Contender:
+    batch = Batch(ludix.make_game(game, **options), size, 0, threads=threads, history=history)
+    rounds = max(1, 100_000 // size)
     for _ in range(300):  # so that games are at all stages, and some end in every step
         batch.step(batch.random_actions())
 
@@ -45,6 +48,23 @@ def ludix_batch(name: str, game: str, size: int, threads: int = 1, **options: An
         return rounds * size
 
     return Contender(name, _sized(batch.observations[0]), batch.masks.shape[1], run)
+
+
+def forking(game: str, size: int, **options: Any) -> list[Contender]:
+    """`restore`, `resample` and `state`, for which a step is one game of the batch."""
+    batch = Batch(ludix.make_game(game, **options), size, 0)
+    for _ in range(300):
+        batch.step(batch.random_actions())
+    snapshot = batch.snapshot()
+
+    def contender(name: str, call: Callable[[], object]) -> Contender:
+        return Contender(name, "", 0, lambda: size * len([call() is None for _ in range(10)]))
+
+    return [
+        contender("restore", lambda: batch.restore(snapshot)),
+        contender("resample", lambda: batch.resample(batch.seats)),
+        contender("state", batch.state),
+    ]
 
 
 def only_filling(name: str, game: str, size: int, threads: int = 1) -> Contender:

@@ -1,12 +1,13 @@
-"""How often the arena's 95% intervals cover the truth, by simulation: python benchmarks/coverage.py"""
+"""How often the arena's intervals and tests are right, by simulation: python benchmarks/coverage.py"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
+import ludix
 from ludix.arena.seating import seatings
-from ludix.arena.statistics import ELO_PER_LOGIT, fit_ratings, score_interval
+from ludix.arena.statistics import ELO_PER_LOGIT, fit_ratings, mean_scores, paired_test, score_interval
 
 
 class Case(NamedTuple):
@@ -61,7 +62,29 @@ def coverage(case: Case, trials: int, seed: int = 0) -> tuple[float, float]:
     return covered[0] / trials, covered[1] / trials
 
 
+def false_alarms(case: Case, trials: int, seed: int = 0) -> float:
+    """The share of paired tests with p under 0.05, between two copies of the first agent."""
+    random, alarms = np.random.default_rng(seed), 0
+    for _ in range(trials):
+        ours, theirs = (mean_scores(*simulate(case, case.deals, random), axis=0)[:, 0] for _ in range(2))
+        is_decided = random.random(case.deals) < case.repeats  # by the deal, and so the same for both
+        alarms += paired_test(np.where(is_decided, 0, ours - theirs))[2] < 0.05
+    return alarms / trials
+
+
+def false_alarms_in_games(game: str, trials: int, games: int = 200) -> float:
+    """The same for `ludix.compare` itself, between `greedy` and `greedy`."""
+    found = (
+        ludix.compare(game, "greedy", "greedy", against="greedy", games=games, seed=seed)
+        for seed in range(trials)
+    )
+    return sum(comparison.p_value < 0.05 for comparison in found) / trials
+
+
 if __name__ == "__main__":
-    print("| case | deals | scores | ratings |\n| --- | --- | --- | --- |")
+    print("| case | deals | scores | ratings | false alarms |\n| --- | --- | --- | --- | --- |")
     for case in CASES:
-        print("| {} | {} | {:.1%} | {:.1%} |".format(case.name, case.deals, *coverage(case, 2000)))
+        shares = (*coverage(case, 2000), false_alarms(case, 2000))
+        print("| {} | {} | {:.1%} | {:.1%} | {:.1%} |".format(case.name, case.deals, *shares))
+    for game in ("hexrot", "symbolix"):
+        print(f"False alarms in games of {game}: {false_alarms_in_games(game, 2000):.1%}")

@@ -9,6 +9,7 @@ import tempfile
 import time
 import tracemalloc
 from pathlib import Path
+from typing import Any
 
 import contenders as c
 from cores import on_cores
@@ -69,6 +70,24 @@ def views() -> dict[str, float]:
     }
 
 
+def forking() -> dict[str, float]:
+    """Race what search and central critics ask of a batch, and its history, against its plain stepping."""
+    hardest: dict[str, Any] = {"level": "advanced", "players": 6, "variant": "grand_secret"}
+    ratios: dict[str, float] = {}
+    for title, game, options in (
+        (BASIC, "symbolix", {}),
+        (ADVANCED, "symbolix", hardest),
+        (HEXROT, "hexrot", {}),
+    ):
+        stepping = c.ludix_batch(title, game, 1024, **options)
+        with_history = c.ludix_batch("stepping with history", game, 1024, history=True, **options)
+        with on_cores(1):
+            rates = race([stepping, with_history, *c.forking(game, 1024, **options)])
+        plain = rates.pop(title)
+        ratios |= {f"{name} over the {title}": rate / plain for name, rate in rates.items()}
+    return ratios
+
+
 def show(ratios: dict[str, float]) -> None:
     print("\n| what | measured |\n| --- | --- |")
     print("\n".join(f"| {what} | {measured:.2f} |" for what, measured in ratios.items()))
@@ -120,16 +139,20 @@ def plot(rates: dict[str, float], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plot", type=Path, help="save a bar chart")
-    parser.add_argument("--views", action="store_true", help="time only the views that libraries use")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--plot", type=Path, help="save a bar chart")
+    choice.add_argument("--views", action="store_true", help="time only the views that libraries use")
+    choice.add_argument(
+        "--forking", action="store_true", help="time only restore, resample, state and history"
+    )
     given = parser.parse_args()
-    if given.views and given.plot:
-        parser.error("the chart does not show the views")
     print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
     print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
     print("| contender | observation | actions | steps a second |\n| --- | --- | --- | --- |")
-    ratios = {} if given.views else engines(given.plot)
-    show(ratios | views())
+    if given.views or given.forking:
+        show(views() if given.views else forking())
+    else:
+        show(engines(given.plot) | views() | forking())
 
 
 def engines(chart: Path | None) -> dict[str, float]:

@@ -55,9 +55,6 @@ class HexRot(Game):
     def conceal(self, whole: Position, seat: int | None) -> Position:
         return position.conceal(whole)
 
-    def hidden_values(self, state: State) -> np.ndarray:
-        return observation.hidden_values(state)
-
     def text(self, view: Position) -> str:
         return text.describe(view, self.options)
 

@@ -30,6 +30,11 @@ AT = LAYOUT.starts(__name__)
 Starts = type(AT)
 _SIZE = LAYOUT.size
 
+HIDDEN = Layout(
+    np.float32,
+    Part("shoe_order", (HIGHEST_CARD * MOST_COPIES,), "the shoe from the top, each card over 4, then zeros"),
+)
+
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
@@ -57,8 +62,17 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
     out[AT.options + 4] = state.shoe_passes * (1 / MOST_PASSES)
 
 
+@compiled
+def observe_hidden(state: State, out: np.ndarray) -> None:
+    """Fill `out` with what no seat sees, as `HIDDEN` arranges it."""
+    for place in range(len(out)):
+        out[place] = 0
+    for place in range(state.shoe_size):
+        out[place] = state.shoe[state.shoe_size - 1 - place] / HIGHEST_CARD
+
+
 def hidden_values(state: State) -> np.ndarray:
-    """Return the shoe from the top, each card divided by 4, then zeros."""
-    values = np.zeros(len(state["shoe"]), np.float32)
-    values[: state["shoe_size"]] = state["shoe"][: state["shoe_size"]][::-1] / HIGHEST_CARD
+    """Return what `observe_hidden` writes for `state`, in a new array."""
+    values = np.empty(HIDDEN.size, np.float32)
+    observe_hidden(state, values)
     return values

@@ -4,6 +4,7 @@ import numpy as np
 
 from hexrot_env.options import HIGHEST_CARD, LONGEST_ROW, MOST_COPIES
 from hexrot_env.piece import END, FACES, IN_SLOT, LEGAL, ORIENTATIONS, PLACE, PLACE_AFTER, SLOT_PLACE
+from hexrot_env.soundness import is_sound as is_sound
 from ludix_core.chance import draw_below, shuffle
 from ludix_core.compiling import compiled, inlined
 from ludix_core.state import NOBODY, State, begin_game, end_game, state_dtype

@@ -14,12 +14,15 @@ from pettingzoo import AECEnv
 from ludix_core.chance import checked_seed
 from ludix_core.checks import brief, known_name, unknown, whole_number
 from ludix_core.game import Game, Position, Viewer
+from ludix_core.history import History, replayed
 from ludix_core.loops import GAME_OVER, REFUSED
+from ludix_core.move_log import GameNumbers, Listener, Past, abandoned
 from ludix_core.pictures import rasterise
 from ludix_core.records import Record
 from ludix_core.resetting import reset_options
 from ludix_core.spaces import DeferredSpaces
 from ludix_core.state import State, reward
+from ludix_core.whole_states import whole_layout, whole_states
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 ON_ILLEGAL = ("raise", "lose")
@@ -94,6 +97,7 @@ class GameEnv(AECEnv):
         self._start: np.ndarray | None = None
         self._actions: list[int] = []
         self._playing = False
+        self._number: GameNumbers | None = None  # until an agent asks which game this is
         self._deferred_spaces: dict[str, DeferredSpaces] = {}
 
     @classmethod
@@ -138,13 +142,21 @@ class GameEnv(AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def start_from(self, states: np.ndarray) -> None:
-        """Start from `states`, a `snapshot` of one game, chance included. It is checked as a position is."""
+    def start_from(self, states: np.ndarray | Record) -> None:
+        """Start from `states`, chance included: a `snapshot` of one game, or the start of a `Record`.
+
+        It is checked as a position is.
+        """
+        if isinstance(states, Record):
+            if states.game != self.game:
+                raise ValueError(f"the record is of {states.game}, and the environment of {self.game}")
+            states = next(states.states())
         if getattr(states, "dtype", None) != self.game.rules.STATE or states.shape != (1,):
             raise ValueError(f"expected the snapshot of one game of {self.game.name}")
         self._begin(self.game.checked_state(states[0]))
 
     def _begin(self, states: np.ndarray) -> None:
+        self._tell_of_end(None)
         self._states, self._start, self._actions = _copy(states), _copy(states), []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[states["to_move"][0]]
@@ -177,6 +189,7 @@ class GameEnv(AECEnv):
             self.agent_selection = self.agents[seat]
             if len(self._actions) == self._most_actions:
                 self._playing, self.truncations = False, dict.fromkeys(self.agents, True)
+                self._tell_of_end(None)
         else:
             self._finish()
         if self.render_mode == "human":
@@ -193,6 +206,12 @@ class GameEnv(AECEnv):
         self.rewards = {agent: reward(self._states[0], seat) for agent, seat in self._seats.items()}
         self._cumulative_rewards = dict(self.rewards)
         self.terminations = dict.fromkeys(self.agents, True)
+        self._tell_of_end(list(self.rewards.values()))
+
+    def _tell_of_end(self, rewards: list[float] | None) -> None:
+        if number := self._number:
+            self._number = None
+            number.end(_FIRST_GAME, np.array([rewards], np.float32) if rewards else abandoned(self.game, 1))
 
     def _step_after_the_end(self, action: Any) -> None:
         self._require_reset()
@@ -210,14 +229,14 @@ class GameEnv(AECEnv):
         self._require_reset()
         return self._observe(self._seat(agent))
 
-    def _observe(self, seat: int, flat: bool = False) -> dict[str, np.ndarray]:
+    def _observe(self, seat: int) -> dict[str, np.ndarray]:
         game = self.game
         values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
         compact = np.empty(game.layout.size, game.layout.dtype)  # its own, since threads may observe at once
         game.loops.observe_one(self._states, seat, compact, values, mask)
         if not self._playing:
             mask[:] = 0
-        if self._draw_planes and not flat:
+        if self._draw_planes:
             values = self._draw_planes(values)
         return {"observation": values, "action_mask": mask}
 
@@ -255,14 +274,18 @@ class GameEnv(AECEnv):
 
     def state(self) -> np.ndarray:
         """Return the whole state for a central critic: seat 0's flat observation, then what is hidden."""
-        hidden = self.game.hidden_values(self._state)
-        return np.concatenate([self._observe(0, flat=True)["observation"], hidden], dtype=np.float32)
+        self._require_reset()
+        return whole_states(self.game, self._states, _FIRST_GAME)[0]
+
+    @property
+    def state_slices(self) -> dict[str, slice]:
+        """The slice of each part of `state`, by name."""
+        return dict(whole_layout(self.game).slices)
 
     @property
     def state_space(self) -> spaces.Box:
         """The space of the vectors that `state` returns."""
-        hidden = self.game.hidden_values(self.game.blank_states(1)[0])
-        return spaces.Box(0, np.concatenate([self.game.layout.highest, np.ones_like(hidden, np.float32)]))
+        return spaces.Box(0, whole_layout(self.game).highest)
 
     def legal_moves(self) -> dict[str, int]:
         """Map the notation of each legal move to its action, for the seat to act."""
@@ -303,6 +326,24 @@ class GameEnv(AECEnv):
             self.game, self._require_reset(), self._actions, int(self._state["offender"])
         )
 
+    def history(self, seat: int) -> History:
+        """Return the moves since the last reset, as `seat` saw them."""
+        seat, actions = whole_number("the seat", seat, 0, self.game.players - 1), np.array(self._actions)
+        return History(self.game, replayed(self.game, self._require_reset(), actions), actions, seat)
+
+    def past(self, games: None = None, listener: Listener | None = None) -> Past:
+        """Return the past of the game, as a batch does of `games`. Any `listener` will be told of its end."""
+        if games is not None:
+            raise ValueError("an environment holds one game, so games must be None")
+        start, actions, moves = self._require_reset(), self._actions, len(self._actions)
+        self._number = self._number or GameNumbers(1)
+        if listener:
+            self._number.follow(listener, _FIRST_GAME)
+        return Past(
+            self._number.numbers.copy(),
+            lambda row: (replayed(self.game, start, actions[:moves]), np.array(actions[:moves])),
+        )
+
     def svg(self, viewer: Viewer | None = None) -> str:
         """Return a picture of the game as `viewer` sees it, in SVG."""
         return self.game.svg(self.view(viewer))
@@ -328,8 +369,8 @@ class GameEnv(AECEnv):
         return None if self._start is None else self.svg()
 
     def close(self) -> None:
-        """Do nothing, since an environment holds no resources."""
-        pass
+        """Tell any agent that follows an unfinished game that it is abandoned."""
+        self._tell_of_end(None)
 
     @property
     def _state(self) -> State:
@@ -353,7 +394,7 @@ class GameEnv(AECEnv):
         fields = twin.__dict__
         fields.update(self.__dict__)
         twin._states = _copy(self._states)
-        twin._actions = self._actions.copy()
+        twin._actions, twin._number = self._actions.copy(), None
         if self._start is not None:
             for name in ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations"):
                 fields[name] = fields[name].copy()

@@ -7,9 +7,13 @@ import numpy as np
 from ludix_core.aec import ON_ILLEGAL, GameEnv
 from ludix_core.buffers import aligned_rows, staging_row
 from ludix_core.chance import checked_seed, checked_seeds, spawn_seeds
-from ludix_core.checks import brief, known_name, whole_number
+from ludix_core.checks import brief, known_name, switch, whole_number
 from ludix_core.game import Game, Position
+from ludix_core.move_log import Listener, MoveLog, Past
+from ludix_core.snapshots import checked_snapshot
+from ludix_core.streams import Streams
 from ludix_core.threads import MOST_THREADS, share_rows
+from ludix_core.whole_states import whole_layout, whole_states
 
 MOST_GAMES = 1_000_000
 # Waking a thread costs more than stepping fewer games, or than checking or picking fewer actions.
@@ -31,7 +35,11 @@ class Batch:
         autoreset: Whether a finished game is dealt again in the same step.
         on_illegal: "raise" to refuse a step that holds an illegal action, before any game moves, or "lose" to
             end that game with a loss for the seat that played it.
+        history: Whether to keep each game's moves, for agents that remember. Otherwise they are kept only
+            from when an agent first asks.
     """
+
+    move_log: MoveLog | None = None
 
     def __init__(
         self,
@@ -42,28 +50,31 @@ class Batch:
         threads: int = 1,
         autoreset: bool = True,
         on_illegal: str = "raise",
+        history: bool = False,
     ) -> None:
         self.game = game
         self.size = whole_number("the number of games", size, 1, MOST_GAMES)
         self.threads = whole_number("threads", threads, 1, MOST_THREADS)
-        if not isinstance(autoreset, bool):
-            raise ValueError(f"autoreset must be True or False, not {brief(autoreset)}")
-        self.autoreset = autoreset
+        self.autoreset = switch("autoreset", autoreset)
         self.on_illegal = known_name("on_illegal", on_illegal, ON_ILLEGAL)
         self.observation_slices = dict(game.layout.slices)
         seed = checked_seed(seed)
         self._all = np.arange(self.size)
         self._states = game.blank_states(self.size)
         self._action_streams = spawn_seeds(seed, self.size, 1)
+        self._resampling_streams = Streams(spawn_seeds(seed, self.size, 1, 1))
         self._observations = aligned_rows(self.size, game.layout.size, game.layout.dtype)
         self._masks = np.empty((self.size, game.action_count), np.int8)
         self._seats = np.empty(self.size, np.int64)
+        self._has_moved = False
         self.reset(spawn_seeds(seed, self.size, 0))
+        if switch("history", history):
+            self.keep_history()
 
     @classmethod
     def of(cls, game_type: type[Game], size: int, seed: int | None = None, **options: Any) -> Self:
         """Build `size` games of `game_type` from `seed`, with the game's and the batch's `options`."""
-        game, own = game_type.with_extras(options, ("threads", "autoreset", "on_illegal"))
+        game, own = game_type.with_extras(options, ("threads", "autoreset", "on_illegal", "history"))
         return cls(game, size, seed, **own)
 
     def __len__(self) -> int:
@@ -102,7 +113,14 @@ class Batch:
             share_rows(self._require_legal, (games, actions), self.threads, _LEAST_CHECKS_A_THREAD)
         size = len(self._states)
         rewards, done = np.zeros((size, self.game.players), np.float32), np.zeros(size, bool)
+        self._has_moved = True
+        if log := self.move_log:
+            is_playing = ~self._states["over"][games]
+            log.note_starts(self._states, games[is_playing])
+            log.note_actions(games[is_playing], actions[is_playing])
         share_rows(self._move, (games, actions), self.threads, _LEAST_STEPS_A_THREAD, rewards, done)
+        if log and len(ended := done.nonzero()[0]):
+            (log.restart if self.autoreset else log.games.end)(ended, rewards[ended])
         return rewards, done
 
     def _move(self, games: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> None:
@@ -130,20 +148,31 @@ class Batch:
         if seeds is not None:
             self._states["stream"][games] = checked_seeds(seeds, len(games))
         self.game.loops.deal(self._states, games)
-        self._refresh(games)
+        self._begin(games)
 
     def observe(self, seats: Any, games: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """Return new observations and masks for `seats`: one seat for all `games`, or one for each."""
         games = self.indices(games)
-        seats = whole_numbers(
-            "seats", np.full(len(games), seats) if np.ndim(seats) == 0 else seats, len(games)
-        )
-        if len(seats) and not 0 <= seats.min() <= seats.max() < self.game.players:
-            raise ValueError(f"seats run from 0 to {self.game.players - 1}, not {brief(seats.tolist())}")
+        seats = self._checked_seats(seats, len(games))
         observations = np.empty((len(games), self.game.layout.size), self.game.layout.dtype)
         masks = np.empty((len(games), self.game.action_count), np.int8)
         self.game.loops.observe(self._states, games, seats, observations, masks)
         return observations, masks
+
+    def _checked_seats(self, seats: Any, games: int) -> np.ndarray:
+        seats = whole_numbers("seats", np.full(games, seats) if np.ndim(seats) == 0 else seats, games)
+        if games and not 0 <= seats.min() <= seats.max() < self.game.players:
+            raise ValueError(f"seats run from 0 to {self.game.players - 1}, not {brief(seats.tolist())}")
+        return seats
+
+    def state(self, games: Any = None) -> np.ndarray:
+        """Return a new array with a row for each of `games`, which is what an environment's `state` gives."""
+        return whole_states(self.game, self._states, self.indices(games))
+
+    @property
+    def state_slices(self) -> dict[str, slice]:
+        """The slice of each part of a row of `state`, by name."""
+        return dict(whole_layout(self.game).slices)
 
     def position(self, game: int) -> Position:
         """Return the position of the game at index `game`, hidden parts too."""
@@ -157,11 +186,8 @@ class Batch:
         states = self.game.blank_states(len(games))
         for row, position in enumerate(positions):
             states[row] = self.game.restore(position)[0]
-        if self.autoreset and states["over"].any():
-            raise ValueError("a batch with autoreset cannot start from a finished game")
         states["stream"] = self.streams[games]
-        self._states[games] = states
-        self._refresh(games)
+        self._put(states, games)
 
     @property
     def streams(self) -> np.ndarray:
@@ -171,6 +197,55 @@ class Batch:
     def snapshot(self, games: Any = None) -> np.ndarray:
         """Return a copy of the engine's states of `games`."""
         return self._states.take(self.indices(games))
+
+    def restore(self, snapshot: np.ndarray, games: Any = None) -> None:
+        """Make `games` carry on from the rows of `snapshot`, chance included.
+
+        A row that is not a sound state under the batch's options is refused, before any game changes.
+        """
+        games = self.indices(games)
+        self._put(checked_snapshot(self.game, snapshot, len(games)), games)
+
+    def resample(self, seats: Any, seeds: Any = None, games: Any = None) -> None:
+        """Draw again all that `seats` cannot know in `games`, the chance still to come included.
+
+        Args:
+            seats: One seat for all the games, or one for each.
+            seeds: One for each game, which then becomes what an environment's `resample` gives. By default
+                they follow from the batch's seed, and differ even for copies of one game.
+            games: The games to change, by default all.
+        """
+        games = self.indices(games)
+        seats, states = self._checked_seats(seats, len(games)), self._states.take(games)
+        seeds = self._resampling_streams.draw(games) if seeds is None else checked_seeds(seeds, len(games))
+        self.game.loops.resample(states, seats, seeds)
+        self._put(states, games)
+
+    def _put(self, states: np.ndarray, games: np.ndarray) -> None:
+        if self.autoreset and states["over"].any():
+            raise ValueError("a batch with autoreset cannot start from a finished game")
+        as_bytes = f"V{states.itemsize}"  # or NumPy would copy field by field
+        self._states.view(as_bytes)[games] = states.view(as_bytes)
+        self._begin(games)
+
+    def _begin(self, games: np.ndarray) -> None:
+        self._has_moved &= len(games) < self.size
+        self._refresh(games)
+        if self.move_log:
+            self.move_log.restart(games)
+
+    def keep_history(self) -> MoveLog:
+        """Keep the games' moves from now on, and return their log."""
+        if self.move_log is None:
+            self.move_log = MoveLog(self.game, np.full(self.size, not self._has_moved))
+        return self.move_log
+
+    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
+        """Return the past of `games`, for an agent's turns. Any `listener` will be told when each ends."""
+        log, games = self.keep_history(), self.indices(games)
+        if listener:
+            log.games.follow(listener, games)
+        return log.past(self._states, games)
 
     def env(self, game: int, **settings: Any) -> GameEnv:
         """Return a copy of the game at index `game` as a `GameEnv`, with `settings` as its arguments."""

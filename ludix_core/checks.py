@@ -5,7 +5,7 @@ import math
 import numbers
 import operator
 import reprlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,21 @@ def real_number(what: str, value: Any, least: float, most: float) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= value <= most:  # type: ignore[operator]
         raise ValueError(f"{what} must be a number{_bounds(least, most)}, not {brief(value)}")
     return float(value)
+
+
+def switch(what: str, value: Any) -> bool:
+    """Return `value`, which must be True or False. `what` names it in the error."""
+    if not isinstance(value, bool):
+        raise ValueError(f"{what} must be True or False, not {brief(value)}")
+    return value
+
+
+def cumulative_shares(what: str, weights: Iterable[Any]) -> np.ndarray:
+    """Return the running total of the `weights` of `what`, scaled to end at 1."""
+    totals = np.cumsum([real_number(f"a weight of {what}", weight, 0, 10**12) for weight in weights])
+    if not totals.any():
+        raise ValueError(f"{what} must have at least one weight above 0")
+    return totals / totals[-1]
 
 
 def _bounds(least: float, most: float) -> str:

@@ -18,6 +18,11 @@ Policy = Callable[[np.ndarray], np.ndarray]
 class Rules(Hashable, Protocol):
     """The compiled rules of a game. All their chance comes from the state's own stream.
 
+    Every seat sees which action is played. One more name is optional. A compiled `is_sound(state, twin)`
+    tells whether a state that a user may have changed is fit to play on from, and may change `twin`, a copy
+    of it. The options and the fields that every game has are checked already. Without it, `Batch.restore`
+    checks each state as a position, which is slow.
+
     Attributes:
         STATE: The structured dtype of a state, as `ludix_core.state.state_dtype` makes it.
     """
@@ -48,6 +53,9 @@ class Rules(Hashable, Protocol):
 
 class Observation(Hashable, Protocol):
     """The compiled encoding of what a seat sees.
+
+    Two more names are optional, and go together. `HIDDEN` is the `Layout` of what seat 0's observation lacks,
+    in values from 0 to 1, and a compiled `observe_hidden(state, out)` fills all of `out` with it.
 
     Attributes:
         LAYOUT: The names, shapes and dtype of the parts of an observation.

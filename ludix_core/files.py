@@ -17,6 +17,7 @@ PathLike = str | os.PathLike[str]
 Result = TypeVar("Result")
 
 DEEPEST_NESTING = 16
+PICTURE_TYPES = (".png", ".svg", ".pdf")
 PARTIAL_SUFFIX = ".partial"
 SECONDS_FOR_READERS = 10.0  # to let go of a file that is to be replaced
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')

@@ -164,8 +164,16 @@ class Game(abc.ABC):
         return self.images
 
     def hidden_values(self, state: State) -> np.ndarray:
-        """Return what seat 0's observation lacks of `state`, as values from 0 to 1: by default, none."""
-        return np.zeros(0, np.float32)
+        """Return what seat 0's observation lacks of `state`, as values from 0 to 1.
+
+        By default they are what the observation module's `observe_hidden` writes, or none if it has none.
+        """
+        observation: Any = self.observation
+        if not hasattr(observation, "observe_hidden"):
+            return np.zeros(0, np.float32)
+        values = np.empty(observation.HIDDEN.size, np.float32)
+        observation.observe_hidden(state, values)
+        return values
 
     def why_illegal(self, state: State, action: int) -> str:
         """Say why `action` is illegal in `state`, using nothing that the seat to act cannot see."""

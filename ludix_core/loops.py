@@ -159,8 +159,18 @@ def rule_loops(rules: Rules, observation: Observation) -> SimpleNamespace:
             states[game].stream = scramble(~seeds[game])
             rules.resample(states[game], seats[game])
 
-    functions = (deal, try_action, observe_one, observe, first_illegal, step, random_actions, resample)
-    return SimpleNamespace(**{function.__name__: function for function in functions})
+    @compiled
+    def replay(states: np.ndarray, actions: np.ndarray, action_count: int) -> int:
+        """Fill each state after the first by one more action. Return the first that is refused, or -1."""
+        for move, action in enumerate(actions):
+            if states[move].over or not is_allowed(states[move], action, action_count, rules):
+                return move
+            states[move + 1] = states[move]
+            rules.play(states[move + 1], action)
+        return -1
+
+    playing = (deal, try_action, first_illegal, step, random_actions, resample, replay)
+    return SimpleNamespace(**{function.__name__: function for function in (*playing, observe_one, observe)})
 
 
 @functools.cache

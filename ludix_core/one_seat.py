@@ -8,7 +8,9 @@ import numpy as np
 from ludix_core import seat_loops
 from ludix_core.batch import Batch, whole_numbers
 from ludix_core.game import Game
-from ludix_core.seat_loops import LEARNER, OPPONENT, Seating
+from ludix_core.move_log import MoveLog
+from ludix_core.seat_loops import LEARNER, NOT_COMPILED, OPPONENT, Seating
+from ludix_core.state import reward
 from ludix_core.streams import Streams
 
 _OWN_SEEDS = np.zeros(0, np.uint64)
@@ -27,11 +29,13 @@ class OneSeatBatch(Batch):
     Attributes:
         chance: Each game's stream for its seating, its opponents' choices and its later deals.
         seating: Who plays each game.
+        needs_table: Whether the other seats wait for their agents, rather than playing in compiled code.
     """
 
     def __init__(self, game: Game, size: int, seat: int | None, most_steps: int, may_forfeit: bool) -> None:
         super().__init__(game, size, autoreset=False)
         self._seat, self._may_forfeit = -1 if seat is None else seat, may_forfeit
+        self.needs_table = False
         self._limits = (game.action_count, most_steps, may_forfeit)
         self.chance = Streams(np.zeros(self.size, np.uint64))
         self.seating = Seating(
@@ -73,11 +77,23 @@ class OneSeatBatch(Batch):
         """Whether each game was lost by an illegal action."""
         return self._offenders >= 0
 
-    def seat_opponents(self, bots: Sequence[int]) -> None:
-        """Draw each other seat from `bots`, which are indices into the game's, RANDOM or NOT_COMPILED."""
+    def keep_history(self) -> MoveLog:
+        self.seating.opponents["bot"] = NOT_COMPILED  # compiled replies would bypass the log
+        self.needs_table = True
+        return super().keep_history()
+
+    def seat_opponents(self, bots: Sequence[int], shares: np.ndarray | None = None) -> None:
+        """Draw each other seat from `bots`, which are indices into the game's, RANDOM or NOT_COMPILED.
+
+        `shares` are their cumulative chances. By default all are equally likely.
+        """
         names, blind = getattr(self.game.bots, "NAMES", ()), getattr(self.game.bots, "BLIND", ())
-        opponents = np.array([(bot, bot >= 0 and names[bot] not in blind) for bot in bots], OPPONENT)
+        opponents = np.zeros(len(bots), OPPONENT)
+        opponents["bot"] = NOT_COMPILED if self.move_log else bots
+        opponents["could_peek"] = [bot >= 0 and names[bot] not in blind for bot in bots]
+        opponents["share_so_far"] = np.nan if shares is None else shares
         self.seating = self.seating._replace(opponents=opponents)
+        self.needs_table = NOT_COMPILED in opponents["bot"]
         self._loops.seat_opponents(self.seating)
 
     def begin(self, games: np.ndarray, seeds: np.ndarray | None = None, deals: bool = True) -> None:
@@ -87,6 +103,9 @@ class OneSeatBatch(Batch):
         """
         seeds = _OWN_SEEDS if seeds is None else seeds
         self._loops.begin(self._states, self.seating, games, seeds, self._seat, deals)
+        self._has_moved = True
+        if self.move_log:
+            self.move_log.restart(games)
 
     def step_learners(self, actions: Any) -> tuple[np.ndarray, np.ndarray, str | None]:
         """Play the learners' `actions` and the bots' replies. A game that waits ignores its action.
@@ -96,13 +115,25 @@ class OneSeatBatch(Batch):
         """
         actions = whole_numbers("actions", actions, self.size)
         rewards, ended = np.empty(self.size, np.float32), np.empty(self.size, bool)
+        if log := self.move_log:
+            steps_before = self.seating.steps.copy()
+            log.note_starts(self._states, self._all)
         offending = self._loops.step(self._states, self.seating, actions, *self._limits, rewards, ended)
-        if offending < 0:
-            return rewards, ended, None
-        refusal = self.game.refusal(self._states[offending], int(actions[offending]))
-        if not self._may_forfeit:
+        refusal = (
+            None if offending < 0 else self.game.refusal(self._states[offending], int(actions[offending]))
+        )
+        if refusal and not self._may_forfeit:
             raise ValueError(f"game {offending}: {refusal}")
+        if log:
+            self._note_learners(log, np.flatnonzero(self.seating.steps > steps_before), actions, ended)
         return rewards, ended, refusal
+
+    def _note_learners(self, log: MoveLog, moved: np.ndarray, actions: np.ndarray, ended: np.ndarray) -> None:
+        log.note_actions(moved, actions[moved])
+        if len(games := np.flatnonzero(ended)):
+            seats = range(self.game.players)
+            rewards = [[reward(self._states[game], seat) for seat in seats] for game in games]
+            log.games.end(games, np.array(rewards, np.float32))
 
     def observe_learners(self, games: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
         """Fill a row of `masks` for each of `games`, and of `observations` too unless it has none."""

@@ -16,6 +16,7 @@ from ludix_core.checks import brief, for_each_seat, keyed, whole_number
 from ludix_core.files import PathLike, parse_json, read_lines, write_atomically
 from ludix_core.game import Game, Position
 from ludix_core.state import NOBODY, restore_result, result_of, reward
+from ludix_core.transitions import Played, transitions
 
 FORMAT, VERSION = "ludix-record", 1
 MOST_BYTES, LONGEST_LINE, LONGEST_NAME = 256 * 2**20, 2**16, 8192  # the first is for one game
@@ -97,6 +98,19 @@ class Record:
     def views(self, viewer: int | str = "public") -> list[Position]:
         """List every position from the start, as `viewer` sees it: a seat, "public" or "all"."""
         return [self.game.view(states[0], viewer) for states in self.states()]
+
+    def transitions(self) -> dict[str, np.ndarray]:
+        """Return the game's decisions as the arrays of `ludix.collect`. If it is unfinished, returns are 0.
+
+        In `agents`, each goes by the first seat that has its name.
+        """
+        states = list(self.states())
+        actions = [
+            self.game.parse_move(at[0], move) for at, (_, move) in zip(states, self.moves, strict=False)
+        ]
+        agents = [self.names.index(name) for name in self.names] if self.names else range(self.game.players)
+        played = Played(states[0], np.array(actions), np.array(self.rewards), np.array(agents))
+        return transitions(self.game, [played])
 
     def dumps(self) -> str:
         """Return the record as JSON Lines, or raise `ValueError` if they could not be read again."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ludix_core.chance import draw_below, scramble
-from ludix_core.compiling import compiled_for, generic
+from ludix_core.compiling import compiled_for, generic, inlined
 from ludix_core.contracts import Bots, Observation, Rules
 from ludix_core.loops import is_allowed, play_or_forfeit, write_mask_for
 from ludix_core.state import State, reward
@@ -18,7 +18,8 @@ from ludix_core.streams import draw_word
 
 LEARNER = -1  # in `Seating.seated`
 RANDOM, NOT_COMPILED = -1, -2  # in OPPONENT, beside the indices of a game's own bots
-OPPONENT = np.dtype([("bot", np.int64), ("could_peek", np.bool_)], align=True)
+# `share_so_far` is the chance of drawing this opponent or an earlier one, or NaN if all are equally likely.
+OPPONENT = np.dtype([("bot", np.int64), ("could_peek", np.bool_), ("share_so_far", np.float64)], align=True)
 
 
 class Seating(NamedTuple):
@@ -32,11 +33,21 @@ class Seating(NamedTuple):
     imagined: np.ndarray  # room for one state, which a bot is given instead of the true one
 
 
+@inlined
+def _draw_opponent(seating: Seating, game: int) -> int:
+    word, opponents = draw_word(seating.streams, game), seating.opponents
+    if np.isnan(opponents[0].share_so_far):
+        return int(np.int64(word % np.uint64(len(opponents))))
+    drawn, uniform = 0, (word >> np.uint64(11)) / 2**53
+    while opponents[drawn].share_so_far <= uniform:
+        drawn += 1
+    return drawn
+
+
 @generic
 def _seat_opponents(seating: Seating, game: int) -> None:
-    choices = np.uint64(len(seating.opponents))
     for seat in range(seating.seated.shape[1]):
-        seating.seated[game, seat] = draw_word(seating.streams, game) % choices if choices > 1 else 0
+        seating.seated[game, seat] = _draw_opponent(seating, game) if len(seating.opponents) > 1 else 0
     seating.seated[game, seating.learners[game]] = LEARNER
 
 

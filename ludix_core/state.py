@@ -44,6 +44,12 @@ def end_game(state: State, winner: int) -> None:
 
 
 @inlined
+def is_draw(state: State) -> bool:
+    """Tell whether the game is over, with no winner and no offender."""
+    return state.over and state.winner == NOBODY and state.offender == NOBODY
+
+
+@inlined
 def seat_after(state: State, seat: int, places: int) -> int:
     """Return the seat `places` further round the table, for `places` up to the number of players."""
     seat += places

@@ -84,9 +84,6 @@ class Symbolix(Game):
     def potential(self, observations: np.ndarray) -> np.ndarray:
         return hands.lead(observations)
 
-    def hidden_values(self, state: State) -> np.ndarray:
-        return observation.hidden_values(state)
-
     def text(self, view: Position) -> str:
         return text.describe(view, self.options)
 

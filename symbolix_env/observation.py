@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ludix_core.bits import count, has
+from ludix_core.bits import count, has, lowest
 from ludix_core.compiling import compiled, inlined
 from ludix_core.layout import Layout, Part
 from ludix_core.state import State, seat_after
@@ -50,6 +50,16 @@ LAYOUT = Layout(
 AT = LAYOUT.starts(__name__)
 Starts = type(AT)
 _SIZE = LAYOUT.size
+
+HIDDEN = Layout(
+    np.float32,
+    Part("face_down_colours", (NO_COLOUR, CELLS), "face-down tiles of each colour"),
+    Part("face_down_kinds", (KINDS, CELLS), "face-down tiles of each kind, in the order of `tile_kinds`"),
+    Part("secret_tiles", (SEATS, HAND_TILES), "the tiles in each hand that only its holder has seen"),
+    Part("true_colours", (SEATS, NO_COLOUR), "each seat's colour"),
+    Part("true_cards", (SEATS, s.CARD_KINDS), "the copies of each action card at each seat, over 2"),
+)
+_COLOURS_AT, _KINDS_AT, _SECRETS_AT, _SEAT_COLOURS_AT, _CARDS_AT = (at.start for at in HIDDEN.slices.values())
 
 _PLANE, _LEFT_OUT = CELL_AT_PLACE, ()  # the tiles with no colour get no plane
 _write_board = set_writer(*[_PLANE] * (3 + NO_COLOUR), _LEFT_OUT, *[_PLANE] * KINDS)
@@ -131,16 +141,30 @@ def _observe_cards(state: State, observer: int, out: np.ndarray) -> None:
         out[AT.bans + SEATS + place] = has(state.capture_bans, seat)
 
 
+@compiled
+def observe_hidden(state: State, out: np.ndarray) -> None:
+    """Fill `out` with all that any seat may not see, as `HIDDEN` arranges it."""
+    for index in range(len(out)):
+        out[index] = 0
+    cells = state.face_down
+    while cells:
+        tile, place = state.tiles[lowest(cells)], PLACE_OF_CELL[lowest(cells)]
+        out[_KINDS_AT + KIND_OF[tile] * CELLS + place] = 1
+        if COLOUR_OF[tile] != NO_COLOUR:
+            out[_COLOURS_AT + COLOUR_OF[tile] * CELLS + place] = 1
+        cells &= cells - 1
+    for seat in range(state.players):
+        secrets = state.hands[seat] & ~state.shown
+        while secrets:
+            out[_SECRETS_AT + seat * HAND_TILES + lowest(secrets)] = 1
+            secrets &= secrets - 1
+        out[_SEAT_COLOURS_AT + seat * NO_COLOUR + state.colours[seat]] = 1
+        for card in range(s.CARD_KINDS):
+            out[_CARDS_AT + seat * s.CARD_KINDS + card] = state.cards[seat, card] / s.CARD_COPIES
+
+
 def hidden_values(state: State) -> np.ndarray:
-    """Return the face-down tiles' colour and kind planes, then each seat's secret tiles, colour and cards."""
-    tiles = state["tiles"][CELL_AT_PLACE]
-    face_down = (state["face_down"] >> CELL_AT_PLACE) & 1
-    seated = np.arange(SEATS)[:, None] < state["players"]
-    parts = (
-        (COLOUR_OF[tiles] == np.arange(NO_COLOUR)[:, None]) * face_down,
-        (KIND_OF[tiles] == np.arange(KINDS)[:, None]) * face_down,
-        ((state["hands"] & ~state["shown"])[:, None] >> np.arange(HAND_TILES)) & 1,
-        (state["colours"][:, None] == np.arange(NO_COLOUR)) * seated,
-        state["cards"] / s.CARD_COPIES,
-    )
-    return np.concatenate([part.ravel() for part in parts], dtype=np.float32)
+    """Return what `observe_hidden` writes for `state`, in a new array."""
+    values = np.empty(HIDDEN.size, np.float32)
+    observe_hidden(state, values)
+    return values

@@ -8,6 +8,7 @@ from symbolix_env import state as s
 from symbolix_env.actions import count_actions, is_legal, nth_action, update_legal, write_mask
 from symbolix_env.board import NEIGHBOUR, NOWHERE
 from symbolix_env.dealing import deal, draw_member, resample
+from symbolix_env.soundness import is_sound as is_sound
 from symbolix_env.state import STATE
 from symbolix_env.tiles import CHANGE, JOKER, KIND_OF, NO_TILE, SCIENTIFIX, hand_wins
 

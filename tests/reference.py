@@ -15,7 +15,7 @@ SECTIONS = {
         symbolix_env:env symbolix_env:batch symbolix_env:raw_env hexrot_env:env hexrot_env:batch
         hexrot_env:raw_env ludix:make_env ludix:make_game
         symbolix_env.options:SymbolixOptions hexrot_env.options:HexRotOptions
-        ludix_core:GameEnv ludix_core:Batch
+        ludix_core:GameEnv ludix_core:Batch ludix_core.history:History ludix_core.history:Move
     """,
     "One seat's view": """
         ludix.single_agent:SeatEnv ludix.single_agent:SeatVectorEnv ludix.single_agent.sb3:SeatVecEnv
@@ -25,7 +25,7 @@ SECTIONS = {
     "Training": """
         ludix:train ludix.learners.settings:PPOSettings ludix.learners.settings:TDSettings
         ludix.trainer.run:Run ludix:TrainingError
-        ludix:read_metrics ludix:read_checkpoint ludix.checkpoints:Checkpoint
+        ludix:read_metrics ludix:plot_runs ludix:read_checkpoint ludix.checkpoints:Checkpoint
         ludix:save_checkpoint ludix:export_onnx
     """,
     "Networks": """
@@ -37,7 +37,7 @@ SECTIONS = {
     """,
     "Evaluation": """
         ludix:evaluate ludix:evaluate_history ludix.arena:Report ludix.arena:AgentResult ludix:exploitability
-        ludix.arena:UnsavedError
+        ludix.arena:UnsavedError ludix:compare ludix.arena:Comparison ludix:exploit ludix:collect
         hexrot_env.solver:Solver ludix:search ludix_core.search:search_with ludix_core.search:SearchResult
     """,
     "Playing and records": """
@@ -138,5 +138,6 @@ if __name__ == "__main__":
     for entry, place in TABLE_PAGES.items():
         replace_table(*place.replace("-", " ").split("#"), options_table(find(entry)))
     for game in ("symbolix", "hexrot"):
-        layout = pkgutil.resolve_name(f"{game}_env.observation:LAYOUT")
-        replace_table(f"{game}.md", "observation", observation_table(layout))
+        for heading, name in (("observation", "LAYOUT"), ("the hidden part", "HIDDEN")):
+            layout = pkgutil.resolve_name(f"{game}_env.observation:{name}")
+            replace_table(f"{game}.md", heading, observation_table(layout))

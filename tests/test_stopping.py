@@ -66,6 +66,18 @@ ludix.cli.main(["spin"])
     assert status_of(process) == 130
 
 
+def test_a_ctrl_c_that_lands_in_a_finaliser_prints_no_traceback():
+    process = launch("""
+import ludix.cli
+class Unlucky:
+    def __del__(self):
+        raise KeyboardInterrupt
+ludix.cli.COMMANDS["drop"] = lambda *_: Unlucky() and 0
+ludix.cli.main(["drop"])
+""")
+    assert "Traceback" not in process.communicate()[0] and process.returncode == 0
+
+
 @pytest.mark.parametrize("guide", [None, "expert"])
 def test_one_ctrl_c_ends_a_long_search_in_any_program(guide):
     process = launch(f"""

@@ -54,7 +54,7 @@ def as_agent(model: Any) -> Any:
 def train(game: Game, job: Job) -> Any:
     job.prepare()
     # The default Symbolix network has designed features. Any other needs denser rewards, and to explore more.
-    is_from_scratch = game.name == "symbolix" and job.network is not None
+    is_from_scratch = game.name == "symbolix" and job.network not in (None, "symbolix_lines")
     options = game.options.as_dict() | {"shaping": 0.25 if is_from_scratch else 0.0}
     env = SeatVecEnv(game.name, 256, on_illegal="raise", temperature=1.0, **options)
     model = MaskablePPO(

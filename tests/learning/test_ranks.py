@@ -37,6 +37,24 @@ def torchrun(*program):
     return done.stdout
 
 
+def test_two_ranks_in_a_league_stop_together_for_a_callback_and_resume_exactly():
+    Path("job.py").write_text(f"""
+import torch.distributed, ludix
+torch.distributed.init_process_group("gloo")
+for algorithm in ("ppo", "td"):
+    settings = dict({SMALL}, algorithm=algorithm, steps=6144, checkpoint_every=1024)
+    settings["opponents"] = ["past", "greedy"]
+    ludix.train("hexrot", out=algorithm + "-whole", **settings)
+    run = ludix.train("hexrot", out=algorithm, callback=lambda row: row["steps"] < 3500, **settings)
+    assert (run.steps, run.stopped_by) == (3584, "callback")
+    ludix.train("hexrot", out=algorithm, resume=True)
+torch.distributed.barrier()
+torch.distributed.destroy_process_group()
+""")
+    torchrun("job.py")
+    assert weights("ppo") == weights("ppo-whole") and weights("td") == weights("td-whole")
+
+
 @pytest.mark.parametrize("algorithm", ["ppo", "td"])
 def test_two_ranks_play_their_own_games_and_end_with_the_same_weights(algorithm):
     Path("job.py").write_text(f"""

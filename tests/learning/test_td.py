@@ -124,7 +124,7 @@ def test_neither_threads_nor_a_stop_nor_the_recorded_command_change_the_weights(
     assert cli(*shlex.split(ludix.read_checkpoint("one").training["command"])[1:], "--out", "again")[0] == 0
     with monkeypatch.context() as patch:
         run = Trainer.run
-        patch.setattr(Trainer, "run", lambda trainer, _: run(trainer, lambda: trainer.steps >= 384))
+        patch.setattr(Trainer, "run", lambda own, _, watcher: run(own, lambda: own.steps >= 384, watcher))
         assert cli(*words, "--out", "stopped")[0] == 143
     assert cli("train", "symbolix", "--resume", "--out", "stopped")[0] == 0
     assert weights("one") == weights("three") == weights("again") == weights("stopped")

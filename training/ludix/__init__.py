@@ -13,10 +13,13 @@ from ludix.version import __version__
 
 if TYPE_CHECKING:
     from ludix.agents import Agent, Turns, load_agent
-    from ludix.arena import evaluate, evaluate_history
+    from ludix.arena import compare, evaluate, evaluate_history
     from ludix.checkpoints import read_checkpoint, save_checkpoint
+    from ludix.collecting import collect
+    from ludix.exploiting import exploit
     from ludix.exporting import export_onnx
     from ludix.playing import play, replay
+    from ludix.plotting import plot_runs
     from ludix.replays import load_record, load_records, save_gif
     from ludix.searching import search
     from ludix.solving import exploitability
@@ -28,8 +31,11 @@ __all__ = [
     "TrainingError",
     "Turns",
     "__version__",
+    "collect",
+    "compare",
     "evaluate",
     "evaluate_history",
+    "exploit",
     "exploitability",
     "export_onnx",
     "hexrot_v0",
@@ -39,6 +45,7 @@ __all__ = [
     "make_env",
     "make_game",
     "play",
+    "plot_runs",
     "read_checkpoint",
     "read_metrics",
     "register_game",
@@ -51,10 +58,13 @@ __all__ = [
 ]
 _HOMES = {
     "agents": ("Agent", "Turns", "load_agent"),
-    "arena": ("evaluate", "evaluate_history"),
+    "arena": ("compare", "evaluate", "evaluate_history"),
     "checkpoints": ("read_checkpoint", "save_checkpoint"),
+    "collecting": ("collect",),
+    "exploiting": ("exploit",),
     "exporting": ("export_onnx",),
     "playing": ("play", "replay"),
+    "plotting": ("plot_runs",),
     "replays": ("load_record", "load_records", "save_gif"),
     "searching": ("search",),
     "solving": ("exploitability",),

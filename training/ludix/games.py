@@ -15,6 +15,8 @@ from symbolix_env import symbolix_v0 as symbolix_v0
 
 GAMES: dict[str, type[Game]] = {}
 STRONGER_WITH_TD = ("symbolix",)  # than with PPO, the default
+# How `exploit` trains a response in each game. Any other gets the defaults of `train`.
+RESPONSE_SETTINGS: dict[str, dict[str, Any]] = {"symbolix": {"algorithm": "td", "init": "expert"}}
 
 
 def register_game(game_type: type[Game]) -> None:

@@ -26,10 +26,14 @@ def acknowledged(owns_process: bool = False) -> Iterator[None]:
     writer.setblocking(False)
     usual, has_ended = signal.set_wakeup_fd(writer.fileno()), threading.Event()
     watcher = threading.Thread(target=_watch, args=(reader, has_ended, owns_process), daemon=True)
+    usual_hook = sys.unraisablehook
     try:
+        if owns_process:  # a Ctrl-C that lands in a finaliser cannot be raised, and would print a traceback
+            sys.unraisablehook = lambda lost: lost.exc_type is KeyboardInterrupt or usual_hook(lost)
         watcher.start()
         yield
     finally:
+        sys.unraisablehook = usual_hook
         signal.set_wakeup_fd(usual)
         has_ended.set()
         _watching.release()

@@ -1,7 +1,7 @@
 """Learning curves and rating histories, as picture files."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -92,8 +92,30 @@ def plot_history(report: Ratings, path: Path) -> None:
     _save(figure, path)
 
 
-def _finish(axes: Any, title: str) -> None:
-    axes.set(title=title, xlabel="training steps")
+def plot_bands(
+    curves: Mapping[str, tuple[np.ndarray, np.ndarray]], metric: str, x: str, path: Path | None
+) -> Figure:
+    """Plot the mean and the range of each group's rows of `metric` against `x`, and save it in any `path`."""
+    figure = Figure((7.5, 4.5), layout="constrained")
+    axes, lines = figure.subplots(), []
+    for places, rows in curves.values():
+        lines += axes.plot(places, rows.mean(axis=0), marker="." if len(places) <= 50 else None)
+        colour = lines[-1].get_color()
+        axes.fill_between(places, rows.min(axis=0), rows.max(axis=0), color=colour, alpha=0.2, linewidth=0)
+    labels = [f"{printable(name)} (n = {len(rows)})" for name, (_, rows) in curves.items()]
+    for label in axes.legend(lines, labels).get_texts():
+        label.set_parse_math(False)
+    axes.set_ylabel(printable(metric), parse_math=False)
+    if metric.startswith("score"):
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _finish(axes, "the mean and the range of each group's runs", x)
+    if path is not None:
+        _save(figure, path)
+    return figure
+
+
+def _finish(axes: Any, title: str, x: str = "steps") -> None:
+    axes.set(title=title, xlabel=f"training {x}")
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ludix.agents import Agent, Turns
+from ludix.agents.base import listener_of, may_remember
 from ludix_core import Batch
 from ludix_core.seat_loops import LEARNER
 from ludix_core.streams import Streams
@@ -32,6 +33,8 @@ class Table:
             raise ValueError(f"seated must have shape {shape}, and hold indices of the {len(agents)} agents")
         self.batch, self.agents, self.seated = batch, agents, seated
         self.names = [agent.name for agent in agents] if names is None else names
+        if any(map(may_remember, agents)):
+            batch.keep_history()
 
     def play(
         self,
@@ -59,6 +62,8 @@ class Table:
             for index, agent in enumerate(self.agents):
                 if len(own := games[movers == index]):
                     seeds = None if streams is None else streams.draw(own)
+                    if batch.move_log and (listener := listener_of(agent)):
+                        batch.move_log.games.follow(listener, own)
                     actions = agent.choose(Turns.of_batch(batch, own, random, seeds))
                     rewards += self._step(self.names[index], actions, own)
                     if watch:

@@ -1,5 +1,6 @@
 """The one interface of bots, search, checkpoints and users' functions."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from ludix.games import game_of
 from ludix_core import Batch, Game
 from ludix_core.chance import checked_seed
 from ludix_core.compiling import compiled
+from ludix_core.move_log import Listener
 
 __all__ = ["Agent", "Turns", "checked_probabilities", "sample"]
 
@@ -52,6 +54,14 @@ class Agent:
         """Return what to show to people for `turns`: its favour for each action, and its values or None."""
         return np.eye(self.game.action_count)[self.choose(turns)], None
 
+    def games_ended(self, games: np.ndarray, rewards: np.ndarray) -> None:
+        """Hear that some games in which it had a turn have ended. By default it does nothing.
+
+        Args:
+            games: Their numbers, as `turns.games` gave them.
+            rewards: Each seat's reward, with one row for each game. It is NaN if the game was abandoned.
+        """
+
     def is_myopic(self) -> bool:
         """Tell whether it looks only at what decides an action's immediate outcome. By default it may not.
 
@@ -67,17 +77,25 @@ class Agent:
 
     def turns_of(self, source: Any) -> Turns:
         """Return the turns of `source`: the one game of an environment, or every game of a batch."""
-        game = game_of(source)
-        self.require_game(game)
-        return Turns(game, getattr(source, "unwrapped", source).snapshot(), self._random)
+        return self._turns_of(source, finished_too=True)[0]
 
     def unfinished_turns_of(self, source: Any) -> tuple[Turns, np.ndarray]:
         """Return the turns of the games in `source` that are not finished, and which games those are."""
         if not _holds_many_games(source):
             return self.turns_of(source), np.ones(1, bool)
-        game, states = game_of(source), getattr(source, "unwrapped", source).snapshot()
+        return self._turns_of(source, finished_too=False)
+
+    def _turns_of(self, source: Any, finished_too: bool) -> tuple[Turns, np.ndarray]:
+        game, source = game_of(source), getattr(source, "unwrapped", source)
         self.require_game(game)
-        return Turns(game, states[~states["over"]], self._random), ~states["over"]
+        states, rows = source.snapshot(), None
+        is_playing = ~states["over"]
+        if not finished_too:
+            states, rows = states[is_playing], np.flatnonzero(is_playing)
+        past, listener = getattr(source, "past", None), listener_of(self)
+        if past:  # unless there is a listener to sign up, it costs nothing until it is read
+            past = past(rows, listener) if listener else functools.partial(past, rows)
+        return Turns(game, states, self._random, past=past), is_playing
 
     def act(self, env: Any) -> Any:
         """Return the action for the seat to act in `env`.
@@ -92,6 +110,17 @@ class Agent:
                 raise ValueError(f"the agent {self.name!r} must choose one whole number for each game")
             actions[is_playing] = chosen
         return actions if _holds_many_games(env) else int(actions[0])
+
+
+def may_remember(agent: Agent) -> bool:
+    """Tell whether `agent` could read its games' past. No built-in one does, so none is kept for them."""
+    return not type(agent).__module__.startswith("ludix.agents.")
+
+
+def listener_of(agent: Agent) -> Listener | None:
+    """Return what tells `agent` that games have ended, or None if it would do nothing with that."""
+    hears = getattr(agent.games_ended, "__func__", None) is not Agent.games_ended
+    return agent.games_ended if hears else None
 
 
 def _holds_many_games(source: Any) -> bool:

@@ -1,35 +1,45 @@
 """What an agent is given: some games, each as its seat to act knows it."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
 from ludix_core import Batch, Game
+from ludix_core.checks import whole_number
+from ludix_core.history import History, observe
+from ludix_core.move_log import Past
 from ludix_core.streams import Streams
 
 
 class Turns:
-    """Some games, each as its seat to act knows it. Nothing else is kept, so an agent cannot cheat.
+    """Some games, each as its seat to act knows it. Nothing that it gives depends on anything else.
 
     Args:
         game: The game and its options.
         states: Unfinished games from the engine. They are taken over, and their hidden parts drawn again.
         random: The source of that draw, and of the agent's own chance.
         seeds: A seed for each game, which that draw and `uniforms` then use instead of `random`.
+        past: The games' past, or a function that gives it. Without it there are no `games` and no `history`.
 
     Attributes:
         seats: The seat to act in each game.
     """
 
     def __init__(
-        self, game: Game, states: np.ndarray, random: np.random.Generator, seeds: np.ndarray | None = None
+        self,
+        game: Game,
+        states: np.ndarray,
+        random: np.random.Generator,
+        seeds: np.ndarray | None = None,
+        past: Past | Callable[[], Past] | None = None,
     ) -> None:
         if states.dtype != game.rules.STATE or states["over"].any():
             raise ValueError(f"an agent can act only in a game of {game.name} that is not over")
         if seeds is not None and (seeds.dtype != np.uint64 or seeds.shape != states.shape):
             raise ValueError(f"seeds must be {len(states):,} numbers of type uint64, one a game")
-        self.game, self.random, self._seeds = game, random, seeds
+        self.game, self.random, self._seeds, self._given_past = game, random, seeds, past
         self.seats = states["to_move"].astype(np.int64)
         seeds = random.integers(2**64, size=len(states), dtype=np.uint64) if seeds is None else seeds
         game.loops.resample(states, self.seats, seeds)
@@ -40,7 +50,8 @@ class Turns:
         cls, batch: Batch, games: Any, random: np.random.Generator, seeds: np.ndarray | None = None
     ) -> Self:
         """Take the turns of some `games` of `batch`, drawing chance from `random` or their own `seeds`."""
-        return cls(batch.game, batch.snapshot(games), random, seeds)
+        past = batch.past(games) if batch.move_log else functools.partial(batch.past, games)
+        return cls(batch.game, batch.snapshot(games), random, seeds, past)
 
     def __len__(self) -> int:
         return len(self._states)
@@ -66,13 +77,7 @@ class Turns:
 
     @functools.cached_property
     def _seen(self) -> tuple[np.ndarray, np.ndarray]:
-        states, game = self._states, self.game
-        observations = np.empty((len(states), game.layout.size), game.layout.dtype)
-        masks = np.empty((len(states), game.action_count), np.int8)
-        game.loops.observe(
-            states, np.arange(len(states)), states["to_move"].astype(np.int64), observations, masks
-        )
-        return observations, masks
+        return observe(self.game, self._states, self._states["to_move"].astype(np.int64))
 
     @property
     def observations(self) -> np.ndarray:
@@ -83,6 +88,31 @@ class Turns:
     def masks(self) -> np.ndarray:
         """The action masks, with one row for each game and 1 for each legal action."""
         return self._seen[1]
+
+    @functools.cached_property
+    def _past(self) -> Past:
+        if self._given_past is None:
+            raise ValueError("these turns are bare positions, which belong to no game and have no history")
+        return self._given_past() if callable(self._given_past) else self._given_past
+
+    @property
+    def games(self) -> np.ndarray:
+        """A number for each row that is its game's alone, and stays the same until that game ends."""
+        return self._past.numbers
+
+    def history(self, row: int) -> History:
+        """Return the moves so far of the game in `row`, as its seat to act saw them."""
+        row = whole_number("the row", row, 0, len(self) - 1)
+        (states, actions), seat = self._past.replay(row), int(self._states["to_move"][row])
+        ends = (states[-1:], self._states[row : row + 1])
+        replayed, present = (observe(self.game, end, np.full(1, seat))[0] for end in ends)
+        if not np.array_equal(replayed, present):
+            raise ValueError("this game's moves do not lead to this turn: it has moved on, or was changed")
+        return History(self.game, states, actions, seat)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the past behind, since it holds what is hidden."""
+        return {name: value for name, value in vars(self).items() if name != "_past"} | {"_given_past": None}
 
     @functools.cached_property
     def _streams(self) -> Streams | None:

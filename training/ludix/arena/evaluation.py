@@ -12,7 +12,7 @@ from ludix.agents.scripted import RandomAgent
 from ludix.arena.matches import play_games
 from ludix.arena.report import AgentResult, Report, keeping
 from ludix.arena.seating import games_per_deal, seatings
-from ludix.arena.statistics import fit_ratings, score_interval, shares
+from ludix.arena.statistics import fit_ratings, head_to_head, mean_scores, score_interval, shares
 from ludix.games import make_game
 from ludix.progress import progress_bar
 from ludix_core import Game, Record
@@ -53,50 +53,84 @@ def evaluate(
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
-    game = make_game(game, **options)
-    given: Any = agents[0] if len(agents) == 1 and isinstance(agents[0], list | tuple | Mapping) else agents
-    count = whole_number("the number of agents", len(given), 2, MOST_AGENTS)
-    seed = checked_seed(seed)
-    deals = math.ceil(whole_number("games", games, 1, MOST_GAMES) / games_per_deal(count, game.players))
-    total = deals * game.players * (count if count > game.players else 1)
-    if total > (most := MOST_GAMES if record is None else MOST_RECORDED_GAMES):
-        raise ValueError(
-            f"that makes {total:,} games in all, and the limit{' when recording' * bool(record)} is {most:,}"
-        )
-    loaded = load_agents(
-        list(given.values() if isinstance(given, Mapping) else given), game, temperature, network
-    )
-    names = [str(name) for name in given] if isinstance(given, Mapping) else [agent.name for agent in loaded]
+    game, entrants, seed = make_game(game, **options), entrants_of(agents), checked_seed(seed)
+    deals = deals_for(games, len(entrants), game.players, is_recorded=record is not None)
+    loaded, names = load_entrants(entrants, game, temperature, network)
     if record is not None:
         require_file_name(record, "the games", (file for agent in loaded for file in agent.files))
         require_short_names(names)
-
-    random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS))
-    seated = seatings(count, game.players, deals, random)
-    seeds = spawn_seeds(seed, deals, _DEALS).repeat(seated.shape[1])
     records: list[Record] | None = None if record is None else []
-    with progress_bar("playing", progress) as report:
-        rewards = play_games(game, loaded, names, seated.reshape(total, -1), seeds, random, records, report)
-    results = _results(loaded, names, seated, rewards.reshape(seated.shape))
-    found = Report(game.name, game.options.as_dict(), seed, deals, total, results)
+    report = play_match(game, loaded, names, deals, seed, progress, records)
     if record is not None and records:
-        with keeping(found):
+        with keeping(report):
             save_records(records, record)
-    return found
+    return report
+
+
+def entrants_of(agents: tuple[Any, ...], least: int = 2) -> Any:
+    """Return the agents that were given one by one, in a list or in a dict, after counting them."""
+    given = agents[0] if len(agents) == 1 and isinstance(agents[0], list | tuple | Mapping) else agents
+    whole_number("the number of agents", len(given), least, MOST_AGENTS)
+    return given
+
+
+def load_entrants(
+    entrants: Any, game: Game, temperature: float, network: Any
+) -> tuple[list[Agent], list[str]]:
+    """Load what `entrants_of` gave, and return the agents and their names."""
+    is_named = isinstance(entrants, Mapping)
+    loaded = load_agents(list(entrants.values() if is_named else entrants), game, temperature, network)
+    return loaded, [str(name) for name in entrants] if is_named else [agent.name for agent in loaded]
+
+
+def deals_for(games: Any, agents: int, players: int, is_recorded: bool = False) -> int:
+    """Return the deals on which each agent gets a user's number of `games`, refusing too many."""
+    deals = math.ceil(whole_number("games", games, 1, MOST_GAMES) / games_per_deal(agents, players))
+    total = deals * players * (agents if agents > players else 1)
+    if total > (most := MOST_RECORDED_GAMES if is_recorded else MOST_GAMES):
+        raise ValueError(
+            f"that makes {total:,} games in all, and the limit{' when recording' * is_recorded} is {most:,}"
+        )
+    return deals
+
+
+def play_match(
+    game: Game,
+    agents: list[Agent],
+    names: list[str],
+    deals: int,
+    seed: int,
+    progress: bool,
+    records: list[Record] | None = None,
+    rematch: int = 0,
+) -> Report:
+    """Play and report. Each `rematch` has the same deals and seats, and other chance for the agents."""
+    random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS))
+    seated = seatings(len(agents), game.players, deals, random)
+    if rematch:
+        random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS, rematch))
+    seeds = spawn_seeds(seed, deals, _DEALS).repeat(seated.shape[1])
+    with progress_bar("playing", progress) as report:
+        rewards = play_games(
+            game, agents, names, seated.reshape(len(seeds), -1), seeds, random, records, report
+        )
+    rewards = rewards.reshape(seated.shape)
+    won = shares(rewards)
+    by_deal, by_seat = (mean_scores(seated, won, axis) for axis in (0, 2))
+    results = _results(agents, names, seated, rewards, by_deal)
+    options, matrix = game.options.as_dict(), head_to_head(seated, won)
+    return Report(game.name, options, seed, deals, len(seeds), results, by_deal, matrix, by_seat.T)
 
 
 def _results(
-    agents: list[Agent], names: list[str], seated: np.ndarray, rewards: np.ndarray
+    agents: list[Agent], names: list[str], seated: np.ndarray, rewards: np.ndarray, deal_scores: np.ndarray
 ) -> list[AgentResult]:
     won = shares(rewards)
     anchor = next((index for index, agent in enumerate(agents) if isinstance(agent, RandomAgent)), None)
     ratings, reaches = (column.tolist() for column in fit_ratings(seated, won, anchor))
     results = []
     for index, name in enumerate(names):
-        own, deal_scores = (
-            rewards[seated == index],
-            won[seated == index].reshape(len(seated), -1).mean(axis=1),
-        )
+        own = rewards[seated == index]
         wins, draws, losses = (int(outcome.sum()) for outcome in (own > 0, own == 0, own < 0))
         score, rating = (wins + draws / seated.shape[2]) / len(own), ratings[index]
         rating_interval = (rating - reaches[index], rating + reaches[index])
@@ -108,7 +142,7 @@ def _results(
                 draws,
                 losses,
                 score,
-                score_interval(deal_scores, seats=int((seated == index).sum(axis=2).max())),
+                score_interval(deal_scores[:, index], seats=int((seated == index).sum(axis=2).max())),
                 rating,
                 rating_interval,
             )

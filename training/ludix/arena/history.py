@@ -13,7 +13,7 @@ from ludix.arena.report import Report, keeping
 from ludix.checkpoints import HISTORY, read_checkpoint, run_files
 from ludix.games import make_game
 from ludix_core.checks import known_name
-from ludix_core.files import PathLike, require_file_name, user_path
+from ludix_core.files import PICTURE_TYPES, PathLike, require_file_name, user_path
 
 MOST_CHECKPOINTS = 24
 
@@ -57,7 +57,7 @@ def evaluate_history(
     require_file_name(plot, "the plot", inputs)
     if record is not None:
         require_file_name(record, "the games", [*inputs, plot])
-    known_name("type of picture", plot.suffix, (".png", ".svg", ".pdf"))
+    known_name("type of picture", plot.suffix, PICTURE_TYPES)
     evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
     checkpoints = [read_checkpoint(paths[index]) for index in evenly]
     game = make_game(checkpoints[0].game, **options)

@@ -4,9 +4,11 @@ import contextlib
 import csv
 import dataclasses
 import io
+import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -47,6 +49,10 @@ class AgentResult:
     steps: int | None = None
 
 
+def _no_table() -> np.ndarray:
+    return np.zeros((0, 0))
+
+
 @dataclasses.dataclass(frozen=True)
 class Report:
     """The result of an evaluation. It prints as a table.
@@ -58,6 +64,11 @@ class Report:
         deals: The number of deals.
         games: The number of games in all.
         agents: An `AgentResult` for each agent, in the order given.
+        deal_scores: An array of each agent's mean score on each deal, of shape (deals, agents).
+        matrix: An array of each row's score against each column, of shape (agents, agents). With more than
+            two seats it is the row's part of what the two won, seat for seat, so 0.5 is always level. It is
+            NaN for two that never met, or of which neither won.
+        seat_scores: An array of each agent's score from each seat, of shape (agents, seats).
     """
 
     game: str
@@ -66,10 +77,16 @@ class Report:
     deals: int
     games: int
     agents: list[AgentResult]
+    deal_scores: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
+    matrix: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
+    seat_scores: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the report as plain JSON values."""
-        return dataclasses.asdict(self)
+        """Return the report as plain JSON values, with None for NaN."""
+        return {
+            name: _as_lists(value) if isinstance(value, np.ndarray) else value
+            for name, value in dataclasses.asdict(self).items()
+        }
 
     def as_csv(self) -> str:
         """Return the report as CSV, with one row for each agent."""
@@ -124,6 +141,10 @@ class Report:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+def _as_lists(table: np.ndarray) -> list[list[float | None]]:
+    return [[None if math.isnan(number) else number for number in row] for row in table.tolist()]
 
 
 class UnsavedError(OSError):

@@ -1,5 +1,7 @@
 """Scores and ratings with 95% intervals. The deal is the unit: its games are not independent."""
 
+import itertools
+
 import numpy as np
 from scipy import optimize, special
 
@@ -24,6 +26,42 @@ def score_interval(deal_scores: np.ndarray, seats: int = 1) -> tuple[float, floa
     padded = np.append(deal_scores, [0.0, 1 / seats])
     reach = _quantile(len(deal_scores)) * padded.std() / np.sqrt(len(padded))
     return max(0.0, float(padded.mean() - reach)), min(1 / seats, float(padded.mean() + reach))
+
+
+def mean_scores(seated: np.ndarray, won: np.ndarray, axis: int) -> np.ndarray:
+    """Return each agent's mean share of the wins, as a column, with a row for each place along `axis`."""
+    shape = (seated.shape[axis], int(seated.max()) + 1)
+    cells = (np.indices(seated.shape, sparse=True)[axis] * shape[1] + seated).ravel()
+    return (np.bincount(cells, won.ravel(), shape[0] * shape[1]) / np.bincount(cells)).reshape(shape)
+
+
+def head_to_head(seated: np.ndarray, won: np.ndarray) -> np.ndarray:
+    """Return each agent's part of what it and each other won, seat for seat, in the games that they shared.
+
+    It is NaN where the two never met, or neither won anything when they did.
+    """
+    agents = int(seated.max()) + 1
+    totals = np.zeros(agents * agents)
+    for own, other in itertools.permutations(range(seated.shape[-1]), 2):
+        pairs = seated[..., own] * agents + seated[..., other]
+        totals += np.bincount(pairs.ravel(), won[..., own].ravel(), agents * agents)
+    against = totals.reshape(agents, agents)
+    with np.errstate(invalid="ignore"):
+        matrix = against / (against + against.T)
+    np.fill_diagonal(matrix, 0.5)
+    return matrix
+
+
+def paired_test(differences: np.ndarray) -> tuple[float, tuple[float, float], float]:
+    """Return the mean of the deals' `differences`, its interval, and Student's two-sided p-value for 0.
+
+    One difference of a half is added to the spread, or a few deals that agree would prove anything.
+    """
+    deals, mean = len(differences), float(differences.mean())
+    freedom = max(deals - 1, 1)
+    error = float(np.sqrt((np.square(differences - mean).sum() + 0.5**2) / freedom / deals))
+    reach, p_value = _quantile(deals) * error, float(2 * special.stdtr(freedom, -abs(mean) / error))
+    return mean, (max(-1.0, mean - reach), min(1.0, mean + reach)), p_value
 
 
 def fit_ratings(seated: np.ndarray, won: np.ndarray, anchor: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if words[:1] in ([], ["-h"], ["--help"], ["help"]):
         print(
             "usage: ludix COMMAND [--help]\n",
-            *(f"  {name:<8}{run.__doc__}" for name, run in COMMANDS.items()),
+            *(f"  {name:<9}{run.__doc__}" for name, run in COMMANDS.items()),
             sep="\n",
         )
         return 0 if words else 2

@@ -1,12 +1,14 @@
 """The commands. Each declares its flags, and hands them to the function that Python users call."""
 
 import json
+import signal
 import sys
 from typing import TYPE_CHECKING, Any
 
 import ludix
 from ludix.flags import Parser, UsageError, typed
 from ludix.games import STRONGER_WITH_TD
+from ludix.learners.opponents import opponents_of_flags
 from ludix.learners.settings import PPOSettings, TDSettings
 from ludix.trainer.plan import Plan
 from ludix_core import Game
@@ -21,6 +23,7 @@ _AGENTS = (
     "a run's folder, a checkpoint or module:name"
 )
 _TEMPERATURE = "above 0, checkpoints sample their actions"
+_OUT = "the run's folder (default: runs/GAME-N)"
 _OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your own"
 
 
@@ -32,7 +35,14 @@ def train(parser: Parser, words: list[str]) -> int:
         metavar="KIND|MODULE:CLASS",
         help="a built-in kind, such as cnn, or a network of your own",
     )
-    parser.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/GAME-N)")
+    parser.add_argument(
+        "--opponent",
+        action="extend",
+        nargs="+",
+        metavar="AGENT[=WEIGHT]",
+        help="self, past or any agent, for the other seats to draw from (default: self alone)",
+    )
+    parser.add_argument("--out", metavar="DIR", help=_OUT)
     parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags override it")
     parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
     parser.add_argument(
@@ -43,10 +53,13 @@ def train(parser: Parser, words: list[str]) -> int:
     parser.add_game()
     parser.add_options("settings of ppo", PPOSettings)
     parser.add_options("settings of td", TDSettings)
-    run = ludix.train(**parser.read(words))
+    given = parser.read(words)
+    if "opponent" in given:
+        given["opponents"] = opponents_of_flags(given.pop("opponent"))
+    run = ludix.train(**given)
     if run.is_writer:
         print(f"Saved {printable(str(run.latest))} after {run.steps:,} steps.")
-    if run.stopped_by:
+    if isinstance(run.stopped_by, signal.Signals):
         if run.is_writer:
             print(f"Stopped by {run.stopped_by.name}. To go on, run the same command with --resume.")
         return 128 + run.stopped_by
@@ -115,6 +128,40 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
     report = ludix.evaluate_history(*agents, progress=True, **given)
     print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
     return report
+
+
+def exploit(parser: Parser, words: list[str]) -> int:
+    """Train a response to an agent, for a lower bound on how exploitable it is."""
+    parser.add_game()
+    parser.add_argument("agent", metavar="AGENT", help=_AGENTS)
+    parser.add_argument("--minutes", type=typed(float), metavar="N", help="how long to train (default: 5)")
+    parser.add_argument("--steps", type=typed(int), metavar="N", help="train for this many actions instead")
+    parser.add_argument("--games", type=typed(int), metavar="N", help="the match's length (default: 2000)")
+    parser.add_argument("--seed", type=typed(int), metavar="N", help="of the run and the match (default: 0)")
+    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
+    parser.add_argument("--out", metavar="DIR", help=_OUT)
+    parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    given = parser.read(words)
+    as_json = given.pop("json", False)
+    report = ludix.exploit(**given)
+    print(json.dumps(report.as_dict()) if as_json else f"{report}\n{_gain_in_words(report)}")
+    return 0
+
+
+def _gain_in_words(report: "Report") -> str:
+    response, seats = report.agents[0], report.seat_scores.shape[1]
+    gain, low, high = (
+        (seats * score - 1) / (seats - 1) for score in (response.score, *response.score_interval)
+    )
+    meaning = (
+        "This is a lower bound on the agent's exploitability."
+        if low > 0
+        else "It found nothing significant, which does not show that there is nothing to find."
+    )
+    return f"The response's mean reward is {gain:+.3f} ({low:+.3f}, {high:+.3f}). {meaning}"
 
 
 def play(parser: Parser, words: list[str]) -> int:
@@ -201,4 +248,11 @@ def _in_words(found: dict[str, Any]) -> str:
     return "\n".join(f"{round(number, 6) + 0:>9.6f}  {meaning}" for meaning, number in rows)
 
 
-COMMANDS = {"train": train, "eval": evaluate, "play": play, "replay": replay, "solve": solve}
+COMMANDS = {
+    "train": train,
+    "eval": evaluate,
+    "exploit": exploit,
+    "play": play,
+    "replay": replay,
+    "solve": solve,
+}

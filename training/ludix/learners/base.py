@@ -6,11 +6,31 @@ import numpy as np
 import torch
 from torch import nn
 
-from ludix_core import Game
+from ludix_core import Batch, Game
+from ludix_core.chance import spawn_seeds
 
 Tensors = dict[str, torch.Tensor]
 
-GAME_SEEDS = 4  # the purpose, for `spawn_seeds`, of the seeds of a learner's games
+_GAME_SEEDS = 4  # the purpose, for `spawn_seeds`, of the seeds of a learner's games
+
+
+def games_of_rank(game: Game, settings: Any, rank: int, autoreset: bool = True) -> Batch:
+    """Deal the games with which one process begins a run."""
+    seed = int(spawn_seeds(settings.seed, 1, _GAME_SEEDS, rank)[0])
+    return Batch(game, settings.parallel_games, seed, autoreset=autoreset)
+
+
+class Opposition(Protocol):
+    """Games in which others have some of the seats. Between steps, each waits for the learner.
+
+    Attributes:
+        batch: The games.
+    """
+
+    batch: Batch
+
+    def step(self, actions: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Do as the `step` of a batch with autoreset does, and play the replies with chance from `random`."""
 
 
 class Peers(Protocol):
@@ -31,15 +51,18 @@ class Peers(Protocol):
 class Learner(Protocol):
     """A learning algorithm, with the games that it has in progress.
 
-    It trains the network in place, and knows nothing of folders, clocks or signals.
+    It trains the network in place, and knows nothing of folders, clocks or signals. It plays every seat,
+    unless it is given a league.
 
     Attributes:
-        steps_per_update: The number of actions that this process plays in each update.
+        steps_per_update: The number of the learner's actions that this process plays in each update.
     """
 
     steps_per_update: int
 
-    def __init__(self, game: Game, settings: Any, network: nn.Module, peers: Peers) -> None: ...
+    def __init__(
+        self, game: Game, settings: Any, network: nn.Module, peers: Peers, league: Opposition | None = None
+    ) -> None: ...
 
     @staticmethod
     def new_network(game: Game, settings: Any) -> nn.Module:

@@ -14,13 +14,12 @@ from torch import nn
 
 from ludix.agents.base import sample
 from ludix.learners import saving
-from ludix.learners.base import GAME_SEEDS, Peers, Tensors
+from ludix.learners.base import Opposition, Peers, Tensors, games_of_rank
 from ludix.learners.optimiser import MixedPrecisionAdam
 from ludix.learners.settings import PPOSettings
 from ludix.memory import require_memory
 from ludix.networks import ValueNetwork, build_network, policy_and_value
 from ludix_core import Batch, Game
-from ludix_core.chance import spawn_seeds
 from ludix_core.compiling import compiled
 from ludix_core.layout import Symmetry
 from ludix_core.state import NOBODY
@@ -30,9 +29,16 @@ NONE_YET, GAME_ENDED = -1, -2
 
 
 class PPO:
-    """Proximal policy optimisation as a `Learner`, with one network playing every seat."""
+    """Proximal policy optimisation as a `Learner`, with one network playing all its seats."""
 
-    def __init__(self, game: Game, settings: PPOSettings, network: nn.Module, peers: Peers) -> None:
+    def __init__(
+        self,
+        game: Game,
+        settings: PPOSettings,
+        network: nn.Module,
+        peers: Peers,
+        league: Opposition | None = None,
+    ) -> None:
         if isinstance(network, ValueNetwork):
             raise ValueError(
                 f"{type(network).__name__} values actions and has no policy: train it with the algorithm td"
@@ -41,10 +47,11 @@ class PPO:
         self.settings, self.network, self.rank = settings, network, peers.rank
         self.synchronised = peers.synchronised(network)
         self.optimiser = MixedPrecisionAdam(network.parameters(), eps=1e-6)
-        seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
         drill = ClockDrill(settings.clock_drills, settings.stalling_reward) if settings.clock_drills else None
-        batch = Batch(game, settings.parallel_games, seed)
-        self.self_play = SelfPlay(batch, settings.horizon, drill, game.checked_shaping(settings.shaping))
+        batch = league.batch if league else games_of_rank(game, settings, peers.rank)
+        self.self_play = SelfPlay(
+            batch, settings.horizon, drill, game.checked_shaping(settings.shaping), league
+        )
         self.symmetries = game.symmetries() if settings.symmetries else []
         if len(self.symmetries) == 1:
             raise ValueError(f"{game.name} has no symmetries to learn from")
@@ -157,12 +164,17 @@ class ClockDrill(NamedTuple):
 
 
 class SelfPlay:
-    """Games in progress, in which one network plays every seat."""
+    """Games in progress, in which one network plays every seat, or those that a `league` leaves to it."""
 
     def __init__(
-        self, batch: Batch, horizon: int, drill: ClockDrill | None = None, shaping: float = 0.0
+        self,
+        batch: Batch,
+        horizon: int,
+        drill: ClockDrill | None = None,
+        shaping: float = 0.0,
+        league: Opposition | None = None,
     ) -> None:
-        self.batch, self.horizon, self.shaping = batch, horizon, shaping
+        self.batch, self.horizon, self.shaping, self.league = batch, horizon, shaping, league
         self.drill = drill if type(batch.game).run_down_clock is not Game.run_down_clock else None
         # The first rows carry each game's waiting decisions over, one row a seat.
         self.carried = batch.size * batch.game.players
@@ -205,7 +217,7 @@ class SelfPlay:
                 )
                 waiting[stalled, batch.seats[stalled]] = NONE_YET
 
-            rewards, done = batch.step(actions)
+            rewards, done = self.league.step(actions, random) if self.league else batch.step(actions)
             last = done[:, None] & (waiting >= 0)
             successors[waiting[last]], final_rewards[waiting[last]] = GAME_ENDED, rewards[last]
             waiting[done] = NONE_YET

@@ -32,12 +32,12 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
         if f"optimiser/{index}/step" in saved:
             shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
             state["state"][index] = {
-                name: _take(saved, f"optimiser/{index}/{name}", shape) for name, shape in shapes.items()
+                name: take(saved, f"optimiser/{index}/{name}", shape) for name, shape in shapes.items()
             }
     optimiser.load_state_dict(state)
     for index, master in _masters(optimiser).items():
         if f"optimiser/{index}/master" in saved:
-            master.copy_(_take(saved, f"optimiser/{index}/master", master.shape))
+            master.copy_(take(saved, f"optimiser/{index}/master", master.shape))
 
 
 def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
@@ -46,12 +46,23 @@ def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
 
 def rank_tensors(rank: int, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:
     """Store one rank's games in progress, and its other `arrays`, among which are its `actions`."""
+    return _game_tensors(f"rank{rank}/", game, states, arrays)
+
+
+def _game_tensors(prefix: str, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:
     positions = json.dumps([game.position(state) for state in states]).encode()
     games = {
         "positions": np.frombuffer(positions, np.uint8),
         "streams": states["stream"].copy().view(np.int64),
     }
-    return {f"rank{rank}/{name}": torch.tensor(array) for name, array in (games | arrays).items()}
+    return {prefix + name: torch.tensor(array) for name, array in (games | arrays).items()}
+
+
+def _restore_games(prefix: str, batch: Batch, saved: Tensors) -> None:
+    batch.set_positions(parse_json(take(saved, prefix + "positions", None).numpy().tobytes().decode()))
+    batch.streams[:] = take(saved, prefix + "streams", (batch.size,)).long().numpy().view(np.uint64)
+    if batch.finished.any():
+        raise ValueError("it holds a finished game")
 
 
 def restore_rank(rank: int, batch: Batch, arrays: dict[str, np.ndarray], saved: Tensors) -> bool:
@@ -59,16 +70,36 @@ def restore_rank(rank: int, batch: Batch, arrays: dict[str, np.ndarray], saved: 
     prefix = f"rank{rank}/"
     if rank and prefix + "positions" not in saved:
         return False
-    batch.set_positions(parse_json(_take(saved, prefix + "positions", None).numpy().tobytes().decode()))
-    batch.streams[:] = _take(saved, prefix + "streams", (batch.size,)).long().numpy().view(np.uint64)
+    _restore_games(prefix, batch, saved)
     for name, array in arrays.items():
-        array[...] = _take(saved, prefix + name, array.shape).numpy()
+        array[...] = take(saved, prefix + name, array.shape).numpy()
     if not 0 <= arrays["actions"].min() <= arrays["actions"].max() < batch.game.action_count:
         raise ValueError("it holds an action that does not exist")
     return True
 
 
-def _take(saved: Tensors, name: str, shape: tuple[int, ...] | None) -> torch.Tensor:
+def history_tensors(prefix: str, batch: Batch) -> Tensors:
+    """Store the start and the moves of each game, if the batch keeps them, so that agents can read them."""
+    if (log := batch.move_log) is None:
+        return {}
+    log.note_starts(batch.snapshot(), np.arange(len(batch)))
+    moves = log.actions[:, : log.lengths.max()]
+    return _game_tensors(prefix, batch.game, log.starts, {"move_counts": log.lengths, "moves": moves})
+
+
+def restore_history(prefix: str, batch: Batch, saved: Tensors) -> None:
+    """Undo `history_tensors`, by playing the games again."""
+    if batch.move_log is None or prefix + "moves" not in saved:
+        return
+    counts = take(saved, prefix + "move_counts", (len(batch),)).long().numpy()
+    moves = take(saved, prefix + "moves", (len(batch), int(counts.max()))).numpy()
+    _restore_games(prefix, batch, saved)
+    for time, actions in enumerate(moves.T):
+        batch.step(actions[counts > time], counts > time)
+
+
+def take(saved: Tensors, name: str, shape: tuple[int, ...] | None) -> torch.Tensor:
+    """Return a copy of the tensor `name`, or raise `ValueError` if it is missing or has another `shape`."""
     if name not in saved or (shape is not None and saved[name].shape != shape):
         raise ValueError(f"its {name} is missing, or does not fit the run's settings")
     return saved[name].clone()

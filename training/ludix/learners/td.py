@@ -1,50 +1,39 @@
-"""Self-play TD(λ), whole: `TD.update` plays a rollout in compiled code while it learns from the one before.
+"""TD(λ): `TD.update` plays a rollout in compiled code while it learns from the one before.
 
 The network gives every seat's value after each action. A decision's target is the values of the best action
 at the next decision, plus λ times that decision's own errors, so exploring does not drag targets down.
 """
 
-import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import warnings
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from ludix.learners import saving
-from ludix.learners.base import GAME_SEEDS, Peers, Tensors
+from ludix.learners.base import Opposition, Peers, Tensors, games_of_rank
 from ludix.learners.settings import TDSettings
+from ludix.learners.td_play import Player, Rollout, playing_loops
 from ludix.memory import require_memory
 from ludix.networks import DEFAULT_VALUE_KINDS, ValueNetwork, build_network
 from ludix_core import Batch, Game
-from ludix_core.chance import next_below, spawn_seeds
-from ludix_core.compiling import compiled, compiled_for, inlined
-from ludix_core.contracts import ActionValuer, Observation, Rules
-from ludix_core.loops import list_actions
-from ludix_core.state import NOBODY, reward
 from ludix_core.threads import in_slices, usable_cores
 
 _GAMES_IN_A_JOB = 4
 
 
-class Rollout(NamedTuple):
-    """The decisions between two updates, indexed by game and then by time."""
-
-    samples: np.ndarray  # what the network needs to value the action taken
-    actions: np.ndarray
-    seats: np.ndarray
-    values: np.ndarray  # after the action taken, for each seat in turn order from the mover
-    best_values: np.ndarray  # the same, after the action that is best for the mover
-    ended: np.ndarray  # whether the action ended its game
-    drawn: np.ndarray
-    rewards: np.ndarray  # of each seat, where it did
-
-
 class TD:
-    """Temporal-difference learning as a `Learner`, with one value network playing every seat."""
+    """Temporal-difference learning as a `Learner`, with one value network playing all its seats."""
 
-    def __init__(self, game: Game, settings: TDSettings, network: nn.Module, peers: Peers) -> None:
+    def __init__(
+        self,
+        game: Game,
+        settings: TDSettings,
+        network: nn.Module,
+        peers: Peers,
+        league: Opposition | None = None,
+    ) -> None:
         if not isinstance(network, ValueNetwork):
             raise ValueError(
                 f"td trains a ValueNetwork, such as expert's, and {type(network).__name__} is not one"
@@ -56,8 +45,9 @@ class TD:
         self.game, self.settings, self.network, self.rank = game, settings, network, peers.rank
         self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
         self.threads = settings.threads or max(1, usable_cores() // peers.on_this_machine)
-        seed = int(spawn_seeds(settings.seed, 1, GAME_SEEDS, peers.rank)[0])
-        self.states = Batch(game, settings.parallel_games, seed).snapshot()
+        self.league = league
+        self.states = (league.batch if league else games_of_rank(game, settings, peers.rank)).snapshot()
+        self.clock_drills = _usable_drills(game, settings, league)
         self.steps_per_update = size = settings.parallel_games * settings.horizon
         # The last rollout, which the next update learns from. A target of NaN is not known.
         self.samples = np.zeros((size, network.sample_size(game)), game.layout.dtype)
@@ -65,13 +55,18 @@ class TD:
             np.zeros(size, np.int64),
             np.full((size, game.players), np.nan, np.float32),
         )
-        self._play_rollout = _self_play(game.rules, game.observation, network.compiled_form)
+        self._loops = playing_loops(game.rules, game.observation, network.compiled_form)
         self._compile()
         self.synchronised = peers.synchronised(_SampleValues(network))
 
     def _compile(self) -> None:
         """Play no games and take no step, so that the run's clock does not count the compiling."""
-        self._play(self.network.compiled_weights(), slice(0), np.zeros(0, np.uint64), self._empty_rollout())
+        weights, rollout = self.network.compiled_weights(), self._empty_rollout()
+        arguments = self._arguments(weights, slice(0), np.zeros(0, np.uint64), rollout)
+        if self.league:
+            self._loops.decide_once(*arguments, 0)
+        else:
+            self._loops.play_rollout(*arguments)
         self._first_values().sum().backward()
         self.optimiser.zero_grad()
 
@@ -89,23 +84,13 @@ class TD:
 
         The games use a copy of the weights, and each has its own chance, so no thread can change the result.
         """
-        settings, rollout, losses = self.settings, self._empty_rollout(), {}
+        settings, rollout = self.settings, self._empty_rollout()
         learning_rate = self.optimiser.param_groups[0]["lr"] = settings.learning_rate_at(progress)
         self._drill_clock(random)
         weights = self.network.compiled_weights()
         streams = random.integers(2**64, size=len(self.states), dtype=np.uint64)
-        jobs = iter(range(0, len(self.states), _GAMES_IN_A_JOB))
-
-        def work(thread: slice) -> None:
-            try:
-                if thread.start == 0:
-                    losses.update(self._learn(random))
-                for first in jobs:
-                    self._play(weights, slice(first, first + _GAMES_IN_A_JOB), streams, rollout)
-            finally:
-                list(jobs)  # after an error or Ctrl-C, this leaves the other threads nothing to do
-
-        in_slices(work, self.threads, self.threads)
+        play_while_learning = self._play_league if self.league else self._play_self
+        losses = play_while_learning(weights, streams, rollout, random)
         if not np.isfinite(rollout.best_values).all():
             raise FloatingPointError("the network gives NaN or infinity")
         self.samples, self.actions = rollout.samples.reshape(self.samples.shape), rollout.actions.ravel()
@@ -119,6 +104,51 @@ class TD:
             "draw_share": int(rollout.drawn.sum()) / ended if ended else None,
             "learning_rate": learning_rate,
         }
+
+    def _play_self(
+        self, weights: Any, streams: np.ndarray, rollout: Rollout, random: np.random.Generator
+    ) -> dict[str, float | None]:
+        """Share the games among the threads, the first of which learns before it joins in."""
+        jobs, losses = iter(range(0, len(self.states), _GAMES_IN_A_JOB)), {}
+
+        def work(thread: slice) -> None:
+            try:
+                if thread.start == 0:
+                    losses.update(self._learn(random))
+                for first in jobs:
+                    games = slice(first, first + _GAMES_IN_A_JOB)
+                    self._loops.play_rollout(*self._arguments(weights, games, streams, rollout))
+            finally:
+                list(jobs)  # after an error or Ctrl-C, this leaves the other threads nothing to do
+
+        in_slices(work, self.threads, self.threads)
+        return losses
+
+    def _play_league(
+        self, weights: Any, streams: np.ndarray, rollout: Rollout, random: np.random.Generator
+    ) -> dict[str, float | None]:
+        """Play a step at a time in this thread, which is the one that agents expect, while another learns."""
+        league, losses, [league_random] = self.league, {}, random.spawn(1)
+        assert league is not None
+
+        def play() -> None:
+            arguments = self._arguments(weights, slice(None), streams, rollout)[1:]
+            for time in range(self.settings.horizon):
+                self._loops.decide_once(league.batch.snapshot(), *arguments, time)
+                rollout.rewards[:, time], rollout.ended[:, time] = league.step(
+                    rollout.actions[:, time], league_random
+                )
+            self.states = league.batch.snapshot()
+
+        def learn() -> None:
+            losses.update(self._learn(random))
+
+        def work(own: slice) -> None:
+            for job in [play, learn][own]:
+                job()
+
+        in_slices(work, 2, self.threads)
+        return losses
 
     def _empty_rollout(self) -> Rollout:
         shape = (self.settings.parallel_games, self.settings.horizon)
@@ -136,27 +166,28 @@ class TD:
 
     def _drill_clock(self, random: np.random.Generator) -> None:
         """Run down some games' clocks, leaving each seat a turn so that any of them can avoid the draw."""
-        share = self.settings.clock_drills * self.settings.horizon  # of the games, once in each rollout
+        share = self.clock_drills * self.settings.horizon  # of the games, once in each rollout
         drilled = np.flatnonzero(random.random(len(self.states)) < share)
         states = self.states[drilled]
         self.game.run_down_clock(states, self.game.players + random.integers(2, size=len(drilled)))
         self.states[drilled] = states
+        if self.league:
+            self.league.batch.restore(states, drilled)
 
-    def _play(self, weights: Any, games: slice, streams: np.ndarray, rollout: Rollout) -> None:
+    def _arguments(
+        self, weights: Any, games: slice, streams: np.ndarray, rollout: Rollout
+    ) -> tuple[Any, ...]:
+        """Return what one thread gives to a compiled loop, for some `games`."""
         game, settings = self.game, self.settings
         room = (
             np.empty(game.layout.size, game.layout.dtype),
             np.empty(game.action_count, np.int64),
             np.empty(game.action_count),
         )
-        self._play_rollout(
-            self.states[games],
-            streams[games],
-            (weights, self.network.workspace()),
-            (settings.softmax_temperature, settings.random_share),
-            room,
-            Rollout(*(column[games] for column in rollout)),
+        player = Player(
+            weights, self.network.workspace(), settings.softmax_temperature, settings.random_share, *room
         )
+        return self.states[games], streams[games], player, Rollout(*(column[games] for column in rollout))
 
     def _learn(self, random: np.random.Generator) -> dict[str, float | None]:
         """Descend the squared error, using each decision of the last rollout once."""
@@ -196,12 +227,24 @@ class TD:
     def restore(self, saved: Tensors) -> None:
         """Go on from what `state` gave."""
         saving.restore_optimiser(self.optimiser, saved)
-        batch = Batch(self.game, len(self.states), 0)
+        batch = self.league.batch if self.league else Batch(self.game, len(self.states), 0)
         if saving.restore_rank(self.rank, batch, self._unlearnt(), saved):
             self.states = batch.snapshot()
 
     def _unlearnt(self) -> dict[str, np.ndarray]:
         return {"samples": self.samples, "actions": self.actions, "targets": self.targets}
+
+
+def _usable_drills(game: Game, settings: TDSettings, league: Opposition | None) -> float:
+    if not (league and league.batch.move_log):
+        return settings.clock_drills
+    if settings.clock_drills and type(game).run_down_clock is not Game.run_down_clock:
+        warnings.warn(
+            "clock drills are left out, since they would falsify the history that an opponent may read; "
+            "clock_drills=0 says the same",
+            stacklevel=1,
+        )
+    return 0.0
 
 
 class _SampleValues(nn.Module):
@@ -213,69 +256,6 @@ class _SampleValues(nn.Module):
 
     def forward(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
         return self.network.sample_values(samples, actions)
-
-
-@functools.cache
-def _self_play(rules: Rules, observation: Observation, valuer: ActionValuer) -> Callable[..., None]:
-    @compiled_for(rules)
-    def play_rollout(
-        states: np.ndarray,
-        streams: np.ndarray,
-        network: tuple[Any, Any],
-        exploration: tuple[float, float],
-        room: tuple[np.ndarray, np.ndarray, np.ndarray],
-        rollout: Rollout,
-    ) -> None:
-        (weights, work), (seen, actions, values) = network, room
-        for game, state in enumerate(states):
-            for time in range(rollout.actions.shape[1]):
-                legal = list_actions(state, actions, rules)
-                observation.observe(state, int(state.to_move), seen)
-                valuer.action_values(weights, work, seen, actions[:legal], values)
-                streams[game], best, chosen = _explore(streams[game], values[:legal], *exploration)
-
-                valuer.encode_sample(work, seen, actions[chosen], rollout.samples[game, time])
-                rollout.actions[game, time], rollout.seats[game, time] = actions[chosen], state.to_move
-                valuer.seat_values(work, actions[chosen], rollout.values[game, time])
-                valuer.seat_values(work, actions[best], rollout.best_values[game, time])
-                rules.play(state, actions[chosen])
-                if state.over:
-                    rollout.ended[game, time], rollout.drawn[game, time] = True, state.winner == NOBODY
-                    for seat in range(state.players):
-                        rollout.rewards[game, time, seat] = reward(state, seat)
-                    rules.deal(state)
-
-    return play_rollout
-
-
-@compiled
-def _explore(
-    stream: Any, values: np.ndarray, temperature: float, random_share: float
-) -> tuple[Any, int, int]:
-    """Return the stream's next state, the index of the best of `values`, and that of the one to play."""
-    best, total = 0, 0.0
-    for index in range(len(values)):
-        if values[index] > values[best]:
-            best = index
-    stream, uniform = _next_uniform(stream)
-    if uniform < random_share:
-        stream, chosen = next_below(stream, len(values))
-        return stream, best, chosen
-    for value in values:
-        total += np.exp((value - values[best]) / temperature)
-    stream, uniform = _next_uniform(stream)
-    chosen, left = 0, uniform * total - np.exp((values[0] - values[best]) / temperature)
-    while left > 0 and chosen < len(values) - 1:
-        chosen += 1
-        left -= np.exp((values[chosen] - values[best]) / temperature)
-    return stream, best, chosen
-
-
-@inlined
-def _next_uniform(stream: Any) -> tuple[Any, float]:
-    stream, high = next_below(stream, 4096)
-    stream, low = next_below(stream, 4096)
-    return stream, (high + (low + 0.5) / 4096) / 4096
 
 
 def lambda_returns(rollout: Rollout, discount: float, td_lambda: float) -> np.ndarray:

@@ -82,6 +82,7 @@ class Session:
         """Take back the person's last action, and the replies."""
         if not self._earlier:
             raise ValueError("there is nothing to undo")
+        self.env.close()  # which tells an opponent that remembers
         self.env, length = self._earlier.pop()
         del self.log[length:]
 

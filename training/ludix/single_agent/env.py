@@ -9,6 +9,7 @@ from ludix.single_agent.seat_batch import SeatBatch
 from ludix_core import GameEnv
 from ludix_core.aec import RENDER_MODES, USUAL_ACTION_TYPES, warn_of_no_render_mode
 from ludix_core.checks import known_name, whole_number
+from ludix_core.move_log import Listener, Past
 from ludix_core.resetting import reset_options
 
 _ONLY_GAME = np.zeros(1, np.int64)
@@ -22,8 +23,10 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     Args:
         game: The game's name.
         render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
-        **options: The game's options, and ten more. `opponent` is any agent or a list of them, by default
-            "random". `seat` is the learner's, by default a random one in each game. `temperature` above 0
+        **options: The game's options, and eleven more. `opponent` is any agent, by default "random". From a
+            list of them, or a mapping to their weights, each other seat draws one for each game. With
+            `history=True`, moves are kept for an agent that remembers and that joins later or acts for the
+            learner. `seat` is the learner's, by default a random one in each game. `temperature` above 0
             makes opponents that are networks sample. `observation` is "flat", the default, or "planes", and
             `dtype` is its type: "float32", the default, or "uint8". With `copy=False`, each step may
             overwrite the arrays of the one before. `shaping` weighs a reward for progress toward a win.
@@ -82,12 +85,16 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         return self._games.masks()[0]
 
     def set_opponent(self, opponent: Any) -> None:
-        """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
+        """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
         self._games.set_opponent(opponent)
 
     def snapshot(self) -> np.ndarray:
         """Return a copy of the engine's state, which lets an `Agent` act for the learner."""
         return self._games.batch.snapshot()
+
+    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
+        """Do as `Batch.past` does with `games` and `listener`, which lets that agent remember."""
+        return self._games.batch.past(games, listener)
 
     def as_aec(self) -> GameEnv:
         """Return a copy of the game in progress as a `GameEnv`, for `legal_moves` and the like."""

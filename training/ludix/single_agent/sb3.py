@@ -7,6 +7,7 @@ import numpy as np
 from ludix.extras import needs
 from ludix.single_agent.seat_batch import SeatBatch, info_of
 from ludix_core.checks import known_name
+from ludix_core.move_log import Listener, Past
 from ludix_core.resetting import reset_options
 
 with needs("sb3"):
@@ -76,12 +77,16 @@ class SeatVecEnv(VecEnv):
         return self._games.masks()
 
     def set_opponent(self, opponent: Any) -> None:
-        """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
+        """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
         self._games.set_opponent(opponent)
 
     def snapshot(self) -> np.ndarray:
         """Return a copy of the engine's states, which lets an `Agent` act for the learners."""
         return self._games.batch.snapshot()
+
+    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
+        """Do as `Batch.past` does with `games` and `listener`, which lets that agent remember."""
+        return self._games.batch.past(games, listener)
 
     def get_images(self) -> list[np.ndarray | None]:
         """Return a picture of each game, which `render` tiles into one."""

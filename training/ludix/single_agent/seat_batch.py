@@ -17,9 +17,8 @@ from ludix.single_agent.opponents import compiled_bots, load_opponents
 from ludix.table import Table
 from ludix_core.aec import ON_ILLEGAL
 from ludix_core.chance import checked_seed, checked_seeds
-from ludix_core.checks import known_name, whole_number
+from ludix_core.checks import cumulative_shares, known_name, switch, whole_number
 from ludix_core.one_seat import OneSeatBatch
-from ludix_core.seat_loops import NOT_COMPILED
 
 OPTIONS = (
     "opponent",
@@ -28,6 +27,7 @@ OPTIONS = (
     "on_illegal",
     "max_episode_steps",
     "shaping",
+    "history",
     *observing.OPTIONS,
 )
 _MOST_DEALS, _NO_LIMIT = 2000, 2**62
@@ -72,6 +72,8 @@ class SeatBatch:
         self.random = np.random.default_rng()
         self._potentials = np.zeros(size, np.float32)
         self._has_dealt = self._has_warned = False
+        if switch("history", own.get("history", False)):
+            self.batch.keep_history()
         self.set_opponent(own.get("opponent", "random"))
 
     @property
@@ -100,12 +102,13 @@ class SeatBatch:
         return self.batch.forfeited
 
     def set_opponent(self, opponent: Any) -> None:
-        """Seat anything that `load_agent` takes. From a list, each other seat draws one for each game."""
+        """Seat anything that `load_agent` takes. Each other seat draws from a list, or by weight."""
+        shares = None
+        if isinstance(opponent, Mapping):
+            shares, opponent = cumulative_shares("the opponents", opponent.values()), list(opponent)
         self.opponents = load_opponents(opponent, self.game, self.temperature)
-        bots = compiled_bots(self.opponents)
-        self.batch.seat_opponents(bots)
+        self.batch.seat_opponents(compiled_bots(self.opponents), shares)
         self.table = Table(self.batch, self.opponents, self.batch.seating.seated)
-        self._needs_table = NOT_COMPILED in bots
 
     def reset(
         self, games: np.ndarray, seeds: Sequence[Any], positions: Sequence[Any], random: np.random.Generator
@@ -153,7 +156,7 @@ class SeatBatch:
         """Play up to the learner's first turn, and return the games that end before it."""
         self.batch.begin(games, seeds, deals)
         self._has_dealt = True
-        if self._needs_table:
+        if self.batch.needs_table:
             self.table.play(self.random, games, streams=self.batch.chance)
         self._potentials[games] = 0  # whatever the position, so that a game's rewards sum to its result
         return games[self.batch.finished[games]]
@@ -164,7 +167,7 @@ class SeatBatch:
         rewards, ended, forfeit = self.batch.step_learners(actions)
         if forfeit and not self._has_warned:
             self._warn_of_forfeit(forfeit)
-        if self._needs_table:
+        if self.batch.needs_table:
             was_finished = self.batch.finished
             replies = self.table.play(self.random, streams=self.batch.chance)
             rewards += replies[np.arange(len(rewards)), self.seats]

@@ -12,6 +12,7 @@ from ludix.single_agent.seat_batch import SeatBatch, for_each_game
 from ludix_core.aec import warn_of_no_render_mode
 from ludix_core.chance import checked_seed
 from ludix_core.checks import known_name, whole_number
+from ludix_core.move_log import Listener, Past
 from ludix_core.resetting import reset_options
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
@@ -132,12 +133,16 @@ class SeatVectorEnv(VectorEnv):
         return self._games.masks()
 
     def set_opponent(self, opponent: Any) -> None:
-        """Seat `opponent` from the next action on. From a list, each other seat draws one for each game."""
+        """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
         self._games.set_opponent(opponent)
 
     def snapshot(self) -> np.ndarray:
         """Return a copy of the engine's states, which lets an `Agent` act for the learners."""
         return self._games.batch.snapshot()
+
+    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
+        """Do as `Batch.past` does with `games` and `listener`, which lets that agent remember."""
+        return self._games.batch.past(games, listener)
 
     def render(self) -> tuple[Any, ...] | None:
         """Show each game as its learner's seat sees it, in the environment's `render_mode`."""

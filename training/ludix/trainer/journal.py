@@ -30,6 +30,8 @@ class Journal:
         self.folder, self.plan, self.quiet = folder, plan, quiet
         self.opponent = ("random", *bot_names(plan.game))[-1]
         self.metrics = MetricsLog(folder, steps_saved)
+        scores = ["score", *(f"score_against/{name}" for name, _ in plan.opponents)]
+        self.metrics.add_settings({"game": plan.game.name} | plan.values(), [*scores, "value_loss"])
         self._best_score = self._curve_drawn = -math.inf
         (folder / HISTORY).mkdir(exist_ok=True)
         with contextlib.suppress(ValueError, TypeError):

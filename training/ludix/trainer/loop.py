@@ -1,72 +1,109 @@
 """The run loop: update, log, save, and stop when the time is up or a signal comes."""
 
+import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from ludix.agents import Agent
+from ludix.checkpoints import read_checkpoint
+from ludix.learners.base import Tensors, games_of_rank
+from ludix.learners.league import League
 from ludix.learners.registry import LEARNERS
 from ludix.progress import progress_bar
-from ludix.trainer.folder import SAVE
+from ludix.trainer.folder import SAVE, history_path
 from ludix.trainer.journal import Journal
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
 from ludix.trainer.start import Start
+from ludix.trainer.watching import Watcher
 from ludix_core.chance import spawn_seeds
 
 CHECKPOINTS_IN_A_RUN, MOST_SECONDS_UNSAVED = 20, 300
 MOST_TIME_IN_CHECKPOINTS = 0.1  # of a run that is bounded by minutes
-_UPDATE_SEEDS = 5  # their purpose, for `spawn_seeds`
+_UPDATE_SEEDS, _LEAGUE_SEEDS = 5, 8  # their purposes, for `spawn_seeds`
 
 
 class Trainer:
     """One run in progress. It drives a learner, and keeps the run's folder up to date."""
 
-    def __init__(self, plan: Plan, start: Start, folder: Path, ranks: Ranks, quiet: bool) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        start: Start,
+        folder: Path,
+        ranks: Ranks,
+        quiet: bool,
+        opponents: Mapping[str, tuple[float, Agent | None]] | None = None,
+    ) -> None:
         self.plan, self.settings, self.ranks, self.quiet = plan, plan.settings, ranks, quiet
         self.network = start.network.to(ranks.device(plan.device))
-        self.learner = LEARNERS[plan.settings.algorithm](plan.game, plan.settings, self.network, ranks)
+        self.folder, self.league = folder, self._league(opponents) if opponents else None
+        learner_type = LEARNERS[plan.settings.algorithm]
+        self.learner = learner_type(plan.game, plan.settings, self.network, ranks, self.league)
         self.steps, self.seconds, self.started_from = start.steps, start.seconds, start.started_from
         self.is_new = not start.saved
         self._checkpoint_seconds = 0.0  # how long the last one took
         if start.saved:
             try:
                 self.learner.restore(start.saved)
+                if self.league:
+                    self.league.restore(ranks.rank, start.saved, self._weights_at)
             except ValueError as error:
                 raise ValueError(f"{folder / SAVE} is damaged: {error}") from None
         self.journal = (
             Journal(folder, plan, None if self.is_new else self.steps, quiet) if ranks.writes else None
         )
 
+    def _league(self, opponents: Mapping[str, tuple[float, Agent | None]]) -> League:
+        if any(getattr(agent, "network", None) is self.network for _, agent in opponents.values()):
+            raise ValueError('the network in training cannot also be a frozen opponent: name it "self"')
+        batch = games_of_rank(self.plan.game, self.settings, self.ranks.rank, autoreset=False)
+        random = np.random.default_rng(spawn_seeds(self.settings.seed, 1, _LEAGUE_SEEDS, self.ranks.rank))
+        return League(batch, opponents, self.network, random)
+
+    def _weights_at(self, steps: int) -> Tensors:
+        def read() -> Tensors:
+            if not (path := history_path(self.folder, steps)).is_file():
+                raise FileNotFoundError(f'the opponent "past" needs {path}, which is gone')
+            checkpoint = read_checkpoint(path)
+            return checkpoint.build(self.plan.game, copy.deepcopy(self.network).cpu()).state_dict()
+
+        return self.ranks.from_writer(read)
+
     @property
     def progress(self) -> float:
         """How far the run has got, from 0 to 1."""
         return self.settings.progress(self.steps, self.seconds)
 
-    def run(self, told_to_stop: Callable[[], bool]) -> None:
-        """Update until the run ends or `told_to_stop()` is true, saving on the way and at the end."""
+    def run(self, told_to_stop: Callable[[], bool], watcher: Watcher | None = None) -> None:
+        """Update until the run ends or is told to stop, saving on the way and at the end."""
+        self._watcher = watcher or Watcher(None)
         if self.is_new:
-            self._checkpoint({"steps": 0, "seconds": 0.0}, is_last=False)
+            self._log({"steps": 0, "seconds": 0.0}, saves=True, is_last=False)
         saved_at, stopping = (self.steps, self.seconds), False
         clock_zero = time.monotonic() - self.seconds
         with progress_bar("training", self.ranks.writes and not self.quiet) as report:
-            while self.progress < 1 and not stopping:
+            while self.progress < 1 and not (stopping or self._watcher.wants_to_stop):
                 row = self._update()
                 # Every rank must take the same decisions, so all go by the writer's clock.
                 clock = (time.monotonic() - clock_zero, self._checkpoint_seconds)
                 clocks, signals = zip(*self.ranks.gather((clock, told_to_stop())), strict=True)
                 (self.seconds, self._checkpoint_seconds), stopping = clocks[0], any(signals)
                 row = {"steps": self.steps, "seconds": self.seconds} | row
-                is_last = stopping or self.progress >= 1
-                if is_last or self._checkpoint_is_due(*saved_at):
-                    self._checkpoint(row, is_last)
+                is_last, is_scheduled = stopping or self.progress >= 1, self._is_scheduled(*saved_at)
+                # No other checkpoint becomes an opponent, or a stop would change the rest of the run.
+                if is_scheduled and self.league and self.league.past:
+                    self.league.past.add(self.steps, self.network)
+                saves = is_last or is_scheduled or self._is_overdue(saved_at[1])
+                self._log(row, saves, is_last)
+                if saves:
                     self._checkpoint_seconds = time.monotonic() - clock_zero - self.seconds
                     saved_at = (self.steps, self.seconds)
-                elif self.journal:
-                    self.journal.metrics.add(row)
                 report(self.progress, f"{self.steps:,} steps, {row['steps_per_second']:,.0f} a second")
 
     def _update(self) -> dict[str, Any]:
@@ -74,11 +111,14 @@ class Trainer:
         # All chance comes from the seed and the step count, so a resumed run has none to restore.
         seed = int(spawn_seeds(self.settings.seed, 1, _UPDATE_SEEDS, self.ranks.rank, self.steps)[0])
         torch.manual_seed(seed)
-        metrics = self.learner.update(self.progress, np.random.default_rng(seed))
+        random = np.random.default_rng(seed)
+        metrics = self.learner.update(self.progress, random)
+        if self.league:
+            metrics |= self.league.end_update(random)
         self.steps += steps
         return metrics | {"steps_per_second": steps / (time.monotonic() - began)}
 
-    def _checkpoint_is_due(self, steps_saved: int, seconds_saved: float) -> bool:
+    def _is_scheduled(self, steps_saved: int, seconds_saved: float) -> bool:
         if every := self.settings.checkpoint_every:
             return self.steps // every > steps_saved // every
         progress_saved = self.settings.progress(steps_saved, seconds_saved)
@@ -87,19 +127,38 @@ class Trainer:
         is_affordable = (
             bool(self.settings.steps) or self._checkpoint_seconds <= MOST_TIME_IN_CHECKPOINTS * unsaved
         )
-        return (new_part and is_affordable) or unsaved > MOST_SECONDS_UNSAVED
+        return new_part and is_affordable
 
-    def _checkpoint(self, row: dict[str, Any], is_last: bool) -> None:
-        states = self.ranks.gather(self.learner.state())
+    def _is_overdue(self, seconds_saved: float) -> bool:
+        return not self.settings.checkpoint_every and self.seconds - seconds_saved > MOST_SECONDS_UNSAVED
+
+    def _log(self, row: dict[str, Any], saves: bool, is_last: bool) -> None:
+        """Write the row, with a checkpoint if it `saves`, and show it to the watcher, which may want one."""
+        if saves:
+            row = self._checkpoint(row, is_last)
+        elif self.journal:
+            self.journal.metrics.add(row)
+        if self.journal:
+            self._watcher.show(row)
+        self._watcher.wants_to_stop = self.ranks.gather(self._watcher.wants_to_stop)[0]
+        if self._watcher.wants_to_stop and not saves:
+            self._checkpoint(row, is_last=True, is_logged=True)
+
+    def _checkpoint(self, row: dict[str, Any], is_last: bool, is_logged: bool = False) -> dict[str, Any]:
+        """Rate the network and save the run, and return the row with the rating."""
+        league = self.league.state(self.ranks.rank) if self.league else {}
+        states = self.ranks.gather(self.learner.state() | league)
         if not self.journal:
-            return
+            return row
         self.learner.check_network()
         rest = {name: tensor for state in reversed(states) for name, tensor in state.items()}
         rating = self.journal.rate(self.network)
-        self.journal.metrics.add(row | rating)
+        if not is_logged:
+            self.journal.metrics.add(row | rating)
+        opponents = {"opponents": dict(self.plan.opponents)} if self.league else {}
         training = {
             "command": self.plan.as_command(),
-            "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict(),
+            "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict() | opponents,
             "network": self.plan.network,
             "seed": self.settings.seed,
             "steps": self.steps,
@@ -109,3 +168,4 @@ class Trainer:
         }
         self.journal.save(self.network, training | rating, rest, is_last)
         self.journal.announce(row | rating, self.seconds * (1 / self.progress - 1) if self.progress else None)
+        return row | rating

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,20 @@ class MetricsLog:
         self._keep_for_plot(row)
         self._mirror(row)
         self._writer.flush()
+
+    def add_settings(self, values: dict[str, Any], metrics: Iterable[str]) -> None:
+        """Give TensorBoard the run's `values` as hyper-parameters, to be shown beside these `metrics`."""
+        from torch.utils.tensorboard.summary import hparams
+
+        plain = {
+            name: json.dumps(value) if isinstance(value, dict) else value
+            for name, value in values.items()
+            if value is not None
+        }
+        # Into the run's own events: `add_hparams` would make a second run of them.
+        assert self._writer.file_writer is not None
+        for summary in hparams(plain, dict.fromkeys(metrics, 0))[:2]:
+            self._writer.file_writer.add_summary(summary)
 
     def close(self) -> None:
         """Close TensorBoard's file."""

@@ -14,6 +14,7 @@ from typing import Any, Self
 from ludix.checkpoints import Checkpoint
 from ludix.games import find_game
 from ludix.importing import how_to_give_network
+from ludix.learners.opponents import named_opponents, require_loadable
 from ludix.learners.settings import ALGORITHMS, PPOSettings, RunSettings
 from ludix_core import Game
 from ludix_core.checks import brief, known_name, unknown, whole_number
@@ -28,20 +29,21 @@ _ADJUSTABLE = ("minutes", "steps", "threads", "checkpoint_every", "eval_games", 
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
-    """All that defines a run: the game, the settings, the device, the network and its first weights."""
+    """All that defines a run: the game, the settings, the device, the network and the opponents."""
 
     game: Game
     settings: RunSettings
     device: str = "cpu"
     init: str | None = None  # the checkpoint or run whose weights it starts from
     network: str | None = None  # its kind or "module:name"; None for the default, or for that of `init`
+    opponents: tuple[tuple[str, float], ...] = ()  # names and weights; none for plain self-play
 
     @classmethod
     def of(cls, game_type: type[Game], values: Mapping[str, Any]) -> Self:
         """Make a plan from `values`, which mix the game's options with the run's settings."""
         settings_type = _settings_type(values)
         game, rest = game_type.with_extras(
-            values, [*settings_type.names(), "algorithm", "device", "init", "network"]
+            values, [*settings_type.names(), "algorithm", "device", "init", "network", "opponents"]
         )
         rest.pop("algorithm", None)
         device, init = str(rest.pop("device", "cpu")).strip().lower(), rest.pop("init", None)
@@ -51,7 +53,11 @@ class Plan:
             raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
         if not isinstance(network := rest.pop("network", None), str | None):
             raise ValueError(f'network must be a kind or "module:Class", not {brief(network)}')
-        return cls(game, settings_type(**rest), device, None if init is None else os.fspath(init), network)
+        opponents = rest.pop("opponents", None)
+        named = {} if opponents is None else named_opponents(opponents)
+        weights = tuple((name, weight) for name, (weight, _) in named.items())
+        init = None if init is None else os.fspath(init)
+        return cls(game, settings_type(**rest), device, init, network, weights)
 
     @property
     def kind(self) -> str | None:
@@ -65,6 +71,7 @@ class Plan:
             "network": self.network,
             "device": self.device,
             "init": self.init,
+            "opponents": dict(self.opponents) or None,
         }
         return self.game.options.as_dict() | self.settings.as_dict() | own
 
@@ -105,13 +112,12 @@ class Plan:
     def as_toml(self) -> str:
         """Write the plan as a settings file, or raise `ValueError` if it could not be read again."""
         values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
-        text = "".join(
-            f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
-            for name, value in values.items()
-            if value is not None
-        )
+        text = "".join(f"{name} = {_as_toml(value)}\n" for name, value in values.items() if value is not None)
         if re.search("[\x7f\ud800-\udfff]", text) or len(text.encode()) > LARGEST_FILE:
-            raise ValueError(f"the path {brief(self.init)} cannot be written in a settings file")
+            paths = [*filter(None, [self.init]), *dict(self.opponents)]
+            raise ValueError(
+                f"the path {' or '.join(map(brief, paths[:4]))} cannot be written in a settings file"
+            )
         return text
 
     def as_command(self) -> str:
@@ -119,10 +125,20 @@ class Plan:
         usual = self.of(type(self.game), {"algorithm": self.settings.algorithm}).values()
         usual["algorithm"], words = DEFAULT_ALGORITHM, ["ludix", "train", self.game.name]
         for name, value in self.values().items():
-            if value != usual[name] or name == "seed":
+            if name == "opponents":
+                words += [
+                    word for each, weight in self.opponents for word in ("--opponent", f"{each}={weight}")
+                ]
+            elif value != usual[name] or name == "seed":
                 flag = "--" + "no-" * (value is False) + name.replace("_", "-")
                 words += [flag] if isinstance(value, bool) else [flag, str(value)]
         return shlex.join(words)
+
+
+def _as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_as_toml(key)} = {_as_toml(entry)}" for key, entry in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _settings_of_first_release(save: Checkpoint) -> dict[str, Any]:
@@ -159,6 +175,12 @@ def require_no_import(values: Mapping[str, Any], path: PathLike) -> None:
         raise ValueError(f"{path} names a user's network, {brief(name)}: {how_to_give_network(name)}")
 
 
+def require_plain_opponents(values: Mapping[str, Any], path: PathLike) -> None:
+    """Refuse the `values` of the settings file at `path` if an opponent is more than a name or a path."""
+    if "opponents" in values:
+        require_loadable(named_opponents(values["opponents"]), path)
+
+
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
     """Merge `newer` into `values`. A newer length, in minutes or in steps, replaces one of either sort."""
     lengths = ("minutes", "steps")
@@ -177,7 +199,7 @@ def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = N
         values: dict[str, Any] = {}
         for key, value in _parse_toml(text).items():
             name = re.sub("[ -]", "_", key.strip().lower())
-            if isinstance(value, dict):
+            if isinstance(value, dict) and name != "opponents":
                 raise ValueError(f"settings stand at the top level, not in a table such as {brief(key)}")
             if name in values:
                 raise ValueError(f"{brief(name)} is given twice")

@@ -3,17 +3,27 @@
 import contextlib
 import dataclasses
 import signal
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ludix.checkpoints import BEST, LATEST
 from ludix.games import find_game
 from ludix.interrupts import noted_signals
+from ludix.learners.opponents import PAST, SELF, named_opponents
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
 from ludix.trainer import folder as folders
-from ludix.trainer.plan import Plan, overridden, read_settings_file, require_no_import
+from ludix.trainer.plan import (
+    Plan,
+    overridden,
+    read_settings_file,
+    require_no_import,
+    require_plain_opponents,
+)
 from ludix.trainer.ranks import Ranks
+from ludix.trainer.watching import Watcher
 from ludix_core import Game
 from ludix_core.files import PathLike, write_atomically
 
@@ -33,7 +43,7 @@ class Run:
         network: The trained torch module.
         steps: The number of actions that it has trained for.
         seconds: The time that it has trained for.
-        stopped_by: The signal that stopped it, or None if it ran to its end.
+        stopped_by: The signal that stopped it, "callback", or None if it ran to its end.
         is_writer: Whether this process wrote the folder. Under `torchrun`, one rank does.
     """
 
@@ -43,7 +53,7 @@ class Run:
     network: Any
     steps: int
     seconds: float
-    stopped_by: signal.Signals | None
+    stopped_by: signal.Signals | str | None
     is_writer: bool
 
     def __fspath__(self) -> str:
@@ -70,10 +80,12 @@ def train(
     config: PathLike | None = None,
     resume: bool = False,
     network: Any = None,
+    opponents: Any = None,
+    callback: Callable[[dict[str, Any]], object] | None = None,
     quiet: bool = False,
     **values: Any,
 ) -> Run:
-    """Train a network by self-play, in a folder from which the run can be resumed.
+    """Train a network, by default in self-play, in a folder from which the run can be resumed.
 
     Args:
         game: A game's name, or a `Game`.
@@ -82,6 +94,11 @@ def train(
         resume: Whether to go on from the last save in `out`, or else in the game's newest run.
         network: The network to train, if not the default: a kind such as "cnn", "module:Class", a class or
             a function that takes the game, or an instance. To resume one of your own, give it again.
+        opponents: A mapping from "self", "past" or any agent to its weight, or a list of equally likely ones.
+            The learner has one random seat in each game, and each other seat draws from these. To resume
+            with objects or "module:name" among them, give them again.
+        callback: A function that is called with each row of metrics. If it returns False the run is saved and
+            stops, and if it raises an error the run is saved first.
         quiet: Whether to show no progress.
         **values: The game's options, the algorithm's settings, and three more. `algorithm` is "ppo", the
             default, which takes `PPOSettings`, or "td", which takes `TDSettings`. `device` is "cpu", "cuda",
@@ -90,15 +107,22 @@ def train(
     """
     game_type = type(game) if isinstance(game, Game) else find_game(game)
     given = game.options.as_dict() | values if isinstance(game, Game) else values
+    watcher = Watcher(callback)
+    if opponents is not None:
+        given = given | {"opponents": opponents}
     if network is not None:
         from ludix.networks.choosing import recorded_settings
 
         recorded = recorded_settings(network)
+        if (width := recorded.get("width")) and given.get("width", width) != width:
+            warnings.warn(f"width is not used, since the network that was given has {width}", stacklevel=2)
         given = given | ({"network": recorded["network"]} if resume else recorded)
     if config is not None:
         from_file = read_settings_file(config, game_type, given.get("algorithm"))
         if network is None:
             require_no_import(from_file, config)
+        if opponents is None:
+            require_plain_opponents(from_file, config)
         given = overridden(from_file, given)
     ranks = Ranks()
     with ranks.joined(), contextlib.ExitStack() as held:
@@ -108,7 +132,7 @@ def train(
             plan = Plan.of(game_type, given)
             folder = ranks.from_writer(lambda: _open(out, plan, held))
         try:
-            return _run(plan, folder, network, ranks, quiet, held)
+            run = _run(plan, folder, network, opponents, watcher, ranks, quiet, held)
         except (FloatingPointError, OSError) as error:
             cause = f"{error}; try a lower learning_rate" if isinstance(error, FloatingPointError) else error
             raise _stopped(cause, folder) from error
@@ -120,6 +144,9 @@ def train(
             detail = f" ({str(error).splitlines()[0]})" if str(error) else ""
             advice = "try fewer parallel_games, a shorter horizon or more minibatches"
             raise _stopped(f"out of memory{detail}; {advice}", folder) from error
+    if watcher.error:
+        raise watcher.error
+    return run
 
 
 def _stopped(cause: object, folder: Path) -> TrainingError:
@@ -150,11 +177,20 @@ def _reopen(
     recorded = read_settings_file(folder / folders.SETTINGS, game_type)
     if "network" not in given and not (folder / folders.SAVE).exists():  # a save says what it needs
         require_no_import(recorded, folder / folders.SETTINGS)
+    if "opponents" not in given:
+        require_plain_opponents(recorded, folder / folders.SETTINGS)
     return folder, Plan.of(game_type, recorded).resumed_with(given)
 
 
 def _run(
-    plan: Plan, folder: Path, network: Any, ranks: Ranks, quiet: bool, held: contextlib.ExitStack
+    plan: Plan,
+    folder: Path,
+    network: Any,
+    opponents: Any,
+    watcher: Watcher,
+    ranks: Ranks,
+    quiet: bool,
+    held: contextlib.ExitStack,
 ) -> Run:
     signals = held.enter_context(noted_signals())
     import torch
@@ -168,12 +204,13 @@ def _run(
     torch.manual_seed(plan.settings.seed)
     ranks.device(plan.device)
     start = find_start(plan, folder, plan.kind if network is None else network, ranks)
-    trainer = Trainer(plan, start, folder, ranks, quiet)
+    trainer = Trainer(plan, start, folder, ranks, quiet, _load_opponents(plan, opponents))
     if trainer.journal:
         held.callback(trainer.journal.metrics.close)
         _update_settings_file(folder / folders.SETTINGS, plan)
-    trainer.run(lambda: bool(signals))
-    stopped_by = None if trainer.progress >= 1 else signals[0] if signals else signal.SIGTERM
+    trainer.run(lambda: bool(signals), watcher)
+    cause = signals[0] if signals else "callback" if watcher.wants_to_stop else signal.SIGTERM
+    stopped_by = None if trainer.progress >= 1 else cause
     return Run(
         folder,
         plan.game,
@@ -184,6 +221,17 @@ def _run(
         stopped_by,
         ranks.writes,
     )
+
+
+def _load_opponents(plan: Plan, given: Any) -> dict[str, tuple[float, Any]]:
+    """Return each opponent's weight and agent: from what the user has `given`, or else from its name."""
+    from ludix.agents import load_agent
+
+    sources = {} if given is None else {name: source for name, (_, source) in named_opponents(given).items()}
+    return {
+        name: (weight, None if name in (SELF, PAST) else load_agent(sources.get(name, name), plan.game))
+        for name, weight in plan.opponents
+    }
 
 
 def _update_settings_file(path: Path, plan: Plan) -> None:

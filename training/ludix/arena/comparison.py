@@ -1,0 +1,85 @@
+"""`compare`: whether one agent scores more than another against the same opponents, on the same deals."""
+
+import dataclasses
+from typing import Any
+
+from ludix.agents.scripted import bot_names
+from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, play_match
+from ludix.arena.report import Report
+from ludix.arena.statistics import paired_test
+from ludix.games import make_game
+from ludix_core import Game
+from ludix_core.chance import checked_seed
+from ludix_core.checks import printable
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    """The result of a paired test of two agents. It prints as one line.
+
+    Attributes:
+        difference: The first agent's score less the second's.
+        interval: The 95% interval of the difference.
+        p_value: The chance of a difference at least this large, either way, if the two were equally strong.
+        reports: The `Report` of each one's match, in which it comes first.
+    """
+
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    reports: tuple[Report, Report] = dataclasses.field(repr=False)
+
+    def __str__(self) -> str:
+        first, second = (
+            f"{printable(own.name)} {own.score:.1%}" for own, *_ in (r.agents for r in self.reports)
+        )
+        low, high = self.interval
+        return (
+            f"{first}, {second}: a difference of {self.difference:+.1%} ({low:+.1%}, {high:+.1%}), "
+            f"p = {self.p_value:.2g}, on {self.reports[0].deals:,} deals"
+        )
+
+
+def compare(
+    game: str | Game,
+    first: Any,
+    second: Any,
+    *,
+    against: Any = None,
+    games: int = 2000,
+    seed: int = 0,
+    temperature: float = 0.0,
+    network: Any = None,
+    progress: bool = False,
+    **options: Any,
+) -> Comparison:
+    """Play two agents against the same opponents on the same deals and seats, and test the difference.
+
+    Args:
+        game: A game's name, or a `Game`.
+        first: Anything that `load_agent` takes.
+        second: The agent to compare it with.
+        against: The opponent, or a list of them. By default it is the strongest bot.
+        games: How many games each of the two plays, rounded up to whole deals.
+        seed: The seed of the deals, the seating and the agents' chance.
+        temperature: Above 0, networks sample their actions.
+        network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
+            or "module:Class".
+        progress: Whether to show a progress bar in a terminal.
+        **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
+    """
+    game, seed = make_game(game, **options), checked_seed(seed)
+    against = ("random", *bot_names(game))[-1] if against is None else against
+    if not (opponents := list(against) if isinstance(against, list | tuple) else [against]):
+        raise ValueError("against must name at least one opponent")
+    deals = deals_for(games, 1 + len(opponents), game.players)
+    loaded, names = load_entrants(entrants_of((first, second, *opponents)), game, temperature, network)
+    # Each match has its own chance for the agents, so that an agent compared with itself is a fair null.
+    ours, theirs = (
+        play_match(
+            game, [loaded[own], *loaded[2:]], [names[own], *names[2:]], deals, seed, progress, None, own
+        )
+        for own in range(2)
+    )
+    difference, interval, p_value = paired_test(ours.deal_scores[:, 0] - theirs.deal_scores[:, 0])
+    return Comparison(difference, interval, p_value, (ours, theirs))

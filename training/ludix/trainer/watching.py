@@ -1,0 +1,27 @@
+"""A user's callback, as the run loop hears it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ludix_core.checks import brief
+
+
+class Watcher:
+    """Hand rows of metrics to `callback`. Any error from it is kept, so that the run can be saved first."""
+
+    def __init__(self, callback: Callable[[dict[str, Any]], object] | None) -> None:
+        if callback is not None and not callable(callback):
+            raise ValueError(f"callback must be a function of one row of metrics, not {brief(callback)}")
+        self.callback, self.wants_to_stop = callback, False
+        self.error: Exception | None = None
+
+    def show(self, row: dict[str, Any]) -> None:
+        """Call it with a copy of `row`."""
+        if self.callback is not None:
+            try:
+                answer = self.callback(dict(row))
+            except Exception as error:
+                answer, self.error = False, error
+            self.wants_to_stop |= isinstance(answer, bool | np.bool_) and not answer
