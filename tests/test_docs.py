@@ -34,7 +34,11 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
             subprocess.run(["make", "--dry-run", "-C", ROOT, *words[1:]], check=True, capture_output=True)
         elif "ludix" in words:
             line = re.sub(r" --minutes \S+", "", " ".join(words[words.index("ludix") + 1 :]))
-            shorter = {"train": "--steps 1 --parallel-games 8 --eval-games 2", "eval": "--games 4"}
+            shorter = {
+                "train": "--steps 1 --parallel-games 8 --eval-games 2",
+                "eval": "--games 4",
+                "exploit": "--steps 1 --games 4",
+            }
             status, _, errors = cli(*line.split(), *shorter.get(line.split()[0], "").split())
             assert status == 0, errors
         else:  # tests/installation and tests/libraries run these
@@ -55,6 +59,7 @@ def test_the_links_lead_somewhere(page):
 def test_a_games_tables_are_the_codes(name):
     game = ludix.make_game(name)
     assert options_table(game.options_type) in DOCS[name] and observation_table(game.layout) in DOCS[name]
+    assert observation_table(game.observation.HIDDEN) in DOCS[name]
     assert f"layout of {game.layout.size:,} values" in DOCS[name]
 
 
