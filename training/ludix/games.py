@@ -16,7 +16,18 @@ from symbolix_env import symbolix_v0 as symbolix_v0
 GAMES: dict[str, type[Game]] = {}
 STRONGER_WITH_TD = ("symbolix",)  # than with PPO, the default
 # How `exploit` trains a response in each game. Any other gets the defaults of `train`.
-RESPONSE_SETTINGS: dict[str, dict[str, Any]] = {"symbolix": {"algorithm": "td", "init": "expert"}}
+RESPONSE_SETTINGS: dict[str, dict[str, Any]] = {
+    "symbolix": {
+        "algorithm": "td",
+        "init": "expert",
+        # It learns with little noise, since TD's defaults undo more of `expert` than a few minutes put back.
+        "learning_rate": 0.0005,
+        "td_lambda": 0.4,
+        "softmax_temperature": 0.01,
+        "parallel_games": 256,
+        "minibatches": 4,
+    }
+}
 
 
 def register_game(game_type: type[Game]) -> None:
