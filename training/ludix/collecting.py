@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ludix.agents import Agent, load_agent
-from ludix.agents.scripted import Bot, RandomAgent, bot_names
+from ludix.agents.scripted import Bot, RandomAgent, strongest_bot
 from ludix.arena.evaluation import MOST_GAMES, entrants_of, load_entrants
 from ludix.arena.matches import games_played
-from ludix.arena.seating import seatings
+from ludix.arena.seating import games_in_a_deal, seatings
 from ludix.games import make_game
 from ludix.memory import memory_limit
 from ludix.progress import progress_bar
@@ -64,14 +64,13 @@ def collect(
 def _schedule(game: Game, agents: int, games: int, seed: int) -> tuple[np.ndarray, np.ndarray, Any]:
     """Return who sits where in each game, each game's seed, and the agents' chance."""
     random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS))
-    in_a_round = game.players * (agents if agents > game.players else 1)
-    seated = seatings(agents, game.players, math.ceil(games / in_a_round), random)
+    seated = seatings(agents, game.players, math.ceil(games / games_in_a_deal(agents, game.players)), random)
     return seated.reshape(-1, game.players)[:games], spawn_seeds(seed, games, _DEALS), random
 
 
 def _likely_length(game: Game, agents: Sequence[Agent]) -> float:
     """Measure a game's actions in a few quick ones, where the strongest bot stands in for any other agent."""
-    stand_in = load_agent(("random", *bot_names(game))[-1], game)
+    stand_in = load_agent(strongest_bot(game), game)
     quick = [agent if type(agent) in (Bot, RandomAgent) else stand_in for agent in agents]
     trial = games_played(
         game, quick, [each.name for each in quick], *_schedule(game, len(quick), _TRIAL_GAMES, 0)

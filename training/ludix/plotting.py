@@ -1,6 +1,5 @@
 """`plot_runs`: the curves of groups of runs, such as the seeds of two algorithms."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -58,7 +57,7 @@ def _curve(run: PathLike, metric: str, x: str) -> np.ndarray:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and abs(value) < 1e300 and not math.isnan(value)
+    return isinstance(value, int | float) and abs(value) < 1e300  # which NaN fails too
 
 
 def _on_one_grid(name: Any, curves: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -62,6 +62,11 @@ def bot_names(game: Game) -> tuple[str, ...]:
     return game.bots.NAMES if game.bots else ()
 
 
+def strongest_bot(game: Game) -> str:
+    """Return the name of the game's strongest bot, or "random" if it has none."""
+    return ("random", *bot_names(game))[-1]
+
+
 class SearchingAgent(Agent):
     """An agent that runs `simulations` of some tree search for each decision."""
 

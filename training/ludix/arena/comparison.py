@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from ludix.agents.scripted import bot_names
+from ludix.agents.scripted import strongest_bot
 from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, play_match
 from ludix.arena.report import Report
 from ludix.arena.statistics import paired_test
@@ -69,7 +69,7 @@ def compare(
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
     game, seed = make_game(game, **options), checked_seed(seed)
-    against = ("random", *bot_names(game))[-1] if against is None else against
+    against = strongest_bot(game) if against is None else against
     if not (opponents := list(against) if isinstance(against, list | tuple) else [against]):
         raise ValueError("against must name at least one opponent")
     deals = deals_for(games, 1 + len(opponents), game.players)

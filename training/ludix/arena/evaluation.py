@@ -11,7 +11,7 @@ from ludix.agents.loading import load_agents
 from ludix.agents.scripted import RandomAgent
 from ludix.arena.matches import play_games
 from ludix.arena.report import AgentResult, Report, keeping
-from ludix.arena.seating import games_per_deal, seatings
+from ludix.arena.seating import games_in_a_deal, games_per_deal, seatings
 from ludix.arena.statistics import fit_ratings, head_to_head, mean_scores, score_interval, shares
 from ludix.games import make_game
 from ludix.progress import progress_bar
@@ -86,7 +86,7 @@ def load_entrants(
 def deals_for(games: Any, agents: int, players: int, is_recorded: bool = False) -> int:
     """Return the deals on which each agent gets a user's number of `games`, refusing too many."""
     deals = math.ceil(whole_number("games", games, 1, MOST_GAMES) / games_per_deal(agents, players))
-    total = deals * players * (agents if agents > players else 1)
+    total = deals * games_in_a_deal(agents, players)
     if total > (most := MOST_RECORDED_GAMES if is_recorded else MOST_GAMES):
         raise ValueError(
             f"that makes {total:,} games in all, and the limit{' when recording' * is_recorded} is {most:,}"
@@ -117,15 +117,19 @@ def play_match(
     rewards = rewards.reshape(seated.shape)
     won = shares(rewards)
     by_deal, by_seat = (mean_scores(seated, won, axis) for axis in (0, 2))
-    results = _results(agents, names, seated, rewards, by_deal)
+    results = _results(agents, names, seated, rewards, won, by_deal)
     options, matrix = game.options.as_dict(), head_to_head(seated, won)
     return Report(game.name, options, seed, deals, len(seeds), results, by_deal, matrix, by_seat.T)
 
 
 def _results(
-    agents: list[Agent], names: list[str], seated: np.ndarray, rewards: np.ndarray, deal_scores: np.ndarray
+    agents: list[Agent],
+    names: list[str],
+    seated: np.ndarray,
+    rewards: np.ndarray,
+    won: np.ndarray,
+    deal_scores: np.ndarray,
 ) -> list[AgentResult]:
-    won = shares(rewards)
     anchor = next((index for index, agent in enumerate(agents) if isinstance(agent, RandomAgent)), None)
     ratings, reaches = (column.tolist() for column in fit_ratings(seated, won, anchor))
     results = []

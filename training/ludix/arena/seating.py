@@ -8,6 +8,11 @@ def games_per_deal(agents: int, players: int) -> int:
     return players * players if agents > players else players
 
 
+def games_in_a_deal(agents: int, players: int) -> int:
+    """Return how many games are played on one deal, at all its tables together."""
+    return players * (agents if agents > players else 1)
+
+
 def seatings(agents: int, players: int, deals: int, random: np.random.Generator) -> np.ndarray:
     """Return the agent in each seat, in an array of shape (deals, games of the deal, players).
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from ludix.agents.scripted import bot_names
+from ludix.agents.scripted import strongest_bot
 from ludix.arena import evaluate
 from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
 from ludix.plots import plot_curves
@@ -28,7 +28,7 @@ class Journal:
 
     def __init__(self, folder: Path, plan: Plan, steps_saved: int | None, quiet: bool) -> None:
         self.folder, self.plan, self.quiet = folder, plan, quiet
-        self.opponent = ("random", *bot_names(plan.game))[-1]
+        self.opponent = strongest_bot(plan.game)
         self.metrics = MetricsLog(folder, steps_saved)
         scores = ["score", *(f"score_against/{name}" for name, _ in plan.opponents)]
         self.metrics.add_settings({"game": plan.game.name} | plan.values(), [*scores, "value_loss"])
