@@ -12,8 +12,8 @@ from hexrot_env.geometry import Face, faces
 from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import PENTAGON
 from ludix_core.game import Position
-from ludix_core.pictures import ACCENT, FAINT, INK, PANEL, Point, box, element, label, picture, polygon
-from ludix_core.state import seat_mark
+from ludix_core.pictures import ACCENT, FAINT, INK, PANEL, Point, box, element, label, picture, polygon, section
+from ludix_core.state import seat_mark, seat_name
 
 WIDTH, HEIGHT = 1000, 592
 _TARGET_PAINTS, _PENTAGON_PAINT, _RESTING_PAINT = ("#f7cf3d", "#8fd3f4"), "#566073", "#d5cfc0"
@@ -32,12 +32,16 @@ _UP = np.cross(_EYE, _RIGHT)
 _MAP_CENTRE, _MAP_RADIUS = (700, 262), 218
 
 
-def draw(view: Position, options: HexRotOptions) -> str:
-    """Draw a view in SVG: the piece, a map of its faces, and a panel for each seat."""
+def draw(view: Position, options: HexRotOptions, you: int | None = None) -> str:
+    """Draw a view in SVG: the piece, a map of its faces, and a panel for each seat, with `you` named."""
     piece = faces(captions.orientation_of(view))
-    parts = [*_solid(piece, view), *_map(piece, view), *(_seat(view, seat) for seat in range(2))]
-    parts.append(label(16, 546, captions.status(view), 17, font_weight="bold"))
-    parts.append(label(16, 571, " · ".join(captions.notes(view, options)), 13, fill=FAINT))
+    parts = [
+        section("main", (425, 10, 550, 508), *_map(piece, view)),
+        *(_seat(view, seat, you) for seat in range(2)),
+        section("panel", (0, 0, 410, 392), *_solid(piece, view)),
+        label(16, 546, captions.status(view), 17, font_weight="bold"),
+        section("caption", (0, 560, WIDTH, 22), label(16, 571, " · ".join(captions.notes(view, options)), 13, fill=FAINT)),
+    ]
     return picture(WIDTH, HEIGHT, f"HexRot. {captions.status(view)}", parts)
 
 
@@ -186,12 +190,12 @@ def _spin(left: float, word: str, arrow: str) -> str:
     return element("g", face, label(left + 38, 32, f"{arrow} {word}", 13, "middle"), data_pick=word)
 
 
-def _seat(view: Position, seat: int) -> str:
+def _seat(view: Position, seat: int, you: int | None) -> str:
     left, top, target = 16 + 204 * seat, 396, view["targets"][seat]
     mark = seat_mark(view, seat)
     parts = [
         box(left, top, 194, 120, 8, fill=PANEL, stroke=ACCENT if mark else "none", stroke_width=2),
-        label(left + 10, top + 18, f"Seat {seat}", 14, font_weight="bold"),
+        label(left + 10, top + 18, seat_name(seat, you), 14, font_weight="bold"),
         label(left + 184, top + 18, mark, 12, "end", fill=ACCENT, font_weight="bold"),
         label(left + 160, top + 46, "target", 11, "middle", fill=FAINT),
         box(left + 134, top + 56, 52, 34, 6, fill=_TARGET_PAINTS[view["targets"].index(target)], stroke=INK),
@@ -204,4 +208,4 @@ def _seat(view: Position, seat: int) -> str:
             box(x, top + 40, 36, 52, 5, fill="#ffffff", stroke=INK, stroke_width=1 if place else 2.5)
         )
         parts.append(label(x + 18, top + 66, card, 22, "middle", font_weight="bold"))
-    return "".join(parts)
+    return section("panel", (left - 2, top - 2, 198, 124), *parts)

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hexrot_env import bots, drawing, notation, observation, position, rules, text
+from hexrot_env import bots, drawing, explaining, notation, observation, position, rules, text
 from hexrot_env.clicks import HexRotClicks
 from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import FIRST_ACTION
 from ludix_core.contracts import ExactSolver
 from ludix_core.game import Game, Position
+from ludix_core.pictures import Event
 from ludix_core.state import State
 
 
@@ -60,6 +61,15 @@ class HexRot(Game):
 
     def svg(self, view: Position) -> str:
         return drawing.draw(view, self.options)
+
+    def marked_svg(self, view: Position, marks: Collection[str], you: int | None) -> str:
+        return drawing.draw(view, self.options, you)
+
+    def event(self, before: Position, move: str, after: Position) -> Event:
+        return explaining.event(before, after)
+
+    def rules_in_brief(self) -> list[str]:
+        return explaining.rules_in_brief(self.options)
 
     def clicks(self, view: Position, moves: Collection[str]) -> HexRotClicks:
         return HexRotClicks(view, moves)

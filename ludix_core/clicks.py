@@ -50,6 +50,10 @@ class Clicks:
                 return
         self.picked += (pick,)
 
+    def held(self) -> list[str]:
+        """List the picks that the picture should show as taken up."""
+        return [] if self.needs_commit else list(self.picked)
+
     def move(self) -> str | None:
         """Return the move that the picks spell, or None if they spell none yet."""
         return self.spellings.get(self.picked)

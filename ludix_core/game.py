@@ -14,7 +14,7 @@ from ludix_core.files import PathLike, parse_json, read_text
 from ludix_core.layout import Layout, Symmetry
 from ludix_core.loops import rule_loops
 from ludix_core.options import Options
-from ludix_core.pictures import label, picture
+from ludix_core.pictures import Event, label, picture
 from ludix_core.state import Position, State
 
 __all__ = ["Game", "Position", "Viewer"]
@@ -114,6 +114,25 @@ class Game(abc.ABC):
         lines = self.text(view).splitlines()
         words = (label(16, 24 + 22 * row, line, 15) for row, line in enumerate(lines))
         return picture(640, 26 + 22 * len(lines), self.name, words)
+
+    def marked_svg(self, view: Position, marks: Collection[str], you: int | None) -> str:
+        """Draw `view` for the board, with the `marks` of the latest events, and the seat `you` as one's own.
+
+        By default it is the plain `svg`.
+        """
+        return self.svg(view)
+
+    def event(self, before: Position, move: str, after: Position) -> Event:
+        """Say what `move` did, from one viewer's views `before` and `after` it. By default it says nothing."""
+        return Event()
+
+    def legend(self, view: Position) -> list[str]:
+        """List sentences that explain the things in `view` that a newcomer may not know. By default none."""
+        return []
+
+    def rules_in_brief(self) -> list[str]:
+        """List a few sentences that teach the rules under these options. By default there are none."""
+        return []
 
     def clicks(self, view: Position, moves: Collection[str]) -> Clicks:
         """Say how each of the legal `moves` is clicked on the picture of `view`.
@@ -235,6 +254,10 @@ class Game(abc.ABC):
         if viewer == "all":
             return position
         return self.conceal(position, viewer if isinstance(viewer, int) else None)
+
+    def is_privy(self, state: State, viewer: Viewer, seat: int) -> bool:
+        """Tell whether `viewer` may be shown all that `seat` knows of `state`: its own, or nothing secret."""
+        return viewer in ("all", seat) or self.view(state, seat) == self.view(state, "public")
 
     def legal_moves(self, state: State) -> dict[str, int]:
         """Map the notation of each legal move in `state` to its action."""

@@ -3,6 +3,8 @@
 A compiled network values a leaf for every seat. Any other gives only the value for the seat to act. With two
 seats that gives the other's too. With more, a simulation plays on through new nodes until every seat on its
 path has had a leaf of its own, and each of those leaves counts against the budget.
+
+A search may answer a `QUESTION` instead of choosing an action: what does one seat expect, whoever is to act?
 """
 
 import functools
@@ -18,7 +20,7 @@ from ludix_core.contracts import ActionValuer, Observation, Rules
 from ludix_core.game import Game
 from ludix_core.loops import list_actions
 from ludix_core.search import SearchResult, blank_result
-from ludix_core.state import State, reward, seat_after
+from ludix_core.state import NOBODY, State, reward, seat_after
 from ludix_core.threads import share_long_rows
 from ludix_core.tree import (
     GAME_ENDED,
@@ -31,6 +33,7 @@ from ludix_core.tree import (
     descend,
     expand,
     follow_best_edge,
+    follow_stem,
     read_root,
     tree_of,
 )
@@ -44,6 +47,10 @@ PRIOR_TEMPERATURE = 0.08  # priors are a softmax of the actions' values over thi
 _MOST_DESCENTS, _SIMULATIONS_A_DESCENT = 8, 32  # into one tree at once: more make larger but blinder batches
 _MOST_TREES, _MOST_NODES = 256, 2**17  # at once
 
+# The seat whose knowledge and reward count, and an action that it plays first, which may be `NO_ACTION`.
+QUESTION = np.dtype([("seat", np.int64), ("action", np.int64)])
+NO_ACTION = -1
+
 
 class _Simulations(NamedTuple):
     """The simulations under way, one for each descent of a forest."""
@@ -52,6 +59,7 @@ class _Simulations(NamedTuple):
     values: np.ndarray  # for each seat, or NaN until it has had a leaf
     is_under_way: np.ndarray
     budgets: np.ndarray  # what is left, for each tree
+    questions: np.ndarray  # for each tree; the seat is `NOBODY` if it is to choose an action
     descents_a_tree: int
     actions: np.ndarray  # room for one leaf's legal actions
     logits: np.ndarray  # and for their logits
@@ -69,11 +77,24 @@ def _allocate(
         np.empty((count, game.players)),
         np.zeros(count, bool),
         np.full(trees, simulations, np.int64),
+        np.empty(trees, QUESTION),
         descents,
         np.empty(game.action_count, np.int64),
         np.empty(game.action_count),
         np.empty(game.players),
     )
+
+
+def _checked_questions(game: Game, states: np.ndarray, questions: np.ndarray | None) -> np.ndarray:
+    if questions is None:
+        return np.array([(NOBODY, NO_ACTION)] * len(states), QUESTION)
+    for state, (seat, action) in zip(states, questions.tolist(), strict=True):
+        may_play = seat == state["to_move"] and 0 <= action < game.action_count
+        if not 0 <= seat < game.players or not (
+            action == NO_ACTION or (may_play and game.rules.is_legal(state, action))
+        ):
+            raise ValueError(f"search cannot answer for seat {seat} and action {action}")
+    return questions
 
 
 def search_with_values(
@@ -84,30 +105,38 @@ def search_with_values(
     states: np.ndarray,
     simulations: int,
     threads: int = 1,
+    questions: np.ndarray | None = None,
 ) -> SearchResult:
-    """Search from each of `states`, with a compiled network that values every action of a leaf."""
+    """Search from each of `states`, with a compiled network that values every action of a leaf.
+
+    With `questions`, one for each state, the result's values are the answers, and the rest means nothing.
+    """
     found = blank_result(game, states, simulations)
     grow_trees = _tree_grower(game.rules, game.observation, valuer)
 
-    def work(cancelled: np.ndarray, roots: np.ndarray, *rows: np.ndarray) -> None:
+    def work(cancelled: np.ndarray, roots: np.ndarray, asked: np.ndarray, *rows: np.ndarray) -> None:
         memory = _allocate(game, simulations, OVER_VALUES, 1, 1)
-        grow_trees(roots, simulations, weights, new_workspace(), *memory, SearchResult(*rows), cancelled)
+        grow_trees(roots, asked, simulations, weights, new_workspace(), *memory, SearchResult(*rows), cancelled)
 
-    share_long_rows(work, (states, *found), threads)
+    share_long_rows(work, (states, _checked_questions(game, states, questions), *found), threads)
     return found
 
 
 def search_in_batches(
-    evaluate: BatchEvaluator, game: Game, states: np.ndarray, simulations: int
+    evaluate: BatchEvaluator, game: Game, states: np.ndarray, simulations: int, questions: np.ndarray | None = None
 ) -> SearchResult:
-    """Search from each of `states`, calling `evaluate` on the leaves of many trees and descents at once."""
+    """Search from each of `states`, calling `evaluate` on the leaves of many trees and descents at once.
+
+    It takes `questions` as `search_with_values` does.
+    """
     found, loops = blank_result(game, states, simulations), _batch_loops(game.rules, game.observation)
+    questions = _checked_questions(game, states, questions)
     descents = min(_MOST_DESCENTS, 1 + int(simulations) // _SIMULATIONS_A_DESCENT)
     trees = min(_MOST_TREES, 1 + _MOST_NODES // simulations)
     for first in range(0, len(states), trees):
         roots, rows = states[first : first + trees], slice(first, first + trees)
         forest, under_way = _allocate(game, simulations, OVER_POLICIES, len(roots), descents)
-        forest.nodes["key"] = 0
+        forest.nodes["key"], under_way.questions[:] = 0, questions[rows]
         masks = np.zeros((len(under_way.states), game.action_count), np.int8)
         while loops.find_leaves(roots, forest, under_way, masks):
             leaves = np.flatnonzero(under_way.is_under_way)
@@ -128,12 +157,17 @@ def _find_leaf(
     """Go on until the descent is at a leaf that needs the network. Return False if the budget is spent."""
     state, values = under_way.states[descent], under_way.values[descent]
     budget = under_way.budgets[descent // under_way.descents_a_tree :]
+    question = under_way.questions[descent // under_way.descents_a_tree]
     while under_way.is_under_way[descent] or budget[0] > 0:
         if not under_way.is_under_way[descent]:
             root.stream, _ = next_below(root.stream, 1)
             under_way.states[descent] = root
             state.stream = scramble(root.stream)
-            rules.resample(state, int(root.to_move))
+            rules.resample(state, int(root.to_move) if question.seat == NOBODY else question.seat)
+            if question.seat != NOBODY:
+                follow_stem(tree, question.seat)
+            if question.action != NO_ACTION:
+                rules.play(state, question.action)
             values[:], under_way.is_under_way[descent] = np.nan, True
             budget[0] -= tree.header[0].edges_used > 0  # valuing the root itself is free
         stop = descend(tree, state, rules, observation)
@@ -200,6 +234,7 @@ def _tree_grower(rules: Rules, observation: Observation, valuer: ActionValuer) -
     @compiled_for(rules)
     def grow_guided_trees(
         roots: np.ndarray,
+        questions: np.ndarray,
         simulations: int,
         weights: Any,
         work: Any,
@@ -213,6 +248,7 @@ def _tree_grower(rules: Rules, observation: Observation, valuer: ActionValuer) -
         for game, root in enumerate(roots):
             clear(tree)
             under_way.budgets[0] = simulations
+            under_way.questions[0] = questions[game]
             while _find_leaf(root, tree, under_way, 0, rules, observation):
                 if cancelled[0]:
                     return

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,19 @@ Point = tuple[float, float]
 
 # Pictures bring their own background, so that they read the same on light and dark pages.
 PAPER, PANEL, INK, FAINT, ACCENT = "#fbf9f4", "#efebe1", "#22262e", "#6b7280", "#b4125c"
+MARK = "#e07b00"  # of what has just changed
+
+
+class Event(NamedTuple):
+    """What one move did.
+
+    Attributes:
+        words: A phrase with the mover as its subject left out, such as "captures the red star".
+        marks: The picks of the things that it changed, for the picture to mark.
+    """
+
+    words: str = ""
+    marks: tuple[str, ...] = ()
 
 
 def element(tag: str, *children: str, **attributes: Any) -> str:
@@ -55,6 +68,18 @@ def corners(x: float, y: float, radius: float, sides: int, first_degrees: float 
     """List the corners of a regular polygon, counter-clockwise on the page."""
     angles = (math.radians(first_degrees + 360 * corner / sides) for corner in range(sides))
     return [(x + radius * math.cos(angle), y - radius * math.sin(angle)) for angle in angles]
+
+
+def section(role: str, bounds: tuple[float, float, float, float], *children: str) -> str:
+    """Group a part of a picture that the board may place by itself, to suit the width of the window.
+
+    Args:
+        role: "main" for the playing surface, "panel" for what may go beside or under it, or "caption" for
+            labels that the board shows as running text.
+        bounds: Its left, top, width and height.
+        *children: Its elements.
+    """
+    return element("g", *children, data_section=role, data_bounds=" ".join(f"{each:g}" for each in bounds))
 
 
 def picture(width: int, height: int, title: str, parts: Iterable[str]) -> str:

@@ -7,13 +7,13 @@ import dataclasses
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from ludix_core.checks import brief, for_each_seat, keyed, whole_number
-from ludix_core.files import PathLike, parse_json, read_lines, write_atomically
+from ludix_core.files import PathLike, parse_json, read_lines, user_path, write_atomically
 from ludix_core.game import Game, Position
 from ludix_core.state import NOBODY, restore_result, result_of, reward
 from ludix_core.transitions import Played, transitions
@@ -149,6 +149,31 @@ def save_records(records: Iterable[Record], path: PathLike) -> None:
     if (first := next(records, None)) is None:
         raise ValueError(f"there are no games to save as {path}")
     write_atomically(path, (record.dumps().encode() for record in itertools.chain([first], records)))
+
+
+def add_record(record: Record, path: PathLike, instead_of: Collection[Record] = ()) -> int:
+    """Add `record` at the end of the file at `path`, and return its number there.
+
+    The file's other games are kept as they are, but for those that it comes `instead_of`.
+    """
+    outdated = {each.dumps() for each in instead_of}
+    games = [*(text for text in game_texts(path) if text not in outdated), record.dumps()]
+    write_atomically(path, (text.encode() for text in games))
+    return len(games)
+
+
+def game_texts(path: PathLike) -> Iterator[str]:
+    """Yield the lines of each game at `path` without replaying it. A file that is not there has none."""
+    lines: list[str] = []
+    for number, line in read_lines(path, LONGEST_LINE) if user_path(path).is_file() else ():
+        if not lines and FORMAT not in line:
+            raise ValueError(f"cannot add a game to {path}: line {number} is not the header of a game record")
+        lines.append(line.removesuffix("\n") + "\n")
+        if len(lines) > 1 and '"rewards"' in line.lower():
+            yield "".join(lines)
+            lines = []
+    if lines:
+        raise ValueError(f"cannot add a game to {path}: its last game stops before its result line")
 
 
 def read_records(path: PathLike, find_game: GameLookup) -> Iterator[Record]:

@@ -98,6 +98,11 @@ def describe_result(result: Any) -> str:
     return f"Seat {result['offender']} loses by an illegal action."
 
 
+def seat_name(seat: int, you: int | None) -> str:
+    """Return the heading of the panel of `seat`, in a picture for the seat `you`."""
+    return f"Seat {seat} (you)" if seat == you else f"Seat {seat}"
+
+
 def seat_mark(view: dict[str, Any], seat: int) -> str:
     """Return what a picture writes beside `seat`, which may be nothing."""
     if view["result"] is None:

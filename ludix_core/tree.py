@@ -16,6 +16,7 @@ from ludix_core.state import State
 
 UNIFORM_SHARE = 0.1  # of the prior, so that no action is ruled out
 DEEPEST_PATH = 128
+_STEM_SLOT, _STEM_KEY = 0, 2  # the keys of observations are odd
 
 # Why a descent stopped.
 GAME_ENDED, NEW_NODE, UNEXPANDED_NODE, TOO_DEEP = range(4)
@@ -114,6 +115,18 @@ def clear(tree: Tree) -> None:
     for node in tree.nodes:
         node.key = 0
     tree.cursor[0].depth = tree.header[0].edges_used = 0
+
+
+@inlined
+def follow_stem(tree: Tree, seat: int) -> None:
+    """Start a descent through a root of one edge, which so averages every simulation for `seat`."""
+    header, node, edge = tree.header[0], tree.nodes[_STEM_SLOT], tree.edges[0]
+    if header.edges_used == 0:
+        header.edges_used = header.root_edges = 1
+        node.key, node.first_edge, node.edges, node.visits, node.total = _STEM_KEY, 0, 1, 1, 0.0
+        edge.action, edge.visits, edge.pending, edge.prior, edge.guess, edge.total = 0, 0, 0, 1.0, 0.0, 0.0
+    tree.cursor[0].node = _STEM_SLOT
+    follow_best_edge(tree, seat)
 
 
 @generic

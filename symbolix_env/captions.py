@@ -18,13 +18,24 @@ def bans_of(view: Position, seat: int) -> list[str]:
     return [f"bans {what}s" for what in ("step", "capture") if seat in view[f"{what}_bans"]]
 
 
+def task(view: Position) -> str:
+    """Say what the seat to act has to do."""
+    has_no_card = view["phase"] == "turn" and not view["cards"][view["to_move"]]
+    subject = view["selected"] or view["picked"]
+    return PHASES["move" if has_no_card else view["phase"]] + (f" ({subject})" if subject else "")
+
+
 def status(view: Position) -> str:
     """Say in a sentence who is to do what, or how the game ended."""
     if view["result"] is not None:
         return describe_result(view["result"])
-    phase = "move" if view["phase"] == "turn" and not view["cards"][view["to_move"]] else view["phase"]
-    subject = view["selected"] or view["picked"]
-    return f"Seat {view['to_move']} to {PHASES[phase]}{f' ({subject})' if subject else ''}."
+    return f"Seat {view['to_move']} to {task(view)}."
+
+
+def last_move(view: Position) -> str:
+    """Return the last step, jump or reveal, or an empty string if a card has been played since."""
+    is_latest = view["phase"] in ("turn", "use_revealed", "colours_by_reveal", "colours_by_capture")
+    return (view["last_move"] or "") if is_latest else ""
 
 
 def notes(view: Position, options: SymbolixOptions) -> list[str]:

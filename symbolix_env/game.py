@@ -7,10 +7,12 @@ import numpy as np
 
 from ludix_core.game import Game, Position
 from ludix_core.layout import Symmetry
+from ludix_core.pictures import Event
 from ludix_core.state import State
 from symbolix_env import (
     bots,
     drawing,
+    explaining,
     geometry,
     hands,
     notation,
@@ -89,6 +91,18 @@ class Symbolix(Game):
 
     def svg(self, view: Position) -> str:
         return drawing.draw(view, self.options)
+
+    def marked_svg(self, view: Position, marks: Collection[str], you: int | None) -> str:
+        return drawing.draw(view, self.options, marks, you)
+
+    def event(self, before: Position, move: str, after: Position) -> Event:
+        return explaining.event(before, move, after)
+
+    def legend(self, view: Position) -> list[str]:
+        return explaining.legend(view)
+
+    def rules_in_brief(self) -> list[str]:
+        return explaining.rules_in_brief(self.options)
 
     def clicks(self, view: Position, moves: Collection[str]) -> SymbolixClicks:
         return SymbolixClicks(view, moves)

@@ -54,6 +54,11 @@ def tile(x: float, y: float, radius: float, name: str) -> str:
     return element("g", title, *parts, transform=f"translate({x:.1f} {y:.1f}) scale({radius / 24:.3f})")
 
 
+def ring(x: float, y: float, radius: float, paint: str, **style: str) -> str:
+    """Draw a ring that singles out a tile or a cell."""
+    return element("circle", cx=x, cy=y, r=radius, fill="none", stroke=paint, stroke_width=3.5, **style)
+
+
 def _face(name: str) -> list[str]:
     disc = element("circle", r=23.5, fill=_FACE, stroke=INK, stroke_width=1)
     if name == "change":
@@ -96,4 +101,4 @@ def _face(name: str) -> list[str]:
         stroke_linejoin="round",
         transform="translate(0 -5)",
     )
-    return [disc, ring, glyph, label(0, 14, colour[0].upper(), 11, "middle", font_weight="bold")]
+    return [disc, ring, glyph, label(0, 14, colour[0].upper(), 11, "middle", font_weight="bold", class_="fine")]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ludix.playing import play, replay
     from ludix.plotting import plot_runs
     from ludix.replays import load_record, load_records, save_gif
+    from ludix.reviewing import review
     from ludix.searching import search
     from ludix.solving import exploitability
     from ludix.trainer.metrics import read_metrics
@@ -50,6 +51,7 @@ __all__ = [
     "read_metrics",
     "register_game",
     "replay",
+    "review",
     "save_checkpoint",
     "save_gif",
     "search",
@@ -66,6 +68,7 @@ _HOMES = {
     "playing": ("play", "replay"),
     "plotting": ("plot_runs",),
     "replays": ("load_record", "load_records", "save_gif"),
+    "reviewing": ("review",),
     "searching": ("search",),
     "solving": ("exploitability",),
     "trainer.metrics": ("read_metrics",),

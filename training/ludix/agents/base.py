@@ -25,9 +25,11 @@ class Agent:
 
     Attributes:
         files: The files that `load_agent` read it from, which no command that uses it will write over.
+        caveat: What `load_agent` warned of when it loaded it, or an empty string.
     """
 
     files: tuple[Path, ...] = ()
+    caveat = ""
 
     def __init__(self, name: str, game: Game) -> None:
         self.name, self.game = name, game

@@ -20,11 +20,13 @@ class GuidedSearchAgent(SearchingAgent):
     def __init__(self, name: str, game: Game, guide: NetworkAgent, simulations: int) -> None:
         super().__init__(name, game, simulations)
         self.guide, self.network, self.files = guide, guide.network, guide.files
+        self.caveat = guide.caveat
 
-    def search(self, game: Game, states: np.ndarray) -> SearchResult:
+    def search(self, game: Game, states: np.ndarray, questions: np.ndarray | None = None) -> SearchResult:
+        """Search from each of `states`, to choose an action, or else to answer one of `questions`."""
         network = self.network
         if not isinstance(network, ValueNetwork):
-            return search_in_batches(self._evaluate, game, states, self.simulations)
+            return search_in_batches(self._evaluate, game, states, self.simulations, questions)
         network.require_fit(game)
         weights = network.compiled_weights()
         if not all(np.isfinite(table).all() for table in weights):  # ReLU would hide a NaN
@@ -37,6 +39,7 @@ class GuidedSearchAgent(SearchingAgent):
             states,
             self.simulations,
             search_threads(),
+            questions,
         )
 
     def _evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,19 +7,22 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ludix.agents.adapting import adapt
 from ludix.agents.base import Agent
 from ludix.agents.perfect import PerfectAgent
 from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretrained_checkpoint
-from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, SearchingAgent, bot_names
+from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES, game_of
 from ludix.importing import import_object, is_import_name
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
 from ludix_core.files import user_path
+
+if TYPE_CHECKING:
+    from ludix.agents.guided import GuidedSearchAgent
 
 
 class OtherOptionsWarning(UserWarning):
@@ -161,7 +164,17 @@ def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
     )
 
 
-def guided_search(name: str, guide: Agent, simulations: int) -> SearchingAgent:
+def under_search(agent: Agent) -> "GuidedSearchAgent":
+    """Return `agent` if it searches with a network, and else its network under the budget of `master`."""
+    from ludix.agents.guided import GuidedSearchAgent
+
+    if isinstance(agent, GuidedSearchAgent):
+        return agent
+    simulations = master_simulations(agent.game)
+    return guided_search(f"search:{simulations}:{agent.name}", agent, simulations)
+
+
+def guided_search(name: str, guide: Agent, simulations: int) -> "GuidedSearchAgent":
     """Make the agent that searches with the network of `guide`, or raise `ValueError` if it has none."""
     from ludix.agents.guided import GuidedSearchAgent
     from ludix.agents.network import NetworkAgent
@@ -184,6 +197,6 @@ def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: f
     if changes := [
         f"{key}={playing[key]} (trained on {trained[key]})" for key in trained if trained[key] != playing[key]
     ]:
-        message = f"{name} plays under options that it was not trained on: {', '.join(changes)}"
-        warnings.warn(message, OtherOptionsWarning, stacklevel=4)
+        agent.caveat = f"{name} plays under options that it was not trained on: {', '.join(changes)}"
+        warnings.warn(agent.caveat, OtherOptionsWarning, stacklevel=4)
     return agent

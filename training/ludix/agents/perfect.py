@@ -18,6 +18,14 @@ def solver_of(game: Game) -> ExactSolver:
     return solver
 
 
+def has_solver(game: Game) -> bool:
+    """Tell whether `game` can be solved exactly under its options."""
+    try:
+        return game.solver() is not None
+    except ValueError:
+        return False
+
+
 class PerfectAgent(Agent):
     """The agent `perfect`, which follows the game's solver."""
 
