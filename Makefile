@@ -21,8 +21,10 @@ lint: .venv/dev.done
 docs: .venv/dev.done
 	$(BIN)/python tests/reference.py
 
+# Jupyter serves the whole clone, so that the notebooks' links to the docs open.
+LAB_FLAGS := --ServerApp.root_dir=. --FileContentsManager.preferred_dir=notebooks --LabApp.app_settings_dir=notebooks/.settings
 notebooks: .venv/notebooks.done
-	$(BIN)/jupyter lab notebooks $(ARGS)
+	$(BIN)/jupyter lab $(LAB_FLAGS) $(ARGS)
 
 bench: .venv-bench/done
 	.venv-bench/bin/python benchmarks/speed.py $(ARGS)
@@ -30,7 +32,7 @@ bench: .venv-bench/done
 test-libraries: .venv-libraries/done
 	.venv-libraries/bin/pytest tests/libraries $(ARGS)
 
-test-notebooks: .venv/dev.done .venv/notebooks.done
+test-notebooks: .venv/marimo.done
 	$(BIN)/pytest tests/notebooks $(ARGS)
 
 test-installation: .venv/dev.done

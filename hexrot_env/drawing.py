@@ -12,7 +12,19 @@ from hexrot_env.geometry import Face, faces
 from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import PENTAGON
 from ludix_core.game import Position
-from ludix_core.pictures import ACCENT, FAINT, INK, PANEL, Point, box, element, label, picture, polygon, section
+from ludix_core.pictures import (
+    ACCENT,
+    FAINT,
+    INK,
+    PANEL,
+    Point,
+    box,
+    element,
+    label,
+    picture,
+    polygon,
+    section,
+)
 from ludix_core.state import seat_mark, seat_name
 
 WIDTH, HEIGHT = 1000, 592
@@ -40,7 +52,11 @@ def draw(view: Position, options: HexRotOptions, you: int | None = None) -> str:
         *(_seat(view, seat, you) for seat in range(2)),
         section("panel", (0, 0, 410, 392), *_solid(piece, view)),
         label(16, 546, captions.status(view), 17, font_weight="bold"),
-        section("caption", (0, 560, WIDTH, 22), label(16, 571, " · ".join(captions.notes(view, options)), 13, fill=FAINT)),
+        section(
+            "caption",
+            (0, 560, WIDTH, 22),
+            label(16, 571, " · ".join(captions.notes(view, options)), 13, fill=FAINT),
+        ),
     ]
     return picture(WIDTH, HEIGHT, f"HexRot. {captions.status(view)}", parts)
 

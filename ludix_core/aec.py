@@ -17,7 +17,7 @@ from ludix_core.game import Game, Position, Viewer
 from ludix_core.history import History, replayed
 from ludix_core.loops import GAME_OVER, REFUSED
 from ludix_core.move_log import GameNumbers, Listener, Past, abandoned
-from ludix_core.pictures import rasterise
+from ludix_core.pictures import for_a_page, rasterise
 from ludix_core.records import Record
 from ludix_core.resetting import reset_options
 from ludix_core.spaces import DeferredSpaces
@@ -366,7 +366,7 @@ class GameEnv(AECEnv):
         return f"<GameEnv of {self.game!r}>"
 
     def _repr_svg_(self) -> str | None:
-        return None if self._start is None else self.svg()
+        return None if self._start is None else for_a_page(self.svg())
 
     def close(self) -> None:
         """Tell any agent that follows an unfinished game that it is abandoned."""

@@ -123,7 +123,7 @@ class Game(abc.ABC):
         return self.svg(view)
 
     def event(self, before: Position, move: str, after: Position) -> Event:
-        """Say what `move` did, from one viewer's views `before` and `after` it. By default it says nothing."""
+        """Say what `move` did, from one viewer's views `before` and `after` it. By default nothing."""
         return Event()
 
     def legend(self, view: Position) -> list[str]:

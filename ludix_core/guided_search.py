@@ -116,14 +116,20 @@ def search_with_values(
 
     def work(cancelled: np.ndarray, roots: np.ndarray, asked: np.ndarray, *rows: np.ndarray) -> None:
         memory = _allocate(game, simulations, OVER_VALUES, 1, 1)
-        grow_trees(roots, asked, simulations, weights, new_workspace(), *memory, SearchResult(*rows), cancelled)
+        grow_trees(
+            roots, asked, simulations, weights, new_workspace(), *memory, SearchResult(*rows), cancelled
+        )
 
     share_long_rows(work, (states, _checked_questions(game, states, questions), *found), threads)
     return found
 
 
 def search_in_batches(
-    evaluate: BatchEvaluator, game: Game, states: np.ndarray, simulations: int, questions: np.ndarray | None = None
+    evaluate: BatchEvaluator,
+    game: Game,
+    states: np.ndarray,
+    simulations: int,
+    questions: np.ndarray | None = None,
 ) -> SearchResult:
     """Search from each of `states`, calling `evaluate` on the leaves of many trees and descents at once.
 

@@ -3,6 +3,7 @@
 import importlib.util
 import io
 import math
+import re
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -14,7 +15,8 @@ Point = tuple[float, float]
 
 # Pictures bring their own background, so that they read the same on light and dark pages.
 PAPER, PANEL, INK, FAINT, ACCENT = "#fbf9f4", "#efebe1", "#22262e", "#6b7280", "#b4125c"
-MARK = "#e07b00"  # of what has just changed
+MARK = "#00a6a6"  # of what has just changed
+_WIDEST_IN_A_CELL = 740
 
 
 class Event(NamedTuple):
@@ -96,6 +98,16 @@ def picture(width: int, height: int, title: str, parts: Iterable[str]) -> str:
         role="img",
         font_family="DejaVu Sans, Verdana, sans-serif",
     )
+
+
+def for_a_page(svg: str) -> str:
+    """Return a `picture` at a size that fits a notebook's cell in a laptop's window."""
+
+    def shrunk(size: re.Match[str]) -> str:
+        scale = min(1, _WIDEST_IN_A_CELL / int(size[1]))
+        return f' width="{int(size[1]) * scale:.0f}" height="{int(size[2]) * scale:.0f}" role='
+
+    return re.sub(r' width="(\d+)" height="(\d+)" role=', shrunk, svg, count=1)
 
 
 def rasterise(svg: str) -> np.ndarray:

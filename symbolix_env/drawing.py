@@ -9,7 +9,19 @@ from collections import Counter
 from collections.abc import Collection
 
 from ludix_core.game import Position
-from ludix_core.pictures import ACCENT, FAINT, MARK, PAPER, Point, corners, element, label, picture, polygon, section
+from ludix_core.pictures import (
+    ACCENT,
+    FAINT,
+    MARK,
+    PAPER,
+    Point,
+    corners,
+    element,
+    label,
+    picture,
+    polygon,
+    section,
+)
 from symbolix_env import captions
 from symbolix_env.board import COORDINATES
 from symbolix_env.options import SymbolixOptions
@@ -26,8 +38,10 @@ def centre(cell: str) -> Point:
     return 320 + math.sqrt(3) * _CELL_RADIUS * (q + r / 2), 300 + 1.5 * _CELL_RADIUS * r
 
 
-def draw(view: Position, options: SymbolixOptions, marks: Collection[str] = (), you: int | None = None) -> str:
-    """Draw a view in SVG: the board, and a panel for each seat. It rings `marks`, and names the seat `you`."""
+def draw(
+    view: Position, options: SymbolixOptions, marks: Collection[str] = (), you: int | None = None
+) -> str:
+    """Draw a view in SVG: the board, and a panel for each seat. It rings `marks`, and names `you`."""
     last_cells = re.findall(r"[a-i]\d", captions.last_move(view))
     cells = (_cell(name, view, name in last_cells, name in marks) for name in COORDINATES)
     parts = [
@@ -41,7 +55,7 @@ def draw(view: Position, options: SymbolixOptions, marks: Collection[str] = (), 
 
 def _notes(view: Position, options: SymbolixOptions) -> str:
     lines = [label(16, 624, " · ".join(captions.notes(view, options)), 13, fill=FAINT)]
-    if played := Counter(view["played"]):
+    if played := Counter[str](view["played"]):
         cards = (card + f" ×{copies}" * (copies > 1) for card, copies in played.items())
         lines.append(label(16, 643, "played: " + ", ".join(cards), 10, fill=FAINT))
     return section("caption", (0, 614, 630, 38), *lines)

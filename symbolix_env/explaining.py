@@ -39,7 +39,9 @@ def event(before: Position, move: str, after: Position) -> Event:
             return Event(words, tuple(f"seat {seat}" for seat in seats))
         case "cell", "swap_second":
             cells = (before["selected"], subject)
-            return Event("swaps " + " and ".join(f"{_name(before['board'][at])} on {at}" for at in cells), cells)
+            return Event(
+                "swaps " + " and ".join(f"{_name(before['board'][at])} on {at}" for at in cells), cells
+            )
         case "cell", "return_cell":
             return Event(f"lays {_name(before['picked'])} on {subject}", (subject,))
         case "tile" | "blind", "exchange_second":
@@ -51,7 +53,11 @@ def event(before: Position, move: str, after: Position) -> Event:
 
 def _jump(before: Position, after: Position, ends: tuple[str, ...]) -> Event:
     mover = before["to_move"]
-    over = next(cell for cell, tile in before["board"].items() if cell not in ends and after["board"].get(cell) != tile)
+    over = next(
+        cell
+        for cell, tile in before["board"].items()
+        if cell not in ends and after["board"].get(cell) != tile
+    )
     if over in after["board"]:
         return Event(f"turns up {_name(after['board'][over])}, which cannot be captured", (over,))
     gained = list(Counter(after["hands"][mover]) - Counter(before["hands"][mover]))
@@ -67,12 +73,16 @@ def _exchange(before: Position, after: Position) -> Event:
         for tile in hand
         if not tile.startswith(HIDDEN) and tile not in before["hands"][seat]
     }
-    return Event(", and ".join(f"seat {seat} gets {_name(tile)}" for tile, seat in gains.items()), tuple(gains))
+    return Event(
+        ", and ".join(f"seat {seat} gets {_name(tile)}" for tile, seat in gains.items()), tuple(gains)
+    )
 
 
 def _name(tile: str) -> str:
     name = tile.lstrip(HIDDEN).replace("-", " ").replace("scientifix", "Scientifix")
-    return {"": "a hidden tile", "change": "a change", "zorg": "a joker", "zorga": "a joker"}.get(name, f"the {name}")
+    return {"": "a hidden tile", "change": "a change", "zorg": "a joker", "zorga": "a joker"}.get(
+        name, f"the {name}"
+    )
 
 
 def legend(view: Position) -> list[str]:

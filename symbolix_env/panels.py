@@ -23,7 +23,9 @@ def panels(view: Position, options: SymbolixOptions, marks: Collection[str], you
     return [*seats, _key(_TOP + options.players * pitch, options)]
 
 
-def _seat(view: Position, seat: int, top: float, height: float, marks: Collection[str], you: int | None) -> str:
+def _seat(
+    view: Position, seat: int, top: float, height: float, marks: Collection[str], you: int | None
+) -> str:
     colour, mark, pick = view["colours"][seat], seat_mark(view, seat), f"seat {seat}"
     ink = INK if colour in ("yellow", "orange") else "#ffffff"
     edge = ACCENT if mark else "none"
@@ -34,7 +36,9 @@ def _seat(view: Position, seat: int, top: float, height: float, marks: Collectio
         label(_LEFT + 10, top + 16, seat_name(seat, you), 14, font_weight="bold"),
         box(chip, top + 6, 58, 20, 4, fill=PAINT.get(colour, _BACK), **rim),
         label(chip + 29, top + 16, colour, 12, "middle", fill=ink, font_weight="bold"),
-        label(chip + 63, top + 16, "◀" if seat == you and mark else mark, 12, fill=ACCENT, font_weight="bold"),
+        label(
+            chip + 63, top + 16, "◀" if seat == you and mark else mark, 12, fill=ACCENT, font_weight="bold"
+        ),
         *_progress(view["hands"][seat], top + 11),
         *_hand(view, seat, top + 31, height - 53, marks),
         *_cards(view, seat, top + height - 21),
@@ -45,7 +49,9 @@ def _seat(view: Position, seat: int, top: float, height: float, marks: Collectio
 
 def _progress(hand: list[str], top: float) -> list[str]:
     parts = []
-    for y, what, reached in zip((top, top + 13), ("shapes", "colours"), captions.hand_progress(hand), strict=True):
+    for y, what, reached in zip(
+        (top, top + 13), ("shapes", "colours"), captions.hand_progress(hand), strict=True
+    ):
         parts.append(label(_LEFT + 266, y, what, 10, "end", fill=FAINT))
         for pip in range(TO_WIN):
             paint = INK if pip < reached else "none"
@@ -73,7 +79,9 @@ def _hand(view: Position, seat: int, top: float, height: float, marks: Collectio
 def _cards(view: Position, seat: int, top: float) -> list[str]:
     parts, left = [], _LEFT + 8
     for card in view["cards"][seat]:
-        width, paint, ink, name = (46, _BACK, "#ffffff", "card") if card == HIDDEN else (98, "#ffffff", INK, card)
+        width, paint, ink, name = (
+            (46, _BACK, "#ffffff", "card") if card == HIDDEN else (98, "#ffffff", INK, card)
+        )
         face = box(left, top, width, 17, 3, fill=paint, stroke=INK, stroke_width=0.8, class_="spot")
         words = label(left + width / 2, top + 8.5, name, 11, "middle", fill=ink)
         pick = card if seat == view["to_move"] and card != HIDDEN else None

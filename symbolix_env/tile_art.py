@@ -101,4 +101,9 @@ def _face(name: str) -> list[str]:
         stroke_linejoin="round",
         transform="translate(0 -5)",
     )
-    return [disc, ring, glyph, label(0, 14, colour[0].upper(), 11, "middle", font_weight="bold", class_="fine")]
+    return [
+        disc,
+        ring,
+        glyph,
+        label(0, 14, colour[0].upper(), 11, "middle", font_weight="bold", class_="fine"),
+    ]

@@ -26,6 +26,16 @@ SOME_OPTIONS = [
     ("hexrot", {"max_card": 4, "visible_cards": 3, "separate_targets": True, "copies": 7, "shoe_passes": 1}),
 ]
 
+# Seat 0 wins with e3xe5.
+CAPTURE = {
+    "game": "symbolix",
+    "board": {"e3": "red-star", "e4": "?blue-moon", "a1": "?yellow-heart"},
+    "colours": ["red", "blue"],
+    "hands": [["green-circle", "green-square", "green-triangle", "green-diamond", "green-heart"], []],
+    "cards": [[], []],
+    "to_move": 0,
+}
+
 
 def every_option(name):
     """The whole product of the options, with a few values of those that count."""

@@ -8,19 +8,10 @@ from pathlib import Path
 import pytest
 
 import ludix
-from helpers import DATA, SOME_OPTIONS, is_over, random_game
+from helpers import CAPTURE, DATA, SOME_OPTIONS, is_over, random_game
 from ludix.playing.advice import Advisor
 from ludix.playing.session import Session
 from ludix.playing.widget import PlayWidget, ReplayWidget
-
-CAPTURE = {
-    "game": "symbolix",
-    "board": {"e3": "red-star", "e4": "?blue-moon", "a1": "?yellow-heart"},
-    "colours": ["red", "blue"],
-    "hands": [["green-circle", "green-square", "green-triangle", "green-diamond", "green-heart"], []],
-    "cards": [[], []],
-    "to_move": 0,
-}
 
 
 def board(name, position=None, opponent="greedy", advisor="greedy", **options):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ludix.exploiting import exploit
     from ludix.exporting import export_onnx
     from ludix.playing import play, replay
+    from ludix.playing.pages import save_html
     from ludix.plotting import plot_runs
     from ludix.replays import load_record, load_records, save_gif
     from ludix.reviewing import review
@@ -54,6 +55,7 @@ __all__ = [
     "review",
     "save_checkpoint",
     "save_gif",
+    "save_html",
     "search",
     "symbolix_v0",
     "train",
@@ -66,6 +68,7 @@ _HOMES = {
     "exploiting": ("exploit",),
     "exporting": ("export_onnx",),
     "playing": ("play", "replay"),
+    "playing.pages": ("save_html",),
     "plotting": ("plot_runs",),
     "replays": ("load_record", "load_records", "save_gif"),
     "reviewing": ("review",),

@@ -1,6 +1,8 @@
 """From an agent's name to the agent."""
 
+import contextlib
 import copy
+import functools
 import os
 import re
 import sys
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ludix.agents.adapting import adapt
 from ludix.agents.base import Agent
-from ludix.agents.perfect import PerfectAgent
+from ludix.agents.perfect import PerfectAgent, has_solver
 from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretrained_checkpoint
 from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
@@ -20,6 +22,7 @@ from ludix.importing import import_object, is_import_name
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
 from ludix_core.files import user_path
+from ludix_core.search import evaluator_of
 
 if TYPE_CHECKING:
     from ludix.agents.guided import GuidedSearchAgent
@@ -59,6 +62,19 @@ def load_agents(sources: Sequence[Any], game: Game, temperature: float, network:
         load_agent(source, game, temperature=temperature, network=share)
         for source, share in zip(sources, share_network(network, sources, game), strict=True)
     ]
+
+
+@functools.cache
+def ladder(game: Game) -> tuple[str, ...]:
+    """Name the built-in agents that can play `game`, roughly from the weakest to the strongest."""
+    names = ["random", *bot_names(game)]
+    with contextlib.suppress(ValueError):
+        evaluator_of(game)
+        names.append("search")
+    with contextlib.suppress(ValueError):
+        has_own_expert = expert_checkpoint(game).files != pretrained_checkpoint(game).files
+        names += ["pretrained", *["expert"] * has_own_expert, "master"]
+    return (*names, *["perfect"] * has_solver(game))
 
 
 def share_network(network: Any, sources: Sequence[Any], game: Game) -> list[Any]:

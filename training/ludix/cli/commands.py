@@ -165,7 +165,7 @@ def _gain_in_words(report: "Report") -> str:
 
 
 def play(parser: Parser, words: list[str]) -> int:
-    """Play against an agent, by typing moves."""
+    """Play against an agent, by typing moves or in a browser."""
     parser.add_game()
     parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} (default: pretrained)")
     parser.add_argument("--advisor", metavar="AGENT", help="who gives the hints (default: pretrained)")
@@ -174,25 +174,38 @@ def play(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
     parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
-    parser.add_argument("--record", metavar="FILE", help="save the last game on leaving")
-    ludix.play(**parser.read(words))
+    parser.add_argument("--record", metavar="FILE", help="add the last game to this file on leaving")
+    parser.add_argument("--web", action="store_true", help="play on a board in a browser, until Ctrl-C")
+    parser.add_argument("--port", type=typed(int), metavar="N", help="for --web (default: any free one)")
+    parser.add_argument(
+        "--no-browser", action="store_false", dest="browser", help="only print the address of --web"
+    )
+    given = parser.read(words)
+    if "web" not in given and given.keys() & {"port", "browser"}:
+        raise UsageError("--port and --no-browser go with --web")
+    ludix.play(**given)
     return 0
 
 
 def replay(parser: Parser, words: list[str]) -> int:
-    """Step through a saved game, or export it as an animation."""
+    """Step through a saved game, or export it as an animation or a web page."""
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--number", type=typed(int), metavar="N", help="which game of the file (default: 1)")
     parser.add_argument(
         "--view", "--seat", type=typed(int), help="a seat's number, public or all (default: public)"
     )
     parser.add_argument("--gif", metavar="FILE", help="write an animated GIF instead")
+    parser.add_argument("--html", metavar="FILE", help="write a web page instead, which needs no network")
     given: dict[str, Any] = {"number": 1, "view": "public"} | parser.read(words)
     record = ludix.load_record(given["file"], given["number"])
-    if "gif" in given:
-        require_file_name(given["gif"], "the animation", [given["file"]])
-        ludix.save_gif(record, given["gif"], given["view"])
-    else:
+    exports = {"gif": ("the animation", ludix.save_gif), "html": ("the page", ludix.save_html)}
+    wanted, taken = [flag for flag in exports if flag in given], [given["file"]]
+    for flag in wanted:
+        require_file_name(given[flag], exports[flag][0], taken)
+        taken.append(given[flag])
+    for flag in wanted:
+        exports[flag][1](record, given[flag], given["view"])
+    if not wanted:
         ludix.replay(record, given["view"])
     return 0
 

@@ -1,16 +1,19 @@
-"""Playing against agents and stepping through records, in a notebook or a terminal."""
+"""Playing against agents and stepping through records, in a notebook, a browser or a terminal."""
 
 import os
 import sys
+import warnings
 from typing import Any
 
-from ludix.agents.loading import load_agent, share_network
+from ludix.agents.loading import OtherOptionsWarning, load_agent, share_network
 from ludix.games import make_game
 from ludix.playing.advice import Advisor
+from ludix.playing.server import play_in_browser
 from ludix.playing.session import Session
 from ludix.playing.terminal import play_in_terminal, replay_in_terminal
 from ludix.replays import load_record
 from ludix_core import Game, Record
+from ludix_core.checks import switch, whole_number
 from ludix_core.files import PathLike
 from ludix_core.game import Viewer
 
@@ -26,9 +29,12 @@ def play(
     position: Any = None,
     record: PathLike | None = None,
     network: Any = None,
+    web: bool = False,
+    port: int | None = None,
+    browser: bool = True,
     **options: Any,
 ) -> Any:
-    """Play against an agent: on a board to click in a notebook, and elsewhere by typing moves.
+    """Play against an agent: on a board in a notebook or a browser, and elsewhere by typing moves.
 
     Args:
         game: A game's name, or a `Game`.
@@ -38,15 +44,47 @@ def play(
         advisor: The agent that gives the hints.
         temperature: Above 0, an opponent that is a network samples its actions.
         position: A position to start from, or its JSON file.
-        record: The file to save the game in. In a terminal, the last game is saved on leaving.
+        record: The file that saved games are added to. Outside a notebook, the last is saved on leaving.
         network: For an opponent or an advisor that is a run or a checkpoint of a network of your own: its
             class, an instance or "module:Class".
+        web: Whether to serve the board to a browser on this machine, until Ctrl-C.
+        port: The port to serve it on. By default it is any free one.
+        browser: Whether to open a browser on it. Its address is printed in any case.
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
 
     Returns:
-        The widget, or in a terminal the `Record` of the last game.
+        The widget, or outside a notebook the `Record` of the last game.
     """
     game = make_game(game, **options)
+    if not switch("web", web) and (port is not None or browser is not True):
+        raise ValueError("port and browser go with web")
+    port, browser = whole_number("port", 0 if port is None else port, 0, 65535), switch("browser", browser)
+    with warnings.catch_warnings():
+        if web or _in_notebook():
+            warnings.simplefilter("ignore", OtherOptionsWarning)  # the board shows it as a note
+        session, advice = _seat_agents(
+            game, opponent, advisor, network, temperature, position, seat, seed, record
+        )
+    if web:
+        return play_in_browser(session, advice, port, browser)
+    if not _in_notebook():
+        return play_in_terminal(session, advice)
+    from ludix.playing.widget import PlayWidget
+
+    return PlayWidget(session, advice)
+
+
+def _seat_agents(
+    game: Game,
+    opponent: Any,
+    advisor: Any,
+    network: Any,
+    temperature: float,
+    position: Any,
+    seat: int,
+    seed: int | None,
+    record: PathLike | None,
+) -> tuple[Session, Advisor]:
     for_opponent, for_advisor = share_network(network, [opponent, advisor], game)
     if for_opponent is not None:
         opponent = load_agent(opponent, game, temperature=temperature, network=for_opponent)
@@ -55,12 +93,7 @@ def play(
     if isinstance(position, str | os.PathLike):
         inputs.append(position)
         position = game.load_position(position)
-    session = Session(game, opponent, seat, seed, temperature, position, record, inputs)
-    if not _in_notebook():
-        return play_in_terminal(session, advice)
-    from ludix.playing.widget import PlayWidget
-
-    return PlayWidget(session, advice)
+    return Session(game, opponent, seat, seed, temperature, position, record, inputs), advice
 
 
 def replay(
@@ -72,7 +105,7 @@ def replay(
         record: A `Record`, or a file of them.
         view: Whose eyes to use: a seat's number, "public" or "all".
         number: Which game of the file, counted from 1.
-        advisor: The agent whose probabilities the board can show.
+        advisor: The agent whose probabilities the board can show, and the first opponent on playing on.
     """
     if isinstance(record, Record) and number != 1:
         raise ValueError("number picks a game of a file, and a Record is one game")
@@ -86,4 +119,6 @@ def replay(
 
 
 def _in_notebook() -> bool:
+    if "marimo" in sys.modules and sys.modules["marimo"].running_in_notebook():
+        return True
     return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")

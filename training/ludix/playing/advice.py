@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import Agent, load_agent
-from ludix.agents.loading import is_built_in
-from ludix.agents.perfect import PerfectAgent, solver_of
+from ludix.agents.loading import is_built_in, ladder, under_search
+from ludix.agents.perfect import PerfectAgent, has_solver
+from ludix.agents.scripted import SearchingAgent
+from ludix.reviewing.results import signed
 from ludix_core import Game, GameEnv
 
 
@@ -20,43 +22,76 @@ class Advice(NamedTuple):
 
     def format(self, number: float) -> str:
         """Write one move's `number`, as a signed value or as a percentage."""
-        return f"{round(number, 2) + 0:+.2f}" if self.exact else f"{number:.0%}"
+        return signed(number) if self.exact else f"{number:.0%}"
 
     def heading(self) -> str:
         """Name the source, with its value for the position if it has one."""
-        return self.source if self.value is None else f"{self.source}: value {round(self.value, 2) + 0:+.2f}"
+        return self.source if self.value is None else f"{self.source}: value {signed(self.value)}"
 
 
 class Advisor:
     """The giver of hints and overlays. It loads its agents only when they are first asked."""
 
     def __init__(self, game: Game, agent: Any) -> None:
-        self.game, self._named = game, agent
+        self.game, self.source = game, agent
 
     @functools.cached_property
     def agent(self) -> Agent:
         """The agent that gives the hints."""
-        return load_agent(self._named, self.game)
+        return load_agent(self.source, self.game)
+
+    @functools.cached_property
+    def _searcher(self) -> Agent:
+        """The agent if it searches, its network under search if it has one, or else the best at hand."""
+        if isinstance(self.agent, SearchingAgent):
+            return self.agent
+        if hasattr(self.agent, "network"):
+            searcher: Agent = under_search(self.agent)
+            searcher.seed(0)
+            return searcher
+        return load_agent(self._built_in_searchers[-1], self.game, seed=0)
+
+    @functools.cached_property
+    def _built_in_searchers(self) -> list[str]:
+        return [name for name in ladder(self.game) if name in ("search", "master")]
+
+    @property
+    def caveat(self) -> str:
+        """The caveat of the agent, once it has been loaded."""
+        return self.agent.caveat if "agent" in vars(self) else ""
 
     def files(self) -> tuple[Path, ...]:
         """Return the user's files that the agent comes from. A built-in agent is not loaded for this."""
-        return () if is_built_in(self._named, self.game) else self.agent.files
+        return () if is_built_in(self.source, self.game) else self.agent.files
 
     @functools.cached_property
     def has_solver(self) -> bool:
         """Whether the game can be solved exactly under its options."""
-        try:
-            solver_of(self.game)
-        except ValueError:
-            return False
-        return True
+        return has_solver(self.game)
+
+    @property
+    def can_search(self) -> bool:
+        """Whether there is a network or a heuristic to search with."""
+        return bool(self._built_in_searchers) or (
+            not is_built_in(self.source, self.game) and hasattr(self.agent, "network")
+        )
 
     def opinion(self, env: GameEnv) -> Advice:
         """Ask the agent about the position in `env`."""
-        favour, values = self.agent.advice(self.agent.turns_of(env))
-        return Advice(
-            self.agent.name, False, _by_move(env, favour[0]), None if values is None else float(values[0])
+        return _ask(self.agent, env)
+
+    def first_thought(self, env: GameEnv) -> Advice:
+        """Ask as `opinion` does, but if the agent searches with a network, ask that network alone."""
+        return _ask(
+            getattr(self.agent, "guide", self.agent)
+            if isinstance(self.agent, SearchingAgent)
+            else self.agent,
+            env,
         )
+
+    def search(self, env: GameEnv) -> Advice:
+        """Search from the position in `env`, and give each move's share of the visits."""
+        return _ask(self._searcher, env)
 
     def solution(self, env: GameEnv) -> Advice:
         """Ask the solver about the position in `env`."""
@@ -67,6 +102,11 @@ class Advisor:
     def hint(self, env: GameEnv) -> str:
         """Return the notation of the move that the agent favours most."""
         return next(iter(self.opinion(env).moves))
+
+
+def _ask(agent: Agent, env: GameEnv) -> Advice:
+    favour, values = agent.advice(agent.turns_of(env))
+    return Advice(agent.name, False, _by_move(env, favour[0]), None if values is None else float(values[0]))
 
 
 def _by_move(env: GameEnv, numbers: Any) -> dict[str, float]:

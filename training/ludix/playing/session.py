@@ -1,17 +1,20 @@
 """A person's games against agents, with no notion of a screen."""
 
+import contextlib
 import copy
 import dataclasses
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ludix.agents import load_agent
+from ludix.agents import Agent, load_agent
+from ludix.playing.story import Told
 from ludix_core import Game, GameEnv, Record
 from ludix_core.checks import whole_number
 from ludix_core.files import PathLike, require_file_name, user_path
 from ludix_core.game import Position
+from ludix_core.records import add_record, game_texts
 
 
 class Played(NamedTuple):
@@ -20,6 +23,15 @@ class Played(NamedTuple):
     seat: int
     move: str
     view: Position  # the person's, after the move
+
+
+class _Moment(NamedTuple):
+    """What undoing goes back to."""
+
+    env: GameEnv
+    seat: int
+    log: list[Played]
+    story: list[Told]
 
 
 class Session:
@@ -35,14 +47,24 @@ class Session:
         position: Position | None = None,
         path: PathLike | None = None,
         inputs: Iterable[PathLike] = (),
+        start: tuple[Record, int] | None = None,  # a record and a step of it, instead of a deal
     ) -> None:
         self.game, self.seat, self.path = game, whole_number("seat", seat, 0, game.players - 1), path
-        self.opponent = load_agent(opponent, game, temperature=temperature, seed=seed)
-        self._inputs = (*inputs, *self.opponent.files)  # which saving must not replace
+        self._temperature, self._seed, self._inputs = temperature, seed, tuple(inputs)
+        self.choose_opponent(opponent)
         if path is not None:
             require_file_name(path, "the game", self._inputs)
+            sum(1 for _ in game_texts(path))  # refuses now a file that a game cannot be added to
+        self.log: list[Played] = []
+        self.story: list[Told] = []
+        self._earlier: list[_Moment] = []
+        self._saved: dict[Path, list[Record]] = {}
+        self._saved_number = 0
         self.env = GameEnv(game, view=self.seat)
-        self.new_game(seed, position)
+        if start:
+            self._take_over(*start)
+        else:
+            self._deal(seed, position)
 
     @property
     def is_over(self) -> bool:
@@ -51,60 +73,132 @@ class Session:
 
     @property
     def can_undo(self) -> bool:
-        """Whether the person has an action to take back."""
+        """Whether the person has an action, or a new game, to take back."""
         return bool(self._earlier)
 
     def name_of(self, seat: int) -> str:
         """Return who sits in `seat`."""
         return "you" if seat == self.seat else self.opponent.name
 
-    def new_game(self, seed: int | None = None, position: Position | None = None) -> list[Played]:
-        """Deal, or start from `position`, and return the moves made before the person's first turn."""
-        self.env.reset(seed, {"position": position})
-        self.log: list[Played] = []
-        self._earlier: list[tuple[GameEnv, int]] = []
-        self._let_opponents_play()
+    def choose_opponent(self, source: Any) -> None:
+        """Seat another opponent from the next move on: any `source` that `load_agent` takes."""
+        self.opponent, self.opponent_source = self._load(source, self.game), source
+        self._inputs = (*self._inputs, *self.opponent.files)  # which saving must not replace
+
+    def new_game(
+        self,
+        seed: int | None = None,
+        position: Position | None = None,
+        game: Game | None = None,
+        seat: int | None = None,
+    ) -> list[Played]:
+        """Deal, or start from `position`, and return the moves made before the person's first turn.
+
+        A `game` with other options, or another `seat`, holds from then on.
+        """
+        with self._undoably():
+            self._sit_at(game or self.game, self.seat if seat is None else seat)
+            self._deal(seed, position)
         return list(self.log)
+
+    def play_on(self, record: Record, step: int, seat: int) -> list[Played]:
+        """Take `seat` in `record` after `step` of its moves, and return the moves that others add."""
+        with self._undoably():
+            self._sit_at(record.game, seat)
+            self._take_over(record, step)
+        return self.log[step:]
 
     def play(self, move: str) -> list[Played]:
         """Play the person's `move`, and return it with the replies."""
         action, already = self.env.parse_move(move), len(self.log)
-        self._earlier.append((copy.copy(self.env), already))
-        try:
-            self._step(action)
+        with self._undoably():
+            self._step(action, self.name_of(self.seat))
             self._let_opponents_play()
-        except BaseException:  # an agent failed or was interrupted: the person must still be to act
-            self.undo()
-            raise
         return self.log[already:]
 
     def undo(self) -> None:
-        """Take back the person's last action, and the replies."""
+        """Take back the person's last action and the replies, or else bring back the game before this one."""
         if not self._earlier:
             raise ValueError("there is nothing to undo")
+        moment = self._earlier[-1]
+        self._sit_at(moment.env.game, moment.seat)
         self.env.close()  # which tells an opponent that remembers
-        self.env, length = self._earlier.pop()
-        del self.log[length:]
+        self.env, self.seat, self.log, self.story = self._earlier.pop()
 
     def record(self) -> Record:
-        """Return the record of the game so far, with the players' names."""
-        return dataclasses.replace(
-            self.env.record(), names=tuple(map(self.name_of, range(self.game.players)))
-        )
+        """Return the record of the game so far, with the names of all who played in each seat."""
+        seats = range(self.game.players)
+        names = (dict.fromkeys(told.name for told in self.story if told.seat == seat) for seat in seats)
+        joined = (" then ".join(each) or self.name_of(seat) for seat, each in enumerate(names))
+        return dataclasses.replace(self.env.record(), names=tuple(joined))
 
     def save(self, path: PathLike | None = None) -> Path:
-        """Save the game at `path`, at the session's own path, or else in a new file in this folder."""
+        """Add the game to the file at `path`, to the session's own file, or else to a new one in this folder.
+
+        It replaces only an earlier save of itself, from which it has gone on.
+        """
         free = (Path(f"{self.game.name}-game-{number}.jsonl") for number in itertools.count(1))
         path = user_path(path or self.path or next(name for name in free if not name.exists()))
         require_file_name(path, "the game", self._inputs)
-        self.record().save(path)
+        record, saved = self.record(), self._saved.setdefault(path.resolve(), [])
+        self._saved_number = add_record(record, path, [each for each in saved if _goes_on_from(record, each)])
+        saved.append(record)
         return path
+
+    def save_and_say(self, path: PathLike | None = None) -> str:
+        """Save as `save` does, and return the words that say where."""
+        path = self.save(path)
+        return f"Saved as {f'game {self._saved_number:,} of ' * (self._saved_number > 1)}{path}"
+
+    def leave(self) -> str:
+        """Save the game if the session has a file of its own, and return any words that say where."""
+        has_news = self.path is not None and (self.log or not any(game_texts(self.path)))
+        return self.save_and_say() if has_news else ""
+
+    @contextlib.contextmanager
+    def _undoably(self) -> Iterator[None]:
+        self._earlier.append(_Moment(copy.copy(self.env), self.seat, list(self.log), list(self.story)))
+        try:
+            yield
+        except BaseException:  # an agent failed or was interrupted: the person must still be to act
+            self.undo()
+            raise
+
+    def _load(self, source: Any, game: Game) -> Agent:
+        return load_agent(source, game, temperature=self._temperature, seed=self._seed)
+
+    def _sit_at(self, game: Game, seat: int) -> None:
+        seat = whole_number("seat", seat, 0, game.players - 1)
+        if game != self.game:
+            self.opponent = self._load(self.opponent_source, game)
+            self.env.close()
+            self.game, self.env = game, GameEnv(game)
+        self.seat = self.env.viewer = seat
+
+    def _deal(self, seed: int | None, position: Position | None) -> None:
+        self.env.reset(seed, {"position": position})
+        self.log, self.story = [], []
+        self._let_opponents_play()
+
+    def _take_over(self, record: Record, step: int) -> None:
+        self.env.start_from(record)
+        self.log, self.story = [], []
+        for mover, move in record.moves[:step]:
+            self._step(self.env.parse_move(move), record.names[mover] if record.names else "unnamed")
+        self._let_opponents_play()
 
     def _let_opponents_play(self) -> None:
         while not self.is_over and self.env.agent_selection != self.env.possible_agents[self.seat]:
-            self._step(self.opponent.act(self.env))
+            self._step(self.opponent.act(self.env), self.opponent.name)
 
-    def _step(self, action: int) -> None:
-        state = self.env.snapshot()[0]
+    def _step(self, action: int, name: str) -> None:
+        state, before = self.env.snapshot()[0], self.env.view()
         self.env.step(action)
-        self.log.append(Played(int(state["to_move"]), self.game.notation(state, action), self.env.view()))
+        seat, move, after = int(state["to_move"]), self.game.notation(state, action), self.env.view()
+        self.log.append(Played(seat, move, after))
+        self.story.append(Told(seat, name, move, self.game.event(before, move, after)))
+
+
+def _goes_on_from(record: Record, earlier: Record) -> bool:
+    is_same_deal = (record.game, record.start, record.chance) == (earlier.game, earlier.start, earlier.chance)
+    return is_same_deal and record.moves[: len(earlier.moves)] == earlier.moves

@@ -5,6 +5,7 @@ import textwrap
 
 from ludix.flags import survive_any_encoding
 from ludix.playing.advice import Advisor
+from ludix.playing.screens import describe_failure
 from ludix.playing.session import Played, Session
 from ludix.replays import captions
 from ludix_core import Record
@@ -15,7 +16,7 @@ _COMMANDS = """Type a move, or:
   moves        list the legal moves
   hint         the advisor's move
   values       the advisor's probabilities and value, and the solver's values where there is one
-  undo         take back your last action
+  undo         take back your last action, or a new game
   board        show the board again
   save [FILE]  save the game
   new          deal a new game
@@ -32,11 +33,11 @@ def play_in_terminal(session: Session, advisor: Advisor) -> Record:
         while (line := _ask("> ")) is not None and line.lower() not in ("quit", "q", "exit"):
             try:
                 _obey(line, session, advisor)
-            except (ValueError, OSError) as error:
-                print(printable(str(error)))
+            except Exception as error:  # users' agents may raise anything
+                print(printable(describe_failure(error)))
     finally:
-        if session.path is not None:
-            print(f"Saved as {printable(str(session.save()))}")
+        if words := session.leave():
+            print(printable(words))
     return session.record()
 
 
@@ -72,7 +73,7 @@ def _obey(line: str, session: Session, advisor: Advisor) -> None:
         case "board":
             _show(session, [])
         case "save":
-            print(f"Saved as {printable(str(session.save(argument.strip() or None)))}")
+            print(printable(session.save_and_say(argument.strip() or None)))
         case "new":
             _show(session, session.new_game())
         case _:
@@ -80,8 +81,8 @@ def _obey(line: str, session: Session, advisor: Advisor) -> None:
 
 
 def _show(session: Session, moves: list[Played]) -> None:
-    for seat, move, _ in moves:
-        print(f"Seat {seat} ({printable(session.name_of(seat))}): {move}")
+    for told in session.story[len(session.story) - len(moves) :]:
+        print(printable(told.line()) + f"\n  {told.event.words}" * bool(told.event.words))
     print(f"\n{session.game.text(session.env.view())}")
     if session.is_over:
         print("Type new, undo, save or quit.")

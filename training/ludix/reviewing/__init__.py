@@ -59,7 +59,9 @@ class _Outlooks:
         self.judge, self.states = judge, states
         self._known: dict[tuple[int, int], float] = {}
         if states["over"][-1]:
-            self._known = {(len(states) - 1, seat): reward(states[-1], seat) for seat in range(judge.game.players)}
+            self._known = {
+                (len(states) - 1, seat): reward(states[-1], seat) for seat in range(judge.game.players)
+            }
 
     def of(self, places: list[tuple[int, int]]) -> list[float]:
         """Return the expected reward at each of `places`: a step and a seat."""
@@ -68,7 +70,10 @@ class _Outlooks:
             steps, seats = np.array(new).T
             found = self.judge.expect(self.states[steps], seats, np.full(len(new), NO_ACTION))
             self._known.update(zip(new, found.tolist(), strict=True))
-        return [self._known[each] * (1 if each == place else -1) for each, place in zip(asked, places, strict=True)]
+        return [
+            self._known[each] * (1 if each == place else -1)
+            for each, place in zip(asked, places, strict=True)
+        ]
 
     def _is_mirrored(self, step: int) -> bool:
         """Two seats that know the same expect the opposite."""

@@ -18,7 +18,10 @@ _LUCK_PAINT = "#f4c20d"
 
 
 def draw_graph(
-    values: np.ndarray, mistakes: Sequence["ReviewedMove"], gambles: Sequence["ReviewedMove"], step: int | None
+    values: np.ndarray,
+    mistakes: Sequence["ReviewedMove"],
+    gambles: Sequence["ReviewedMove"],
+    step: int | None,
 ) -> str:
     """Draw a curve for each seat's `values`, and mark `mistakes`, lucky or unlucky `gambles`, and `step`."""
     seats, last = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist(), len(values) - 1
@@ -30,12 +33,20 @@ def draw_graph(
         y = ys[move.number, move.seat if move.seat in seats else seats[0]] if seats else np.nan
         return float(xs[move.number]), float(_height(0) if np.isnan(y) else y)
 
-    parts = [*_axes(last), *_legend(seats), *(curve for seat in seats for curve in _curves(xs, ys[:, seat], seat))]
+    parts = [
+        *_axes(last),
+        *_legend(seats),
+        *(curve for seat in seats for curve in _curves(xs, ys[:, seat], seat)),
+    ]
     if step is not None:
-        parts.append(element("path", d=f"M{xs[step]:.1f} {_TOP}V{_BOTTOM}", stroke=INK, stroke_dasharray="3 2"))
+        parts.append(
+            element("path", d=f"M{xs[step]:.1f} {_TOP}V{_BOTTOM}", stroke=INK, stroke_dasharray="3 2")
+        )
     # A click on the stretch that a move drew leads to the position in which it was chosen.
     parts += [
-        element("rect", x=start, y=_TOP, width=end - start, height=_BOTTOM - _TOP, opacity=0, data_step=before)
+        element(
+            "rect", x=start, y=_TOP, width=end - start, height=_BOTTOM - _TOP, opacity=0, data_step=before
+        )
         for before, (start, end) in enumerate(itertools.pairwise(xs.tolist()))
     ]
     for moves, mark, kind in ((gambles, _luck_mark, "luck"), (mistakes, _mistake_mark, "mistake")):

@@ -44,7 +44,9 @@ class _Solving:
 
     def expect(self, states: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> np.ndarray:
         values = self.solver.values_of_states(states)
-        for_mover = np.where(actions == NO_ACTION, np.nanmax(values, axis=1), values[np.arange(len(states)), actions])
+        for_mover = np.where(
+            actions == NO_ACTION, np.nanmax(values, axis=1), values[np.arange(len(states)), actions]
+        )
         return np.where(seats == states["to_move"], for_mover, -for_mover)
 
 
@@ -61,7 +63,9 @@ class _Searching:
         return imagined
 
     def best_actions(self, states: np.ndarray) -> np.ndarray:
-        return self.agent.search(self.game, self._as_known_to(states, states["to_move"].astype(np.int64))).actions
+        return self.agent.search(
+            self.game, self._as_known_to(states, states["to_move"].astype(np.int64))
+        ).actions
 
     def expect(self, states: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> np.ndarray:
         questions = np.array(list(zip(seats, actions, strict=True)), QUESTION)

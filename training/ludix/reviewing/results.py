@@ -43,9 +43,13 @@ class ReviewedMove(NamedTuple):
     loss: float
     luck: float
 
+    def could_be_better(self) -> bool:
+        """Tell whether its loss shows at two decimals."""
+        return self.loss >= 0.005
+
     def verdict(self) -> str:
         """Say in a sentence or two how good the move was, and how lucky."""
-        if self.loss < 0.005:
+        if not self.could_be_better():
             words = f"No move was better ({signed(self.value)})."
         else:
             words = (

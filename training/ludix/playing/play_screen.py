@@ -1,0 +1,183 @@
+"""The screen on which a person plays."""
+
+from typing import Any
+
+from ludix.agents.loading import ladder
+from ludix.playing.advice import Advisor
+from ludix.playing.controls import Control, button, menu, setup_form
+from ludix.playing.overlays import Overlay
+from ludix.playing.replay_screen import ReplayScreen
+from ludix.playing.screens import MOVES_LOGGED, Frame, Screen
+from ludix.playing.session import Played, Session
+from ludix.playing.story import last_turn, marks_of
+from ludix_core import Record
+from ludix_core.checks import keyed, listed, whole_number
+from ludix_core.game import Viewer
+from ludix_core.state import describe_result
+
+_MOST_NESTED_PICKS = 8
+
+
+class PlayScreen(Screen):
+    """The games of a `Session`, in the person's view."""
+
+    overlay: Overlay
+
+    def __init__(self, session: Session, advisor: Advisor, moves_seen: int = 0) -> None:
+        self.session, self._first_opponent = session, {session.opponent.name: session.opponent_source}
+        self._after(session.log[moves_seen:])
+        self.overlay = Overlay(advisor, self.clicks.needs_commit)
+
+    @property
+    def advisor(self) -> Advisor:
+        """The advisor, under the options of the game being played."""
+        return self.overlay.advisor
+
+    def _after(self, moves: list[Played]) -> None:
+        session = self.session
+        self.clicks = session.game.clicks(session.env.view(), session.env.legal_moves())
+        self._hinted, first = "", len(session.log) - len(moves)
+        self._lead_up = [
+            session.game.marked_svg(played.view, marks_of(last_turn(session.story[:count])), session.seat)
+            for count, played in enumerate(moves[:-1], first + 1)
+        ]
+
+    def _after_any_change(self, moves: list[Played]) -> None:
+        if self.session.game != self.advisor.game:
+            self.overlay.follow(Advisor(self.session.game, self.advisor.source))
+        self._after(moves)
+
+    def do_pick(self, picks: Any) -> None:
+        """Take a click on a pick, or on a list of nested ones, of which the innermost useful one counts."""
+        nested = [picks] if isinstance(picks, str) else listed("a click", picks, _MOST_NESTED_PICKS)
+        useful = [*self.clicks.clickable(), *self.clicks.picked]
+        self.clicks.pick(next((pick for pick in nested if pick in useful), ""))
+        if not self.clicks.needs_commit:
+            self.do_commit(None)
+
+    def do_commit(self, _: Any) -> None:
+        """Play the move that the picks spell, if they spell one."""
+        if move := self.clicks.move():
+            self.do_move(move)
+
+    def do_move(self, move: Any) -> None:
+        """Play a `move` by its notation."""
+        self.clicks.picked = ()
+        self._after(self.session.play(move))
+
+    def do_back(self, _: Any) -> None:
+        """Let go of the last pick."""
+        self.clicks.picked = self.clicks.picked[:-1]
+
+    def do_undo(self, _: Any) -> None:
+        """Take back the last action, or bring back the last game."""
+        self.session.undo()
+        self._after_any_change([])
+
+    def do_hint(self, _: Any) -> None:
+        """Point out the advisor's move."""
+        self.clicks.picked, self._hinted = (), self.advisor.hint(self.session.env)
+        self.notice = f"{self.advisor.agent.name} would play {self._hinted}."
+
+    def do_new(self, setup: Any) -> None:
+        """Deal again, under the values of the `setup` form if there are any."""
+        game, seat, was_under_way = self.session.game, self.session.seat, not self.session.is_over
+        if setup is not None:
+            options = keyed("the options", setup, ["your seat"], game.options.names())
+            seat = options.pop("your seat")
+            game = type(game)(**game.options.as_dict() | options)
+        self._after_any_change(self.session.new_game(game=game, seat=seat))
+        self.notice = "Undo brings the last game back." * was_under_way
+
+    def do_opponent(self, number: Any) -> None:
+        """Seat the opponent with this `number` in the menu. A browser can name no other agent."""
+        sources = list(self._opponents().values())
+        self.session.choose_opponent(sources[whole_number("the opponent", number, 0, len(sources) - 1)])
+
+    def do_save(self, _: Any) -> None:
+        """Save the game."""
+        self.notice = f"{self.session.save_and_say()}."
+
+    def do_review(self, _: Any) -> Screen:
+        """Review the game so far, in the person's view alone."""
+        screen = ReplayScreen(self.session.record(), self.session.seat, self.advisor, self.play_on, home=self)
+        screen.do_go(len(self.session.log))
+        screen.do_review(None)
+        return screen
+
+    def play_on(self, record: Record, step: int, seat: int) -> Screen:
+        """Take `seat` in `record` after `step` of its moves, and return this screen."""
+        self._after_any_change(self.session.play_on(record, step, seat))
+        self.notice = "Undo brings the last game back."
+        return self
+
+    def _opponents(self) -> dict[str, Any]:
+        """Map the name of each opponent on offer to its source."""
+        return {name: name for name in ladder(self.session.game)} | self._first_opponent
+
+    def frame(self) -> Frame:
+        session, game, clicks = self.session, self.session.game, self.clicks
+        offers, story = clicks.offers(), session.story
+        own = max((index for index, told in enumerate(story) if told.seat == session.seat), default=0)
+        frame = self.overlay.parts(session.env, clicks) | {
+            "svg": game.marked_svg(clicks.shown(), marks_of(story[own:]), session.seat),
+            "lead_up": self._lead_up,
+            "clickable": clicks.clickable(),
+            "picked": clicks.held(),
+            "hinted": [pick for pick in offers if self._hinted in offers[pick]],
+            "prompt": f"You are seat {session.seat}. {self._prompt()}",
+            "buttons": self._buttons(),
+            "menus": self._menus(),
+            "log": [told.line() for told in story[-MOVES_LOGGED:]],
+            "events": [told.event.words for told in story[-MOVES_LOGGED:]],
+            "legend": game.legend(clicks.view),
+            "rules": game.rules_in_brief(),
+            "setup": setup_form(game, session.seat),
+            "notes": [session.opponent.caveat, self.advisor.caveat],
+        }
+        self._lead_up = []
+        return frame
+
+    def _prompt(self) -> str:
+        env = self.session.env
+        if not self.session.is_over:
+            return self.clicks.prompt() + self.overlay.on_tried_move(env, self.clicks.move())
+        reward = env.rewards[env.possible_agents[self.session.seat]]
+        verdict = "You win!" if reward > 0 else "It is a draw." if reward == 0 else "You lose."
+        cause = f" {describe_result(env.record().result)}" if reward < 0 else ""
+        return f"The game is over.{cause} {verdict}"
+
+    def _buttons(self) -> list[Control]:
+        session, clicks = self.session, self.clicks
+        buttons = [button("move", "Pass", value="pass", at="prompt")] * ("pass" in clicks.spellings.values())
+        if clicks.needs_commit:
+            buttons.append(button("commit", "Commit", bool(clicks.move()), at="prompt"))
+            buttons.append(button("back", "Back", bool(clicks.picked), at="prompt"))
+        return [
+            *buttons,
+            button("undo", "Undo", session.can_undo),
+            button("hint", "Hint", not session.is_over),
+            button("new", "New game"),
+            button("save", "Save"),
+            button("review", "Review", bool(session.log)),
+        ]
+
+    def _menus(self) -> list[Control]:
+        opponents = list(self._opponents())
+        if (name := self.session.opponent.name) not in opponents:
+            opponents.append(name)
+        moves = {"": "a move…"} | {move: move for move in self.session.env.legal_moves()}
+        return [
+            self.overlay.menu(),
+            menu("move", "Play", moves, "") | {"confirm": True},
+            menu("opponent", "Against", dict(enumerate(opponents)), opponents.index(name)),
+        ]
+
+
+def replay_screen(record: Record, viewer: Viewer, advisor: Advisor) -> ReplayScreen:
+    """Make the screen for a record, from which a person can play on against the advisor."""
+
+    def play_on(record: Record, step: int, seat: int) -> Screen:
+        return PlayScreen(Session(record.game, advisor.source, seat, start=(record, step)), advisor, step)
+
+    return ReplayScreen(record, viewer, advisor, play_on)
