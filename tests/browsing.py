@@ -21,8 +21,8 @@ QUIET_BROWSER = [
 
 
 @contextlib.contextmanager
-def browser_page(home, may_ask_elsewhere=False):
-    """A page of 1280 × 800 that can reach only addresses that start with `home`, and must raise no error."""
+def browser_page(home):
+    """A page of 1280 × 800 that can reach only addresses under `home`, and must ask for no other."""
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "install Chromium, or name it in CHROMIUM"
     outside = []
@@ -31,10 +31,11 @@ def browser_page(home, may_ask_elsewhere=False):
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(PATIENCE)
         page.route(
-            lambda url: not url.startswith(home), lambda route: (outside.append(route.request.url), route.abort())
+            lambda url: not url.startswith(home),
+            lambda route: (outside.append(route.request.url), route.abort()),
         )
         yield page
-    assert may_ask_elsewhere or not outside
+    assert not outside
 
 
 def free_port():

@@ -41,13 +41,15 @@ SECTIONS = {
         hexrot_env.solver:Solver ludix:search ludix_core.search:search_with ludix_core.search:SearchResult
     """,
     "Playing and records": """
-        ludix:play ludix:replay ludix:load_record ludix:load_records ludix:save_gif ludix_core:Record
+        ludix:play ludix:replay ludix:load_record ludix:load_records ludix:save_gif ludix:save_html
+        ludix_core:Record ludix:review ludix.reviewing:Review ludix.reviewing:ReviewedMove
     """,
     "Adding a game": """
         ludix:register_game ludix_core:Game ludix_core.contracts:Rules ludix_core.contracts:Observation
         ludix_core.contracts:Bots ludix_core.contracts:Evaluator ludix_core.contracts:ExactSolver
         ludix_core.contracts:Images
-        ludix_core.clicks:Clicks ludix_core.layout:Layout ludix_core.layout:Part ludix_core.options:option
+        ludix_core.clicks:Clicks ludix_core.pictures:Event ludix_core.pictures:section
+        ludix_core.layout:Layout ludix_core.layout:Part ludix_core.options:option
     """,
 }
 ENTRIES = [entry for entries in SECTIONS.values() for entry in entries.split()]

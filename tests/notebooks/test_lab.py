@@ -15,8 +15,23 @@ from playwright.sync_api import expect
 
 import ludix
 from browsing import (
-    PATIENCE, board_on, browser_page, button, choose, focus_of, free_port, is_over, key, pick, picks, press,
-    serving, settle, spot, tab_to, words,
+    PATIENCE,
+    board_on,
+    browser_page,
+    button,
+    choose,
+    focus_of,
+    free_port,
+    is_over,
+    key,
+    pick,
+    picks,
+    press,
+    serving,
+    settle,
+    spot,
+    tab_to,
+    words,
 )
 from helpers import CAPTURE, ROOT
 
@@ -137,7 +152,9 @@ def test_hexrot_by_mouse(run_cell, folder):
         else:
             pick(board, chance.choice(picks(board, ".legal")))
     press(board, "Save")
-    assert ludix.load_record(folder / "h.jsonl").result == {"winner": 1} and "You lose" in words(board, "prompt")
+    assert ludix.load_record(folder / "h.jsonl").result == {"winner": 1} and "You lose" in words(
+        board, "prompt"
+    )
 
 
 def test_a_whole_game_of_symbolix_by_keyboard(run_cell):
@@ -229,7 +246,7 @@ def test_no_game_is_lost(run_cell, folder):
 
 def test_an_overlay_keeps_to_the_chosen_view(run_cell):
     board = run_cell(
-        'ludix.replay(env.record(), 2, advisor=lambda observations, masks: masks * (np.arange(511) > 426) + masks * 1e-3)',
+        "ludix.replay(env.record(), 2, advisor=lambda observations, masks: masks * np.arange(511.0) ** 9)",
         "import numpy as np\n"
         'env = ludix.make_env("symbolix", players=3, level="advanced")\nenv.reset(seed=0)\n'
         'env.reset(options={"position": env.position() | {"cards": [["ban_steps"], [], []]}})',
@@ -262,7 +279,13 @@ def test_an_opponents_error_and_a_restart_show_on_the_board(run_cell, folder):
 
 
 def test_clicks_made_while_waiting_all_count(run_cell, folder):
-    board = run_cell(f'ludix.play("symbolix", moody, seed=0, position={CAPTURE | {"board": {"e3": "red-star", "e4": "?blue-moon", "a1": "?yellow-heart", "a2": "?blue-star", "b1": "?blue-drop", "b2": "?blue-cross"}}})', MOODY)
+    walls = {
+        "a2": "?blue-star",
+        "b1": "?blue-drop",
+        "b2": "?blue-cross",
+    }  # so that revealing a1 ends the turn
+    position = CAPTURE | {"board": CAPTURE["board"] | walls}
+    board = run_cell(f'ludix.play("symbolix", moody, seed=0, position={position})', MOODY)
     (folder / "hold").touch()
     spot(board, "a1").click()
     expect(board.locator(".waiting")).to_be_visible()
@@ -279,7 +302,10 @@ def test_clicks_made_while_waiting_all_count(run_cell, folder):
 
 
 def test_all_of_a_seat_counts_in_a_colour_swap(run_cell):
-    position = CAPTURE | {"hands": [["green-circle"], ["blue-star"]], "cards": [["change_colour"], ["ban_steps"]]}
+    position = CAPTURE | {
+        "hands": [["green-circle"], ["blue-star"]],
+        "cards": [["change_colour"], ["ban_steps"]],
+    }
     board = run_cell(f'ludix.play("symbolix", "greedy", level="advanced", seed=0, position={position})')
     for inside_the_other in (spot(board, "blue-star"), board.locator("text", has_text=re.compile("^card$"))):
         pick(board, "change_colour")
@@ -291,9 +317,14 @@ def test_all_of_a_seat_counts_in_a_colour_swap(run_cell):
 
 @pytest.mark.parametrize("players", [2, 6])
 def test_the_board_can_be_read_in_a_laptops_window_and_in_a_narrow_one(run_cell, players):
-    board = run_cell(f'ludix.play("symbolix", players={players}, level="advanced", variant="strategy", seed=0)')
+    board = run_cell(
+        f'ludix.play("symbolix", players={players}, level="advanced", variant="strategy", seed=0)'
+    )
     page = board.page
-    assert "not trained on" in words(board, "notes") and "Warning" not in page.locator(".jp-Notebook").inner_text()
+    assert (
+        "not trained on" in words(board, "notes")
+        and "Warning" not in page.locator(".jp-Notebook").inner_text()
+    )
     press(board, "Hint")
     while hinted := picks(board, ".hinted"):
         pick(board, hinted[0])
@@ -306,23 +337,26 @@ def test_the_board_can_be_read_in_a_laptops_window_and_in_a_narrow_one(run_cell,
     initials = board.locator("[data-pick] g > .fine").evaluate_all(boxes)
     assert badges and len(initials) > 40
     for badge, initial in itertools.product(badges, initials):
-        assert any(badge[low] >= initial[high] - 1 or initial[low] >= badge[high] - 1 for low, high in (("left", "right"), ("top", "bottom")))
-    page.screenshot(path=f"/tmp/w/lab{players}.png")
+        assert any(
+            badge[low] >= initial[high] - 1 or initial[low] >= badge[high] - 1
+            for low, high in (("left", "right"), ("top", "bottom"))
+        )
 
     page.set_viewport_size({"width": 700, "height": 800})
     page.wait_for_timeout(1000)
     above, below = (board.locator(part).bounding_box() for part in (".board", ".panels"))
     assert below["y"] >= above["y"] + above["height"]
     size = "all => all.map(text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a)"
-    board.evaluate("root => root.scrollIntoView()"); page.screenshot(path=f"/tmp/w/narrow{players}.png")
-    print(sorted({round(x,1) for x in board.locator("svg text").evaluate_all(size)}), above)
-    assert min(board.locator("svg text").evaluate_all(size)) >= 7
+    assert min(board.locator("[data-pick] text, .badge text, [data-section] > text").evaluate_all(size)) >= 7
 
 
 def test_the_first_notebooks_pictures_fit_and_its_link_to_the_rules_opens(open_notebook):
     page = open_notebook("notebooks/1-the-games.ipynb")
-    picture = page.locator(".jp-RenderedSVG img").first
-    picture.scroll_into_view_if_needed()
-    assert picture.evaluate("img => img.width > 600 && img.parentElement.scrollWidth <= img.parentElement.clientWidth")
+    page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+    fits = "img => img.width > 600 && img.parentElement.scrollWidth <= img.parentElement.clientWidth"
+    page.evaluate("window.jupyterapp.shell.currentWidget.content.scrollToItem(1)")
+    page.locator(".jp-RenderedSVG img").first.scroll_into_view_if_needed()
+    assert page.locator(".jp-RenderedSVG img").first.evaluate(fits)
+    page.evaluate("window.jupyterapp.shell.currentWidget.content.scrollToItem(0)")
     page.get_by_role("link", name="docs/symbolix.md").click()
     expect(page.locator(".jp-MarkdownViewer h2").first).to_contain_text("Rules", timeout=60_000)

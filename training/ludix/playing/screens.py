@@ -81,7 +81,7 @@ class Presenter:
         warned = (str(each.message) for each in caught if issubclass(each.category, UserWarning))
         self.frame = frame | {
             "number": self.frame["number"] + 1,
-            "answers": message.get("id"),
+            "answers": str(message.get("id")),
             "notice": " ".join([*map(describe_failure, failures), self.screen.notice]).strip(),
             "failed": bool(failures),
             "notes": list(dict.fromkeys(filter(None, [*frame["notes"], *warned]))),

@@ -1,0 +1,88 @@
+"""No game is lost: not by saving, by a new game, or by an opponent that fails."""
+
+import io
+from pathlib import Path
+
+import pytest
+
+import ludix
+from ludix.playing.session import Session
+
+
+def session(opponent="greedy", **settings):
+    return Session(ludix.make_game("symbolix"), opponent, seed=0, **settings)
+
+
+def openings(path):
+    return [record.moves[0][1] for record in ludix.load_records(path)]
+
+
+def test_a_save_replaces_only_what_it_goes_on_from():
+    mine = session(path="mine.jsonl")
+    mine.play("reveal a1"), mine.save(), mine.play("reveal a2")
+    assert mine.save_and_say() == "Saved as mine.jsonl" and ludix.load_records("mine.jsonl") == [
+        mine.record()
+    ]
+    mine.undo(), mine.undo(), mine.play("reveal b1")
+    assert mine.save_and_say() == "Saved as game 2 of mine.jsonl"
+    mine.new_game(), mine.play("reveal c1"), mine.save(), mine.save()
+    again = session(path="mine.jsonl")
+    again.play("reveal d1"), again.save(), again.new_game()
+    assert again.leave() == "" and openings("mine.jsonl") == [f"reveal {row}1" for row in "abcd"]
+
+
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-16", "\r\n"), ("utf-8-sig", "\n\n")])
+def test_a_game_is_added_to_a_file_as_an_editor_left_it(encoding, line_end):
+    mine = session()
+    mine.play("reveal a1")
+    Path("mine.jsonl").write_bytes(mine.record().dumps().strip().replace("\n", line_end).encode(encoding))
+    mine.undo(), mine.play("reveal b1"), mine.save("mine.jsonl")
+    assert openings("mine.jsonl") == ["reveal a1", "reveal b1"]
+
+
+def test_a_file_that_cannot_take_a_game_is_refused_before_it_and_kept():
+    for text, words in (
+        ("my notes\n", "line 1 is not the header"),
+        (session().record().dumps().splitlines()[0], "stops"),
+    ):
+        Path("mine.jsonl").write_text(text)
+        with pytest.raises(ValueError, match=words):
+            session(path="mine.jsonl")
+        with pytest.raises(ValueError, match=words):
+            session().save("mine.jsonl")
+        assert Path("mine.jsonl").read_text() == text
+
+
+def test_undo_brings_back_a_game_with_its_options_and_its_own_undos():
+    mine = session()
+    mine.play("reveal a1")
+    before = mine.record()
+    mine.new_game(game=ludix.make_game("symbolix", players=3), seat=2)
+    assert mine.env.view() == mine.env.view(2) and mine.opponent.game.players == 3
+    mine.undo()
+    assert (mine.record(), mine.seat, mine.opponent.game) == (before, 0, before.game)
+    with pytest.raises(ValueError, match="seat"):
+        mine.new_game(seat=2)
+    mine.undo()
+    assert mine.log == [] and not mine.can_undo
+
+
+def failing(observations, masks):
+    raise RuntimeError("out of ideas")
+
+
+def test_an_opponent_that_fails_to_open_leaves_the_last_game():
+    mine = session()
+    mine.play("reveal a1"), mine.choose_opponent(failing)
+    before = mine.record()
+    with pytest.raises(RuntimeError):
+        mine.new_game(seat=1)
+    assert (mine.record(), mine.seat, mine.env.viewer) == (before, 0, 0)
+    mine.choose_opponent("random"), mine.play("reveal i5")
+    assert mine.record().names == ("you", "greedy then random")
+
+
+def test_the_terminal_outlives_an_opponents_error(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("reveal a1\nreveal e4\n"))
+    assert ludix.play("symbolix", failing, seed=0).moves == ((0, "reveal e4"),)
+    assert "RuntimeError: out of ideas" in capsys.readouterr().out
