@@ -29,6 +29,7 @@ def test_the_python_examples_run(page, monkeypatch):
 @each_page
 def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO())
+    monkeypatch.setattr("ludix.playing.server.BoardServer.serve_forever", lambda server: None)
     for words in commands(page):
         if words[0] == "make":
             subprocess.run(["make", "--dry-run", "-C", ROOT, *words[1:]], check=True, capture_output=True)
@@ -38,6 +39,7 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
                 "train": "--steps 1 --parallel-games 8 --eval-games 2",
                 "eval": "--games 4",
                 "exploit": "--steps 1 --games 4",
+                "play": "--no-browser --port 0" * ("--web" in line),
             }
             status, _, errors = cli(*line.split(), *shorter.get(line.split()[0], "").split())
             assert status == 0, errors

@@ -133,6 +133,9 @@ def test_symbolix_by_mouse_then_a_review(run_cell, folder):
     worst = ludix.review(record, view=0).mistakes()[0]
     settle(board, lambda: board.locator(f'.graph .mistake[data-step="{worst.number - 1}"]').click(force=True))
     assert f"Better was {worst.best}" in words(board, "verdict") and picks(board, ".hinted")
+    stretch = board.locator('.graph rect[data-step="2"]')
+    settle(board, lambda: stretch.click(force=True, position={"x": 1, "y": 1}))
+    assert words(board, "prompt").startswith("2. Seat 0") and "Next, 3." in words(board, "verdict")
     press(board, "Play on from here")
     assert not is_over(board) and picks(board, ".legal")
     press(board, "Undo")
@@ -276,6 +279,20 @@ def test_an_opponents_error_and_a_restart_show_on_the_board(run_cell, folder):
     expect(board.locator(".notice")).to_contain_text("the cell again", timeout=10_000)
     expect(board).to_have_class("ludix")
     assert "Seat 1 (greedy)" in words(board, "log")
+
+
+def test_a_click_counts_once_a_busy_kernel_is_free(run_cell, folder):
+    board = run_cell('ludix.play("symbolix", "greedy", seed=0)', MOODY)
+    (folder / "hold").touch()
+    board.page.evaluate(f"void {SESSION}.kernel.requestExecute({{code: 'moody(None, None)'}})")
+    board.page.wait_for_function(f"{SESSION}.kernel.status === 'busy'")
+    spot(board, "e4").click()
+    # A kernel with subshells answers at once. Any other must be said to be silent.
+    expect(board).to_contain_text(re.compile("reveal e4 turns up|has not answered"), timeout=PATIENCE)
+    spot(board, "e5").click()
+    (folder / "hold").unlink()
+    expect(board.locator(".log")).to_contain_text("Seat 0 (you): e4-e5", timeout=PATIENCE)
+    assert words(board, "notice") == ""
 
 
 def test_clicks_made_while_waiting_all_count(run_cell, folder):

@@ -12,6 +12,7 @@ from ludix.playing.session import Session
 from ludix.playing.widget import PlayWidget, ReplayWidget
 from symbolix_env.explaining import CARD_EFFECTS
 from symbolix_env.state import CARDS
+from tiny_games import Nim
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not trained on")
 TABLE = CAPTURE | {"hands": [["green-circle"], ["blue-star"]]}
@@ -157,6 +158,13 @@ def test_ones_own_review_keeps_to_ones_seat_and_leads_back():
     assert "not judged" in do(widget, "review")["review"]["summary"][-1]
     assert do(widget, "view", "all")["failed"] and "?" not in widget.frame["svg"]
     assert do(widget, "leave")["log"] == log
+
+
+def test_a_game_with_no_pictures_or_networks_of_its_own_is_played_and_saved():
+    widget = board(name=Nim(), opponent="random", advisor="random")
+    assert "master" not in str(widget.frame["menus"]) and widget.frame["setup"]
+    assert do(widget, "move", next(iter(widget.session.env.legal_moves())))["log"]
+    assert "no pretrained agent" in do(widget, "review")["notice"] and not do(widget, "undo")["failed"]
 
 
 def test_a_replay_is_reviewed_and_played_on_in_the_seat_to_act():

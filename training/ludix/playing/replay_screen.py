@@ -1,5 +1,6 @@
 """The screen that steps through a record, and reviews it."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,7 @@ from ludix.reviewing.results import signed
 from ludix_core import GameEnv, Record
 from ludix_core.checks import whole_number
 from ludix_core.clicks import Clicks
-from ludix_core.game import Viewer
+from ludix_core.game import Position, Viewer
 from ludix_core.state import describe_result
 
 
@@ -41,15 +42,15 @@ class ReplayScreen(Screen):
         self.overlay = Overlay(advisor) if advisor else None
         self._states, self._captions = list(record.states()), captions(record)
         self._reviews: dict[Viewer, Review] = {}
-        self._look_as(viewer)
+        self.viewer = record.game.checked_viewer(viewer)
 
-    def _look_as(self, viewer: Any) -> None:
+    def _told(self, first: int) -> tuple[Position, list[Told]]:
+        """Return the view at this step, and what the viewer saw of the moves to it from the `first`."""
         game = self.record.game
-        self.viewer = game.checked_viewer(viewer)
-        self._views = views = [game.view(states[0], self.viewer) for states in self._states]
-        self._story = [
-            Told(seat, "", move, game.event(views[step], move, views[step + 1]))
-            for step, (seat, move) in enumerate(self.record.moves)
+        views = [game.view(states[0], self.viewer) for states in self._states[first : self.step + 1]]
+        moves = zip(self.record.moves[first : self.step], itertools.pairwise(views), strict=True)
+        return views[-1], [
+            Told(seat, "", move, game.event(before, move, after)) for (seat, move), (before, after) in moves
         ]
 
     def do_go(self, step: Any) -> None:
@@ -64,7 +65,7 @@ class ReplayScreen(Screen):
         """Look through the eyes of another `viewer`."""
         if self._home:
             raise ValueError("a game that you are playing is shown only from your seat")
-        self._look_as(viewer)
+        self.viewer = self.record.game.checked_viewer(viewer)
         if self._reviews:
             self.do_review(None)
 
@@ -86,17 +87,17 @@ class ReplayScreen(Screen):
         return self._home
 
     def frame(self) -> Frame:
-        game, step, view = self.record.game, self.step, self._views[self.step]
-        state, first = self._states[step][0], max(0, step - MOVES_LOGGED)
+        game, step, first = self.record.game, self.step, max(0, self.step - MOVES_LOGGED)
+        state, (view, story) = self._states[step][0], self._told(first)
         you = self.viewer if self._home and isinstance(self.viewer, int) else None
         ending = f". {describe_result(self.record.result)}" if state["over"] else ""
         frame = {
-            "svg": game.marked_svg(view, marks_of(last_turn(self._story[:step])), you),
+            "svg": game.marked_svg(view, marks_of(last_turn(story)), you),
             "prompt": self._captions[step] + ending,
             "buttons": self._buttons(),
             "slider": {"value": step, "last": len(self._states) - 1},
             "log": self._captions[first + 1 : step + 1],
-            "events": [told.event.words for told in self._story[first:step]],
+            "events": [told.event.words for told in story],
             "legend": game.legend(view),
             "rules": game.rules_in_brief(),
         }

@@ -79,10 +79,11 @@ class Presenter:
                 failures.append(error)
             frame = self._frame(failures)
         warned = (str(each.message) for each in caught if issubclass(each.category, UserWarning))
+        self.screen.notice = " ".join([*map(describe_failure, failures), self.screen.notice]).strip()
         self.frame = frame | {
             "number": self.frame["number"] + 1,
             "answers": str(message.get("id")),
-            "notice": " ".join([*map(describe_failure, failures), self.screen.notice]).strip(),
+            "notice": self.screen.notice,
             "failed": bool(failures),
             "notes": list(dict.fromkeys(filter(None, [*frame["notes"], *warned]))),
         }

@@ -16,7 +16,10 @@ from ludix_core.pictures import for_a_page
 
 
 def _of_screen(name: str) -> Any:
-    return property(lambda self: getattr(self._presenter.screen, name), doc=f"The screen's `{name}`.")
+    return property(
+        lambda board: getattr(board._presenter.screen, name),
+        lambda board, value: setattr(board._presenter.screen, name, value),
+    )
 
 
 class Board(anywidget.AnyWidget):
@@ -25,6 +28,7 @@ class Board(anywidget.AnyWidget):
     _esm = board_script() + "export default { render };\n"
     _css = source("board.css")
     frame = traitlets.Dict().tag(sync=True)
+    notice = _of_screen("notice")
 
     def __init__(self, advisor: Advisor, screen: Screen | None = None) -> None:
         self.advisor, self._presenter = advisor, Presenter(screen or Screen())
@@ -37,10 +41,9 @@ class Board(anywidget.AnyWidget):
         overlay = self._presenter.screen.overlay
         return overlay.name if overlay else "none"
 
-    @property
-    def notice(self) -> str:
-        """The answer to the last click."""
-        return str(self.frame["notice"])
+    @overlay.setter
+    def overlay(self, name: str) -> None:
+        self._presenter.screen.do_overlay(name)
 
     def handle(self, message: dict[str, Any]) -> None:
         """Act on a click, and send the next frame. Errors and warnings show on the board."""

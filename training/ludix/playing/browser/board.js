@@ -12,7 +12,7 @@ function layOut() {
   const folder = (title, content) => make("details", {}, make("summary", {}, title), content);
   const waiting = part("waiting", "Thinking… ", make("small", {}, "A first time compiles, for up to a minute."));
   const aside = part("aside", part("advice"), part("legend"), part("caption"), part("notes"));
-  const talk = [part("ask", part("prompt"), part("actions")), part("status", waiting, part("notice")), part("verdict")];
+  const talk = [part("ask", part("prompt"), part("actions")), part("status", waiting, part("notice"))];
   part(
     "ludix",
     part("bar"),
@@ -20,7 +20,7 @@ function layOut() {
       "layout",
       part("table", part("board"), part("side", part("panels"), aside)),
       part("talk", ...talk),
-      part("review", part("graph"), part("points"), part("summary")),
+      part("review", part("verdict"), part("graph"), part("points"), part("summary")),
       part("log"),
     ),
     part("folders", folder("Rules", part("rules")), folder("Options", part("setup"))),
