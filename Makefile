@@ -22,7 +22,7 @@ docs: .venv/dev.done
 	$(BIN)/python tests/reference.py
 
 # Jupyter serves the whole clone, so that the notebooks' links to the docs open.
-LAB_FLAGS := --ServerApp.root_dir=. --FileContentsManager.preferred_dir=notebooks --LabApp.app_settings_dir=notebooks/.settings
+LAB_FLAGS := --ServerApp.root_dir=. --FileContentsManager.preferred_dir=notebooks
 notebooks: .venv/notebooks.done
 	$(BIN)/jupyter lab $(LAB_FLAGS) $(ARGS)
 

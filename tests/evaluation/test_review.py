@@ -95,6 +95,8 @@ def test_a_review_is_seeded_and_draws_its_turning_points():
     record = ludix.load_record(DATA / "playthroughs" / "symbolix-basic.jsonl")
     review = ludix.review(record, QUICK)
     assert review.moves == ludix.review(record, QUICK).moves != ludix.review(record, QUICK, seed=1).moves
+    assert not np.array_equal(review.values, ludix.review(record, QUICK, seed=1).values)
+    assert review.moves == ludix.review(dataclasses.replace(record, chance=7), QUICK).moves
     assert tuple(review.values[-1]) == record.rewards and len(review) == len(record.moves)
     assert all(move.luck == 0 for move in review if "-" in move.move)
     assert review.mistakes(1)[0].loss == max(move.loss for move in review)

@@ -62,9 +62,17 @@ def play(
     with warnings.catch_warnings():
         if web or _in_notebook():
             warnings.simplefilter("ignore", OtherOptionsWarning)  # the board shows it as a note
-        session, advice = _seat_agents(
-            game, opponent, advisor, network, temperature, position, seat, seed, record
-        )
+        for_opponent, for_advisor = share_network(network, [opponent, advisor], game)
+        if for_opponent is not None:
+            opponent = load_agent(opponent, game, temperature=temperature, network=for_opponent)
+        if for_advisor is not None:
+            advisor = load_agent(advisor, game, network=for_advisor)
+        advice = Advisor(game, advisor)
+        inputs: list[PathLike] = [*advice.files()]
+        if isinstance(position, str | os.PathLike):
+            inputs.append(position)
+            position = game.load_position(position)
+        session = Session(game, opponent, seat, seed, temperature, position, record, inputs)
     if web:
         return play_in_browser(session, advice, port, browser)
     if not _in_notebook():
@@ -72,28 +80,6 @@ def play(
     from ludix.playing.widget import PlayWidget
 
     return PlayWidget(session, advice)
-
-
-def _seat_agents(
-    game: Game,
-    opponent: Any,
-    advisor: Any,
-    network: Any,
-    temperature: float,
-    position: Any,
-    seat: int,
-    seed: int | None,
-    record: PathLike | None,
-) -> tuple[Session, Advisor]:
-    for_opponent, for_advisor = share_network(network, [opponent, advisor], game)
-    if for_opponent is not None:
-        opponent = load_agent(opponent, game, temperature=temperature, network=for_opponent)
-    advice = Advisor(game, advisor if for_advisor is None else load_agent(advisor, game, network=for_advisor))
-    inputs: list[PathLike] = [*advice.files()]
-    if isinstance(position, str | os.PathLike):
-        inputs.append(position)
-        position = game.load_position(position)
-    return Session(game, opponent, seat, seed, temperature, position, record, inputs), advice
 
 
 def replay(
