@@ -8,20 +8,10 @@ from pathlib import Path
 import pytest
 
 import ludix
+from boards import board, do
 from helpers import CAPTURE, DATA, SOME_OPTIONS, is_over, random_game
 from ludix.playing.advice import Advisor
-from ludix.playing.session import Session
-from ludix.playing.widget import PlayWidget, ReplayWidget
-
-
-def board(name, position=None, opponent="greedy", advisor="greedy", **options):
-    game = ludix.make_game(name, **options)
-    return PlayWidget(Session(game, opponent, seed=0, position=position), Advisor(game, advisor))
-
-
-def do(widget, action, value=None):
-    widget.handle({"do": action, "value": value})
-    return widget.frame
+from ludix.playing.widget import ReplayWidget
 
 
 def test_a_typed_game(cli, monkeypatch):

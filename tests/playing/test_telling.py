@@ -6,26 +6,16 @@ from xml.etree import ElementTree
 import pytest
 
 import ludix
+from boards import board, do
 from helpers import CAPTURE, SOME_OPTIONS, random_game
 from ludix.playing.advice import Advisor
-from ludix.playing.session import Session
-from ludix.playing.widget import PlayWidget, ReplayWidget
+from ludix.playing.widget import ReplayWidget
 from symbolix_env.explaining import CARD_EFFECTS
 from symbolix_env.state import CARDS
 from tiny_games import Nim
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not trained on")
 TABLE = CAPTURE | {"hands": [["green-circle"], ["blue-star"]]}
-
-
-def board(position=None, name="symbolix", opponent="greedy", advisor="greedy", **options):
-    game = ludix.make_game(name, **options)
-    return PlayWidget(Session(game, opponent, seed=0, position=position), Advisor(game, advisor))
-
-
-def do(widget, action, value=None):
-    widget.handle({"do": action, "value": value})
-    return widget.frame
 
 
 def marked(svg):
@@ -60,7 +50,7 @@ def test_a_move_is_named_and_what_it_changed_is_marked(moves, hidden, words, mar
     moves = moves.split(", ")
     cards = [[move[5:] for move in moves if move.startswith("play")], []]
     position = TABLE | {"board": TABLE["board"] | {"e4": f"?{hidden}"}, "cards": cards, "last_move": "e2-e3"}
-    widget = board(position, level="advanced")
+    widget = board("symbolix", position, level="advanced")
     frame = [do(widget, "move", move) for move in moves][-1]
     assert words in frame["events"][len(moves) - 1] and marked(frame["svg"]) >= marks
     if cards[0]:
@@ -85,7 +75,7 @@ def test_every_move_can_be_told_in_every_view_and_its_marks_are_drawn(name, opti
 
 
 def test_a_secret_capture_is_named_only_to_its_holder():
-    widget = board(TABLE, variant="grand_secret")
+    widget = board("symbolix", TABLE, variant="grand_secret")
     assert do(widget, "move", "e3xe5")["events"][0] == "captures the blue moon"
     replay = ReplayWidget(widget.session.record(), 1, widget.advisor)
     frame = do(replay, "go", 1)
@@ -94,7 +84,7 @@ def test_a_secret_capture_is_named_only_to_its_holder():
 
 @pytest.mark.parametrize("players", range(2, 7))
 def test_the_key_the_cards_and_ones_own_panel_are_explained_at_any_table(players):
-    frame = board(players=players, level="advanced").frame
+    frame = board("symbolix", players=players, level="advanced").frame
     assert "joker: anyone" in frame["svg"] and re.findall(r"Seat \d \(you\)", frame["svg"]) == [
         "Seat 0 (you)"
     ]
@@ -102,21 +92,21 @@ def test_the_key_the_cards_and_ones_own_panel_are_explained_at_any_table(players
 
 
 def test_the_result_is_told_to_the_person():
-    assert do(board(CAPTURE), "move", "e3xe5")["prompt"].endswith("You win!")
+    assert do(board("symbolix", CAPTURE), "move", "e3xe5")["prompt"].endswith("You win!")
     theirs = CAPTURE | {"hands": CAPTURE["hands"][::-1], "colours": ["blue", "red"], "to_move": 1}
-    assert board(theirs).frame["prompt"].endswith("Seat 1 wins. You lose.")
-    assert do(board(CAPTURE, quiet_limit=1), "move", "e3-e2")["prompt"].endswith("It is a draw.")
+    assert board("symbolix", theirs).frame["prompt"].endswith("Seat 1 wins. You lose.")
+    assert do(board("symbolix", CAPTURE, quiet_limit=1), "move", "e3-e2")["prompt"].endswith("It is a draw.")
 
 
 @pytest.mark.parametrize("clicks", [["e4", "e5"], ["e4", "e4", "e5"], ["e4", "a1", "e5"]])
 def test_a_revealed_tile_stays_selected(clicks):
-    widget = board()
+    widget = board("symbolix")
     frames = [do(widget, "pick", pick) for pick in clicks]
     assert frames[-2]["picked"] == ["e4"] and frames[-1]["log"][1] == "Seat 0 (you): e4-e5"
 
 
 def test_a_tried_sequence_has_its_exact_value_and_is_committed_once():
-    widget = board(name="hexrot")
+    widget = board("hexrot")
     values = widget.session.game.solver().action_values(widget.session.env.position())
     worst = min(values, key=values.get)
     prompt = [do(widget, "pick", pick) for pick in worst.split()][-1]["prompt"]
@@ -127,17 +117,17 @@ def test_a_tried_sequence_has_its_exact_value_and_is_committed_once():
 
 def test_overlays_tell_search_from_the_networks_first_thought():
     for advisor in ("expert", "master"):
-        widget = board(advisor=advisor)
+        widget = board("symbolix", advisor=advisor)
         thought, found = (do(widget, "overlay", name)["advice"] for name in ("agent", "search"))
         assert thought["moves"] != found["moves"] and do(widget, "show")["advice"] == found
     assert (
-        do(board(CAPTURE), "overlay", "search")["advice"]["heading"]
-        != do(board(CAPTURE), "overlay", "agent")["advice"]["heading"]
+        do(board("symbolix", CAPTURE), "overlay", "search")["advice"]["heading"]
+        != do(board("symbolix", CAPTURE), "overlay", "agent")["advice"]["heading"]
     )
 
 
 def test_the_menu_of_opponents_names_no_other_agent():
-    widget = board(opponent="search:10")
+    widget = board("symbolix", opponent="search:10")
     names = [name for _, name in widget.frame["menus"][2]["choices"]]
     assert names == ["random", "greedy", "tactician", "search", "pretrained", "expert", "master", "search:10"]
     do(widget, "opponent", 6)
@@ -146,14 +136,14 @@ def test_the_menu_of_opponents_names_no_other_agent():
 
 
 def test_an_advisor_that_fails_leaves_the_board_usable():
-    widget = board(advisor=lambda observations, masks: 1 / 0)
+    widget = board("symbolix", advisor=lambda observations, masks: 1 / 0)
     for command in (("hint",), ("overlay", "agent")):
         assert do(widget, *command)["notice"].startswith("ZeroDivisionError") and widget.overlay == "none"
     assert do(widget, "pick", "a1")["log"] and not widget.frame["failed"]
 
 
 def test_ones_own_review_keeps_to_ones_seat_and_leads_back():
-    widget = board(level="advanced")
+    widget = board("symbolix", level="advanced")
     log = do(widget, "move", "reveal a1")["log"]
     assert "not judged" in do(widget, "review")["review"]["summary"][-1]
     assert do(widget, "view", "all")["failed"] and "?" not in widget.frame["svg"]
@@ -161,7 +151,7 @@ def test_ones_own_review_keeps_to_ones_seat_and_leads_back():
 
 
 def test_a_game_with_no_pictures_or_networks_of_its_own_is_played_and_saved():
-    widget = board(name=Nim(), opponent="random", advisor="random")
+    widget = board(Nim(), opponent="random", advisor="random")
     assert "master" not in str(widget.frame["menus"]) and widget.frame["setup"]
     assert do(widget, "move", next(iter(widget.session.env.legal_moves())))["log"]
     assert "no pretrained agent" in do(widget, "review")["notice"] and not do(widget, "undo")["failed"]

@@ -11,6 +11,8 @@ from ludix.agents.scripted import SearchingAgent
 from ludix.reviewing.results import signed
 from ludix_core import Game, GameEnv
 
+_MOVES_ADVISED = 8
+
 
 class Advice(NamedTuple):
     """What one source makes of each legal move of a position."""
@@ -23,6 +25,10 @@ class Advice(NamedTuple):
     def format(self, number: float) -> str:
         """Write one move's `number`, as a signed value or as a percentage."""
         return signed(number) if self.exact else f"{number:.0%}"
+
+    def best_moves(self) -> list[tuple[str, str]]:
+        """List the first few moves, each with its number written out."""
+        return [(move, self.format(number)) for move, number in list(self.moves.items())[:_MOVES_ADVISED]]
 
     def heading(self) -> str:
         """Name the source, with its value for the position if it has one."""

@@ -8,8 +8,6 @@ from ludix_core import GameEnv
 from ludix_core.checks import known_name
 from ludix_core.clicks import Clicks
 
-_MOVES_ADVISED = 8
-
 
 class Overlay:
     """The chosen overlay. It keeps the advice for the last position, so that clicking does not ask again."""
@@ -47,7 +45,7 @@ class Overlay:
         if self.name in ("none", "tried") or not clicks.spellings:
             return {}
         advice = self._advice(env)
-        best = [[move, advice.format(number)] for move, number in list(advice.moves.items())[:_MOVES_ADVISED]]
+        best = list(map(list, advice.best_moves()))
         return {"badges": _badges(advice, clicks), "advice": {"heading": advice.heading(), "moves": best}}
 
     def on_tried_move(self, env: GameEnv, move: str | None) -> str:

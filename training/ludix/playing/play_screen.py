@@ -3,6 +3,7 @@
 from typing import Any
 
 from ludix.agents.loading import ladder
+from ludix.games import make_game
 from ludix.playing.advice import Advisor
 from ludix.playing.controls import Control, button, menu, setup_form
 from ludix.playing.overlays import Overlay
@@ -13,7 +14,7 @@ from ludix.playing.story import last_turn, marks_of
 from ludix_core import Record
 from ludix_core.checks import keyed, listed, whole_number
 from ludix_core.game import Viewer
-from ludix_core.state import describe_result
+from ludix_core.state import describe_result, result_of
 
 _MOST_NESTED_PICKS = 8
 
@@ -85,7 +86,7 @@ class PlayScreen(Screen):
         if setup is not None:
             options = keyed("the options", setup, ["your seat"], game.options.names())
             seat = options.pop("your seat")
-            game = type(game)(**game.options.as_dict() | options)
+            game = make_game(game, **options)
         self._after_any_change(self.session.new_game(game=game, seat=seat))
         self.notice = "Undo brings the last game back." * was_under_way
 
@@ -144,7 +145,7 @@ class PlayScreen(Screen):
             return self.clicks.prompt() + self.overlay.on_tried_move(env, self.clicks.move())
         reward = env.rewards[env.possible_agents[self.session.seat]]
         verdict = "You win!" if reward > 0 else "It is a draw." if reward == 0 else "You lose."
-        cause = f" {describe_result(env.record().result)}" if reward < 0 else ""
+        cause = f" {describe_result(result_of(env.snapshot()[0]))}" if reward < 0 else ""
         return f"The game is over.{cause} {verdict}"
 
     def _buttons(self) -> list[Control]:

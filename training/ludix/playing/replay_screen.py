@@ -1,6 +1,5 @@
 """The screen that steps through a record, and reviews it."""
 
-import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -41,17 +40,20 @@ class ReplayScreen(Screen):
         self.record, self.step, self._play_on, self._home = record, 0, play_on, home
         self.overlay = Overlay(advisor) if advisor else None
         self._states, self._captions = list(record.states()), captions(record)
+        self._story: dict[tuple[Viewer, int], Told] = {}
         self._reviews: dict[Viewer, Review] = {}
         self.viewer = record.game.checked_viewer(viewer)
 
-    def _told(self, first: int) -> tuple[Position, list[Told]]:
-        """Return the view at this step, and what the viewer saw of the moves to it from the `first`."""
-        game = self.record.game
-        views = [game.view(states[0], self.viewer) for states in self._states[first : self.step + 1]]
-        moves = zip(self.record.moves[first : self.step], itertools.pairwise(views), strict=True)
-        return views[-1], [
-            Told(seat, "", move, game.event(before, move, after)) for (seat, move), (before, after) in moves
-        ]
+    def _view(self, step: int) -> Position:
+        return self.record.game.view(self._states[step][0], self.viewer)
+
+    def _told(self, step: int) -> Told:
+        """Return what the viewer saw of the move from `step`. Many frames list it, so it is kept."""
+        if (key := (self.viewer, step)) not in self._story:
+            seat, move = self.record.moves[step]
+            event = self.record.game.event(self._view(step), move, self._view(step + 1))
+            self._story[key] = Told(seat, "", move, event)
+        return self._story[key]
 
     def do_go(self, step: Any) -> None:
         """Go to the position after `step` moves."""
@@ -88,7 +90,8 @@ class ReplayScreen(Screen):
 
     def frame(self) -> Frame:
         game, step, first = self.record.game, self.step, max(0, self.step - MOVES_LOGGED)
-        state, (view, story) = self._states[step][0], self._told(first)
+        state, view = self._states[step][0], self._view(step)
+        story = [self._told(earlier) for earlier in range(first, step)]
         you = self.viewer if self._home and isinstance(self.viewer, int) else None
         ending = f". {describe_result(self.record.result)}" if state["over"] else ""
         frame = {

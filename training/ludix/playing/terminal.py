@@ -21,7 +21,6 @@ _COMMANDS = """Type a move, or:
   save [FILE]  save the game
   new          deal a new game
   quit"""
-_MOVES_ADVISED = 8
 
 
 def play_in_terminal(session: Session, advisor: Advisor) -> Record:
@@ -65,8 +64,8 @@ def _obey(line: str, session: Session, advisor: Advisor) -> None:
             for ask in (advisor.opinion, advisor.solution)[: 1 + advisor.has_solver]:
                 advice = ask(session.env)
                 print(printable(advice.heading()))
-                for move, number in list(advice.moves.items())[:_MOVES_ADVISED]:
-                    print(f"  {advice.format(number):>6}  {move}")
+                for move, number in advice.best_moves():
+                    print(f"  {number:>6}  {move}")
         case "undo":
             session.undo()
             _show(session, [])
