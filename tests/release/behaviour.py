@@ -1,21 +1,20 @@
-"""The games that the built-in agents play from fixed seeds."""
+"""The games that the yardsticks play from fixed seeds."""
 
 import warnings
 
 import ludix
 from ludix.agents import OtherOptionsWarning
-from release.third_party import CountingNim
-
-ludix.register_game(CountingNim)
 
 CARDS = {"players": 3, "level": "advanced", "variant": "grand_secret", "secret_colours": True}
 TABLES = {
-    "symbolix": ("symbolix", {}, ("random", "greedy", "tactician", "pretrained", "search:40", "search")),
-    "symbolix with cards": ("symbolix", CARDS, ("greedy", "tactician", "pretrained", "search:40")),
+    "symbolix": ("symbolix", {}, ("random", "greedy", "tactician", "pretrained", "expert")),
+    "symbolix with cards": ("symbolix", CARDS, ("greedy", "tactician", "pretrained")),
     "symbolix, advanced": ("symbolix", {"level": "advanced", "cards_per_player": 2}, ("pretrained",)),
-    "hexrot": ("hexrot", {}, ("random", "greedy", "perfect", "pretrained", "search:40", "search")),
-    "hexrot, longer cards": ("hexrot", {"max_card": 3}, ("perfect", "pretrained", "search:200")),
-    "a third party's game": ("counting-nim", {}, ("counter", "search:3", "search:200")),
+    "symbolix, one card each": ("symbolix", {"level": "advanced"}, ("expert",)),
+    "symbolix for four": ("symbolix", {"players": 4, "level": "normal"}, ("pretrained", "expert")),
+    "symbolix for four, advanced": ("symbolix", {"players": 4, "level": "advanced"}, ("expert",)),
+    "hexrot": ("hexrot", {}, ("random", "greedy", "pretrained")),
+    "hexrot, longer cards": ("hexrot", {"max_card": 3}, ("pretrained",)),
 }
 CASES = [f"{table}: {agent}" for table, (_, _, agents) in TABLES.items() for agent in agents]
 

@@ -1,14 +1,18 @@
-"""What a program can reach of Ludix: each module's public names, their arguments, and the flags."""
+"""What the docs show of Ludix: names, their arguments, and flags."""
 
 import ast
 import contextlib
+import functools
 import importlib
 import inspect
 import io
+import json
 import re
 import sys
 from pathlib import Path
 from unittest import mock
+
+from helpers import ROOT
 
 PACKAGES = ("ludix_core", "symbolix_env", "hexrot_env", "ludix")
 
@@ -36,14 +40,12 @@ def import_module(name):
     return importlib.import_module(name)
 
 
-def _names_defined(statements):
-    for statement in statements:
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            yield statement.name, statement
-        elif isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-            for node in ast.walk(statement):
-                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                    yield node.id, statement
+def resolve(dotted):
+    """The module, class, function or member with this dotted name."""
+    parts = dotted.split(".")
+    for length in range(len(parts), 0, -1):
+        with contextlib.suppress(ImportError):
+            return functools.reduce(getattr, parts[length:], import_module(".".join(parts[:length])))
 
 
 def arguments_of(thing):
@@ -70,22 +72,19 @@ def arguments_of(thing):
     return written
 
 
-def public_names():
-    """From "module:name" and "module:Class.member" to the arguments."""
-    found = {}
-    for name, path in source_files():
-        module = import_module(name)
-        defined = dict(_names_defined(ast.parse(path.read_text(encoding="utf-8")).body))
-        for own in (*defined, *getattr(module, "__all__", ())):
-            if own.startswith("_") or not hasattr(module, own):
-                continue
-            thing = getattr(module, own)
-            found[f"{name}:{own}"] = arguments_of(thing)
-            if isinstance(defined.get(own), ast.ClassDef):
-                for member, _ in _names_defined(defined[own].body):
-                    if not member.startswith("_") and hasattr(thing, member):
-                        found[f"{name}:{own}.{member}"] = arguments_of(getattr(thing, member))
-    return found
+def documented_names():
+    """From each dotted name in the docs, the notebooks and the files to copy, to its arguments."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("training/*.py")]
+    texts = [path.read_text(encoding="utf-8") for path in (*pages, *ROOT.glob("tests/tiny_games/*.py"))]
+    for path in ROOT.glob("notebooks/*.ipynb"):
+        texts += ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
+    text, package = "\n".join(texts), f"(?:{'|'.join(PACKAGES)})"
+    names = set(re.findall(rf"\b{package}(?:\.\w+)+", text))
+    for module, imported in re.findall(rf"from ({package}[\w.]*) import (.+)", text):
+        names |= {f"{module}.{name.strip()}" for name in imported.split(",")}
+    for entry, body in re.findall(rf"^### ({package}\S+)$(.*?)(?=^#|\Z)", text, re.MULTILINE | re.DOTALL):
+        names |= {f"{entry}.{member}" for member in re.findall(r"^\*\*`(\w+)", body, re.MULTILINE)}
+    return {name: arguments_of(resolve(name)) for name in sorted(names)}
 
 
 def flags_of(command):

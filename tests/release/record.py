@@ -10,9 +10,17 @@ from pathlib import Path
 import ludix
 from ludix.cli.commands import COMMANDS
 from release.behaviour import CASES, games_of
-from release.interface import flags_of, public_names
+from release.interface import documented_names, flags_of
 
-RUN = {"players": 3, "level": "advanced", "width": 4, "parallel_games": 2, "horizon": 8, "minibatches": 2}
+SMALL = {"parallel_games": 2, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1, "quiet": True}
+LEAGUE = {"self": 0.2, "past": 0.5, "greedy": 0.2, "pretrained": 0.1}
+RUNS = {
+    "td": ("symbolix", {"algorithm": "td", "width": 32, "level": "advanced"}),
+    "league": ("hexrot", {"width": 4, "opponents": LEAGUE}),
+    "td-league": ("hexrot", {"algorithm": "td", "width": 4, "opponents": {"past": 0.7, "random": 0.3}}),
+    "cnn": ("symbolix", {"network": "cnn", "width": 4, "shaping": 0.25, "symmetries": True, "players": 3}),
+    "flat_values": ("hexrot", {"algorithm": "td", "network": "flat_values", "width": 4, "max_card": 3}),
+}
 
 
 def write(path, entries):
@@ -21,15 +29,23 @@ def write(path, entries):
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
+def store_run(folder, name, game, values):
+    """Store a run that was stopped half way, and the weights with which it ends."""
+    values = SMALL | values | {"steps": 128, "checkpoint_every": 32, "seed": 3}
+    ludix.train(game, out=name, callback=lambda row: row["steps"] < 64, **values)
+    unread = ["tensorboard", "curve.png", "best.*", ".lock"] + ["checkpoints"] * ("opponents" not in values)
+    shutil.copytree(name, folder / "stopped" / name, ignore=shutil.ignore_patterns(*unread))
+    resumed = ludix.train(game, out=name, resume=True, quiet=True)
+    shutil.copy(resumed.latest, folder / "resumed" / f"{name}.safetensors")
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    folder.mkdir()
-    write(folder / "names.json", public_names())
+    (folder / "resumed").mkdir(parents=True)
+    write(folder / "names.json", documented_names())
     write(folder / "flags.json", {command: flags_of(command) for command in COMMANDS})
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         write(folder / "games.json", {case: games_of(case) for case in CASES})
-        ludix.train("symbolix", out="run", steps=64, eval_games=0, quiet=True, **RUN)
-        unread = shutil.ignore_patterns("checkpoints", "tensorboard", "curve.png", "best.*", ".lock")
-        shutil.copytree("run", folder / "run", ignore=unread)
-        resumed = ludix.train("symbolix", out="run", resume=True, steps=128, quiet=True)
-        shutil.copy(resumed.latest, folder / "resumed.safetensors")
+        ludix.evaluate("hexrot", "greedy", "random", games=2, record=folder / "evaluation.jsonl")
+        for name, (game, values) in RUNS.items():
+            store_run(folder, name, game, values)

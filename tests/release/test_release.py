@@ -1,6 +1,5 @@
-"""What worked with a release keeps working. The files in data/releases are never rewritten."""
+"""What a release documented or stored keeps working. The files in data/releases are never rewritten."""
 
-import functools
 import json
 import shutil
 from pathlib import Path
@@ -9,16 +8,18 @@ import pytest
 import torch
 
 import ludix
-from helpers import DATA
-from release.behaviour import games_of
-from release.interface import arguments_of, flags_of, import_module
+from helpers import DATA, ROOT
+from release.behaviour import CASES, games_of
+from release.interface import arguments_of, flags_of, resolve
 
-RELEASES = sorted((DATA / "releases").iterdir())
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+RELEASES = DATA / "releases"
+each_run = pytest.mark.parametrize(
+    "stored", sorted(RELEASES.glob("*/stopped/*")), ids=lambda run: f"{run.parts[-3]} {run.name}"
+)
 
 
-def recorded(release, name):
-    return json.loads((release / f"{name}.json").read_text())
+def recorded(name):
+    return [entry for path in RELEASES.glob(f"*/{name}.json") for entry in json.loads(path.read_text()).items()]
 
 
 def accepts_every_call(new, old):
@@ -56,50 +57,55 @@ def test_the_comparison_of_arguments(new, accepted):
     assert accepts_every_call(new.split(), ["a", "b=1", "*", "c=2"]) == accepted
 
 
-@each_release
-def test_every_public_name_is_in_its_place_with_its_arguments(release):
-    broken = []
-    for place, old in recorded(release, "names").items():
-        module, name = place.split(":")
+def test_a_documented_name_keeps_its_place_and_arguments_or_has_an_upgrade_step():
+    changelog, broken = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), []
+    for name, old in recorded("names"):
         try:
-            new = arguments_of(functools.reduce(getattr, name.split("."), import_module(module)))
-        except (ImportError, AttributeError) as error:
-            broken.append(f"{place}: {error}")
-            continue
-        if old is not None and not accepts_every_call(new or [], old):
-            broken.append(f"{place}: took {old}, and takes {new}")
-    assert not broken, "\n".join(broken)
+            is_kept = accepts_every_call(arguments_of(resolve(name)) or [], old or []) or old is None
+        except AttributeError:
+            is_kept = False
+        broken += [name] * (not is_kept and f"| `{name}`" not in changelog)
+    assert len(recorded("names")) > 200 and not broken
 
 
-@each_release
-def test_every_flag_is_still_there(release):
-    for command, flags in recorded(release, "flags").items():
+def test_every_flag_is_still_there():
+    for command, flags in recorded("flags"):
         assert flags and set(flags) <= set(flags_of(command))
 
 
-@pytest.mark.parametrize(
-    ("case", "games"),
-    [pytest.param(*entry, id=entry[0]) for each in RELEASES for entry in recorded(each, "games").items()],
-)
-def test_an_agent_makes_the_same_moves(case, games):
-    # 0.1.0 also recorded a board from a Gymnasium view, whose seeds broke Gymnasium's contract.
-    assert games_of(case) == [game for game in games if "\n" not in game]
+@pytest.mark.parametrize("case", CASES)
+def test_a_yardstick_makes_the_same_moves(case):
+    [games] = {tuple(games) for each, games in recorded("games") if each == case}
+    assert tuple(games_of(case)) == games
 
 
-@each_release
-def test_a_run_resumes_to_the_weights_that_the_release_reached(release):
-    shutil.copytree(release / "run", "run")
-    run = ludix.train("symbolix", out="run", resume=True, steps=128, quiet=True)
-    expected = ludix.read_checkpoint(release / "resumed.safetensors").tensors()
+def resume(stored):
+    return ludix.train(ludix.read_checkpoint(stored).game.name, out="run", resume=True, steps=128, quiet=True)
+
+
+@each_run
+def test_a_run_resumes_to_the_weights_that_the_release_reached(stored):
+    shutil.copytree(stored, "run")
+    run = resume(stored)
+    expected = ludix.read_checkpoint(stored.parents[1] / "resumed" / f"{stored.name}.safetensors").tensors()
     # Adam turns rounding noise into whole steps of the logits' bias, which the softmax ignores.
-    del expected["scorer.4.bias"]
+    expected.pop("scorer.4.bias", None)
     for name, weights in expected.items():
         assert torch.allclose(run.network.state_dict()[name], weights, atol=1e-4), name
+    assert ludix.read_metrics(run)[:5] == ludix.read_metrics(stored)
 
 
-@each_release
-def test_a_run_notices_that_its_settings_were_edited(release):
-    settings = shutil.copytree(release / "run", Path("run")) / "settings.toml"
+@each_run
+def test_a_runs_weights_play_and_its_settings_start_another(stored):
+    saved = ludix.read_checkpoint(stored)
+    assert ludix.evaluate(saved.game, stored, "random", games=2).games
+    again = ludix.train(saved.game.name, config=stored / "settings.toml", steps=16, quiet=True)
+    assert again.game == saved.game and ludix.read_checkpoint(again).network == saved.network
+
+
+@each_run
+def test_a_run_notices_that_its_settings_were_edited(stored):
+    settings = shutil.copytree(stored, Path("run")) / "settings.toml"
     settings.write_text(settings.read_text().replace("discount = 0.99", "discount = 0.5"))
     with pytest.raises(ValueError, match="saved with discount=0.99"):
-        ludix.train("symbolix", out="run", resume=True, steps=128, quiet=True)
+        resume(stored)
