@@ -171,7 +171,8 @@ class GameEnv(AECEnv):
 
     def step(self, action: Any) -> None:
         """Play `action` for the seat to act. Once the game is over, each agent steps once with None."""
-        if not self._playing:
+        agent = self.agent_selection if self._playing else None
+        if agent is None or self.truncations[agent] or self.terminations[agent]:
             self._step_after_the_end(action)
             return
         action = int(action) if type(action) in USUAL_ACTION_TYPES else whole_number("an action", action)
@@ -188,8 +189,7 @@ class GameEnv(AECEnv):
         if seat > GAME_OVER:
             self.agent_selection = self.agents[seat]
             if len(self._actions) == self._most_actions:
-                self._playing, self.truncations = False, dict.fromkeys(self.agents, True)
-                self._tell_of_end(None)
+                self._truncate()
         else:
             self._finish()
         if self.render_mode == "human":
@@ -200,6 +200,13 @@ class GameEnv(AECEnv):
         if self.on_illegal == "raise":
             raise ValueError(self.game.refusal(state, action))
         state["over"], state["offender"] = True, state["to_move"]
+
+    def _truncate(self) -> None:
+        self._playing = False
+        self.truncations = {
+            each: self.truncations[each] or not self.terminations[each] for each in self.agents
+        }
+        self._tell_of_end(None)
 
     def _finish(self) -> None:
         self._playing = False
@@ -215,6 +222,8 @@ class GameEnv(AECEnv):
 
     def _step_after_the_end(self, action: Any) -> None:
         self._require_reset()
+        if self._playing:  # a wrapper has set the flags, and the game cannot go on without any of its seats
+            self._truncate()
         if action is not None and not self.agents:
             raise RuntimeError(_ALL_HAVE_LEFT)
         if action is not None:
@@ -226,15 +235,13 @@ class GameEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """Return new arrays of what `agent` sees, and its action mask, all zero unless it is to act."""
-        self._require_reset()
-        return self._observe(self._seat(agent))
-
-    def _observe(self, seat: int) -> dict[str, np.ndarray]:
-        game = self.game
+        if not self._playing:
+            self._require_reset()
+        game, seat = self.game, self._seat(agent)
         values, mask = np.empty(game.layout.size, np.float32), np.empty(game.action_count, np.int8)
         compact = np.empty(game.layout.size, game.layout.dtype)  # its own, since threads may observe at once
         game.loops.observe_one(self._states, seat, compact, values, mask)
-        if not self._playing:
+        if not self._playing or self.truncations[agent] or self.terminations[agent]:
             mask[:] = 0
         if self._draw_planes:
             values = self._draw_planes(values)
@@ -250,7 +257,7 @@ class GameEnv(AECEnv):
             if not self.agents:
                 raise RuntimeError(_ALL_HAVE_LEFT)
         agent = self.agent_selection
-        observation = self._observe(self._seats[agent]) if observe else None
+        observation = self.observe(agent) if observe else None
         return (
             observation,
             self._cumulative_rewards[agent],
@@ -282,7 +289,7 @@ class GameEnv(AECEnv):
         """The slice of each part of `state`, by name."""
         return dict(whole_layout(self.game).slices)
 
-    @property
+    @functools.cached_property
     def state_space(self) -> spaces.Box:
         """The space of the vectors that `state` returns."""
         return spaces.Box(0, whole_layout(self.game).highest)

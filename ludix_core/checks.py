@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 import operator
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -21,15 +22,25 @@ def brief(value: Any) -> str:
     return " ".join(_shortener.repr(value.item() if isinstance(value, np.generic) else value).splitlines())
 
 
-def unknown(kind: str, name: Any, known: Collection[str]) -> ValueError:
-    """Make the error for a name that is not among `known`, suggesting the nearest one that is."""
-    typed = name[:100].lower() if isinstance(name, str) else ""
-    few = len(known) <= 12
-    nearest = difflib.get_close_matches(typed, known, n=1, cutoff=0.55 if few else 0.3)
-    if nearest:
-        return ValueError(f"unknown {kind} {brief(name)}; did you mean {nearest[0]!r}?")
-    listed = ", ".join(list(known)[:12]) + ("" if few else ", ...")
-    return ValueError(f"unknown {kind} {brief(name)}; expected one of: {listed}")
+def unknown(kind: str, name: Any, known: Collection[str], most_listed: int = 80) -> ValueError:
+    """Make the error for a name that is not among `known`. It lists those, and suggests one that is near."""
+    nearest = _nearest(name[:100].lower().strip("- ") if isinstance(name, str) else "", known)
+    listed = ", ".join(list(known)[:most_listed]) + ", ..." * (len(known) > most_listed)
+    opening = "expected" if nearest is None else f"did you mean {nearest!r}? Expected"
+    return ValueError(f"unknown {kind} {brief(name)}; {opening} one of: {listed}")
+
+
+def _nearest(typed: str, known: Collection[str]) -> str | None:
+    """Find a name that `typed` misspells, or else the only one that it begins or gives the initials of."""
+    by_spelling = {name.lstrip("-"): name for name in known}
+    if misspelt := difflib.get_close_matches(typed, by_spelling, n=1, cutoff=0.75):
+        return by_spelling[misspelt[0]]
+    shortened = [
+        name
+        for bare, name in by_spelling.items()
+        if bare.startswith(typed) or typed == "".join(word[:1] for word in re.split("[-_]", bare))
+    ]
+    return shortened[0] if len(shortened) == 1 and len(typed) > 1 else None
 
 
 def known_name(kind: str, name: Any, known: Collection[str]) -> str:

@@ -1,15 +1,18 @@
 """Reading files as people save them, and writing files that are whole or absent."""
 
 import codecs
+import contextlib
 import io
 import json
 import os
 import re
-import tempfile
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
+
+import filelock
 
 from ludix_core.checks import brief
 
@@ -20,6 +23,7 @@ DEEPEST_NESTING = 16
 PICTURE_TYPES = (".png", ".svg", ".pdf")
 PARTIAL_SUFFIX = ".partial"
 SECONDS_FOR_READERS = 10.0  # to let go of a file that is to be replaced
+_SECONDS_FOR_WRITERS = 60
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -30,6 +34,25 @@ def user_path(path: PathLike) -> Path:
         raise ValueError(f"expected the path of a file or folder, not {brief(path)}")
     expanded = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's version raises for an unknown user)
     return expanded.absolute() if str(expanded).startswith("~") else expanded  # or it would expand next time
+
+
+class AnchoredPath:
+    """A user's path that goes on leading to the same file, whatever the current folder becomes.
+
+    It reads as it was given for as long as that is still right.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self._given = user_path(path)
+        self.absolute = self._given.absolute()
+
+    def __fspath__(self) -> str:
+        with contextlib.suppress(OSError):  # the current folder may be gone
+            if self._given.absolute() == self.absolute:
+                return str(self._given)
+        return str(self.absolute)
+
+    __str__ = __fspath__
 
 
 def read_text(path: PathLike, most_bytes: int) -> str:
@@ -48,20 +71,21 @@ def read_text(path: PathLike, most_bytes: int) -> str:
         raise ValueError(f"{path}, line {line}: not UTF-8 text") from None
 
 
-def read_lines(path: PathLike, longest: int) -> Iterator[tuple[int, str]]:
+def read_lines(path: PathLike, longest: int, is_log: bool = False) -> Iterator[tuple[int, str]]:
     """Yield the number and the text of each line that is not blank, from a file such as `read_text` reads.
 
-    It reads no further than it is asked to. A line keeps its line feed, which only the last can lack.
+    It reads no further than it is asked to. A line keeps its line feed, which only the last can lack. In a
+    file that `is_log`, nothing is refused: a bad byte is written as an escape, and a long line is split.
     """
-    number = 0
+    number, errors = 0, "backslashreplace" if is_log else "surrogateescape"
     try:
         with (
             user_path(path).open("rb") as file,
-            io.TextIOWrapper(file, _encoding_of(file.peek(2)), errors="surrogateescape") as text,
+            io.TextIOWrapper(file, _encoding_of(file.peek(2)), errors) as text,
         ):
             while line := text.readline(longest + 1):
                 number += 1
-                if len(line) > longest and not line.endswith("\n"):
+                if len(line) > longest and not line.endswith("\n") and not is_log:
                     raise ValueError(
                         f"{path}, line {number}: the line is longer than the limit of {longest:,} characters"
                     )
@@ -108,16 +132,20 @@ def require_file_name(path: PathLike, what: str, inputs: Iterable[PathLike] = ()
     try:
         if target.is_dir() or not target.parent.is_dir():
             raise ValueError(f"cannot save {what} as {path}: that must name a file in a folder that exists")
-        if _is_stream(target):
+        if is_stream(target):
             return
         if any(_are_one_file(target, user_path(each)) for each in inputs):
             raise ValueError(f"cannot save {what} as {path}: that would replace a file that is in use here")
-        tempfile.TemporaryFile(dir=target.parent).close()
+        if target.exists() and not os.access(target, os.W_OK):
+            raise ValueError(f"cannot save {what} as {path}: that file is read-only")
+        # Not `tempfile`, which on Windows tries a folder that refuses it two billion times.
+        (trial := _partial_of(_behind_links(target))).touch(exist_ok=False)
+        trial.unlink()
     except OSError as error:
         raise ValueError(f"cannot save {what} as {path}: {error.strerror}") from None
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Tell whether `path` is a device or a pipe, which is written to and not replaced."""
     return path.exists() and not path.is_file()
 
@@ -126,27 +154,56 @@ def _are_one_file(first: Path, second: Path) -> bool:
     try:
         return first.samefile(second)
     except OSError:
-        return os.path.realpath(first) == os.path.realpath(second)
+        return _behind_links(first) == _behind_links(second)
+
+
+def _behind_links(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _partial_of(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
 
 
 def write_atomically(path: PathLike, content: bytes | Iterable[bytes]) -> None:
-    """Write so that `path` holds its old content or all of the new, even if the process dies meanwhile."""
+    """Write so that `path` holds its old content or all of the new, even if the process dies meanwhile.
+
+    A symbolic link stays one, and a file keeps its permissions.
+    """
     path, pieces = user_path(path), [content] if isinstance(content, bytes | bytearray) else content
-    if _is_stream(path):
+    if is_stream(path):
         with path.open("wb") as file:
             file.writelines(pieces)
         return
-    partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
+    partial = _partial_of(target := _behind_links(path))
     try:
         with partial.open("wb") as file:
+            _copy_permissions(target, partial)  # first, so that what is private is never open to others
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
-        when_released(lambda: partial.replace(path))
+        when_released(lambda: partial.replace(target))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    with contextlib.suppress(OSError):  # there may be no old file, or a disk that has no permissions
+        shutil.copymode(old, new)
+        if hasattr(os, "chown"):
+            os.chown(new, -1, old.stat().st_gid)
+            os.chown(new, old.stat().st_uid, -1)  # which only root may do
+
+
+def sole_writer(path: PathLike) -> contextlib.AbstractContextManager[object]:
+    """Wait until no other thread or process is changing the file at `path`, and keep them waiting."""
+    if is_stream(user_path(path)):
+        return contextlib.nullcontext()
+    target = _behind_links(user_path(path))
+    # A soft lock leaves no file behind, and is broken once its holder has died.
+    return filelock.SoftFileLock(target.with_name(f".{target.name[:50]}.lock"), timeout=_SECONDS_FOR_WRITERS)
 
 
 def when_released(change: Callable[[], Result]) -> Result:

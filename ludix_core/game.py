@@ -160,9 +160,10 @@ class Game(abc.ABC):
         """List the transformations that leave the rules unchanged: first the identity, by default alone."""
         return [Symmetry(np.arange(self.layout.size), np.arange(self.action_count))]
 
-    def potential(self, observations: np.ndarray) -> np.ndarray:
+    def potential(self, observations: Any) -> Any:
         """Return each observer's progress toward a win, for reward shaping, from rows of flat `observations`.
 
+        They are a NumPy array, or a torch tensor when an agent is exported.
         It is 0 in a finished game. By default a game has no such measure, and this raises `ValueError`.
         """
         raise ValueError(f"{self.name} has no measure of progress toward a win, so shaping must be 0")
@@ -278,7 +279,7 @@ class Game(abc.ABC):
         for action in range(self.action_count):
             if self.notation(state, action) == move:
                 raise ValueError(f"{move!r} is illegal: {self.why_illegal(state, action)}")
-        return legal[known_name("or illegal move", move, legal)]
+        raise unknown("or illegal move", move, legal, most_listed=12)
 
     def refusal(self, state: State, action: int) -> str:
         """Write the error message for an `action` that is illegal in `state`."""

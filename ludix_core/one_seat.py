@@ -27,7 +27,7 @@ class OneSeatBatch(Batch):
         may_forfeit: Whether an illegal action loses the game, rather than being refused.
 
     Attributes:
-        chance: Each game's stream for its seating, its opponents' choices and its later deals.
+        chance: Each game's stream for its seating and its opponents' choices.
         seating: Who plays each game.
         needs_table: Whether the other seats wait for their agents, rather than playing in compiled code.
     """
@@ -44,6 +44,7 @@ class OneSeatBatch(Batch):
             streams=self.chance.states,
             seated=np.full((self.size, game.players), LEARNER),
             opponents=np.zeros(0, OPPONENT),
+            pools=np.zeros((self.size, 2), np.int64),
             imagined=game.blank_states(1),
         )
         self._find_loops()
@@ -82,19 +83,27 @@ class OneSeatBatch(Batch):
         self.needs_table = True
         return super().keep_history()
 
-    def seat_opponents(self, bots: Sequence[int], shares: np.ndarray | None = None) -> None:
-        """Draw each other seat from `bots`, which are indices into the game's, RANDOM or NOT_COMPILED.
+    def seat_opponents(
+        self, bots: Sequence[int], shares: np.ndarray, pools: np.ndarray, games: np.ndarray
+    ) -> None:
+        """Give each game its pool of opponents, and draw the other seats of `games` from theirs.
 
-        `shares` are their cumulative chances. By default all are equally likely.
+        Args:
+            bots: For each opponent, an index into the game's bots, RANDOM or NOT_COMPILED.
+            shares: Their cumulative chances within each pool, or NaN where all are equally likely.
+            pools: For each game, the start and the end of its pool among `bots`.
+            games: The games whose pools are new.
         """
         names, blind = getattr(self.game.bots, "NAMES", ()), getattr(self.game.bots, "BLIND", ())
         opponents = np.zeros(len(bots), OPPONENT)
         opponents["bot"] = NOT_COMPILED if self.move_log else bots
         opponents["could_peek"] = [bot >= 0 and names[bot] not in blind for bot in bots]
-        opponents["share_so_far"] = np.nan if shares is None else shares
-        self.seating = self.seating._replace(opponents=opponents)
+        opponents["share_so_far"] = shares
+        seated = self.seating.seated
+        seated += (pools - self.seating.pools)[:, :1] * (seated != LEARNER)
+        self.seating = self.seating._replace(opponents=opponents, pools=pools)
         self.needs_table = NOT_COMPILED in opponents["bot"]
-        self._loops.seat_opponents(self.seating)
+        self._loops.seat_opponents(self.seating, games)
 
     def begin(self, games: np.ndarray, seeds: np.ndarray | None = None, deals: bool = True) -> None:
         """Seat everyone at `games`, and let the bots play. Unless it `deals`, they go on from where they are.

@@ -13,7 +13,15 @@ from typing import Any, Self
 import numpy as np
 
 from ludix_core.checks import brief, for_each_seat, keyed, whole_number
-from ludix_core.files import PathLike, parse_json, read_lines, user_path, write_atomically
+from ludix_core.files import (
+    PathLike,
+    is_stream,
+    parse_json,
+    read_lines,
+    sole_writer,
+    user_path,
+    write_atomically,
+)
 from ludix_core.game import Game, Position
 from ludix_core.state import NOBODY, restore_result, result_of, reward
 from ludix_core.transitions import Played, transitions
@@ -151,15 +159,23 @@ def save_records(records: Iterable[Record], path: PathLike) -> None:
     write_atomically(path, (record.dumps().encode() for record in itertools.chain([first], records)))
 
 
-def add_record(record: Record, path: PathLike, instead_of: Collection[Record] = ()) -> int:
-    """Add `record` at the end of the file at `path`, and return its number there.
+def update_games(path: PathLike, outdated: Collection[str], new: Sequence[str]) -> list[int]:
+    """Put `new` games in the file at `path` in place of one copy each of the `outdated`, or else at its end.
 
-    The file's other games are kept as they are, but for those that it comes `instead_of`.
+    Games are given as their text. It returns the number of each new one in the file.
     """
-    outdated = {each.dumps() for each in instead_of}
-    games = [*(text for text in game_texts(path) if text not in outdated), record.dumps()]
-    write_atomically(path, (text.encode() for text in games))
-    return len(games)
+    if is_stream(user_path(path)):
+        write_atomically(path, (text.encode() for text in new if text not in outdated))
+        return [1] * len(new)
+    with sole_writer(path):
+        games = dict(enumerate(game_texts(path)))
+        last_copies = {text: index for index, text in games.items() if text in outdated}
+        free = [*sorted(last_copies.values()), *range(len(games), len(games) + len(new))]
+        for index in free[len(new) :]:
+            games.pop(index, None)
+        games.update(zip(free, new, strict=False))
+        write_atomically(path, (text.encode() for text in games.values()))
+    return [index + 1 for index in free[: len(new)]]
 
 
 def game_texts(path: PathLike) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ludix_core.chance import draw_below, scramble
-from ludix_core.compiling import compiled_for, generic, inlined
+from ludix_core.compiling import compiled_for, generic
 from ludix_core.contracts import Bots, Observation, Rules
 from ludix_core.loops import is_allowed, play_or_forfeit, write_mask_for
 from ludix_core.state import State, reward
@@ -30,15 +30,19 @@ class Seating(NamedTuple):
     streams: np.ndarray  # the chance of the seating, of the opponents and of later deals
     seated: np.ndarray  # for each seat too: an index into `opponents`, or LEARNER
     opponents: np.ndarray  # of dtype OPPONENT
+    pools: np.ndarray  # the start and the end of the `opponents` that it draws from
     imagined: np.ndarray  # room for one state, which a bot is given instead of the true one
 
 
-@inlined
+@generic
 def _draw_opponent(seating: Seating, game: int) -> int:
-    word, opponents = draw_word(seating.streams, game), seating.opponents
-    if np.isnan(opponents[0].share_so_far):
-        return int(np.int64(word % np.uint64(len(opponents))))
-    drawn, uniform = 0, (word >> np.uint64(11)) / 2**53
+    opponents, first, end = seating.opponents, seating.pools[game, 0], seating.pools[game, 1]
+    if end - first == 1:
+        return first
+    word = draw_word(seating.streams, game)
+    if np.isnan(opponents[first].share_so_far):
+        return first + np.int64(word % np.uint64(end - first))
+    drawn, uniform = first, (word >> np.uint64(11)) / 2**53
     while opponents[drawn].share_so_far <= uniform:
         drawn += 1
     return drawn
@@ -47,7 +51,7 @@ def _draw_opponent(seating: Seating, game: int) -> int:
 @generic
 def _seat_opponents(seating: Seating, game: int) -> None:
     for seat in range(seating.seated.shape[1]):
-        seating.seated[game, seat] = _draw_opponent(seating, game) if len(seating.opponents) > 1 else 0
+        seating.seated[game, seat] = _draw_opponent(seating, game)
     seating.seated[game, seating.learners[game]] = LEARNER
 
 
@@ -81,8 +85,8 @@ def seat_loops(rules: Rules, observation: Observation, bots: Bots) -> SimpleName
     compiled = compiled_for(rules)
 
     @compiled
-    def seat_opponents(seating: Seating) -> None:
-        for game in range(len(seating.learners)):
+    def seat_opponents(seating: Seating, games: np.ndarray) -> None:
+        for game in games:
             _seat_opponents(seating, game)
 
     @compiled

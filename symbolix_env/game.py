@@ -83,7 +83,7 @@ class Symbolix(Game):
     def symmetries(self) -> list[Symmetry]:
         return symmetries()
 
-    def potential(self, observations: np.ndarray) -> np.ndarray:
+    def potential(self, observations: hands.Array) -> hands.Array:
         return hands.lead(observations)
 
     def text(self, view: Position) -> str:

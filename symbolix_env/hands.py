@@ -46,10 +46,11 @@ def read_hands(tiles: Array) -> Hands:
     return Hands(shapes, colours, shapes.sum(2) + jokers, colours.sum(2) + jokers)
 
 
-def lead(observations: np.ndarray) -> np.ndarray:
+def lead(observations: Array) -> Array:
     """Count how many tiles nearer to a win each observer is than its rivals' mean, or 0 at the end."""
-    seen = LAYOUT.split(observations)
-    hands = read_hands(seen["hands"].astype(np.float32))
-    progress = np.maximum(hands.shape_counts, hands.colour_counts)
-    rivals = np.maximum(seen["seats"][:, 1:].sum(1, np.float32), 1)
-    return (progress[:, 0] - progress[:, 1:].sum(1) / rivals) * seen["to_move"].any(1)
+    library, seen = library_of(observations), LAYOUT.split(observations)
+    tiles, seats = (library.asarray(seen[part], dtype=library.float32) for part in ("hands", "seats"))
+    hands = read_hands(tiles)
+    progress = library.maximum(hands.shape_counts, hands.colour_counts)
+    rivals = seats[:, 1:].sum(1).clip(min=1)
+    return (progress[:, 0] - progress[:, 1:].sum(1) / rivals) * (seen["to_move"] != 0).any(1)

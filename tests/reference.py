@@ -19,7 +19,7 @@ SECTIONS = {
     """,
     "One seat's view": """
         ludix.single_agent:SeatEnv ludix.single_agent:SeatVectorEnv ludix.single_agent.sb3:SeatVecEnv
-        ludix.single_agent:IllegalActionWarning ludix.single_agent:FrozenOpponentWarning
+        ludix.single_agent:IllegalActionWarning
     """,
     "Agents": "ludix:load_agent ludix:Agent ludix:Turns ludix.agents:OtherOptionsWarning ludix.table:Table",
     "Training": """
@@ -31,6 +31,7 @@ SECTIONS = {
     "Networks": """
         symbolix_env.geometry:planes ludix_core.layout:Symmetry ludix.networks:ConvolutionalNetwork
         ludix.networks:make_network ludix.networks:build_network ludix.networks:policy_and_value
+        ludix.networks:logits_and_values
         ludix.networks:register_network
         ludix.networks:BuiltInNetwork ludix.networks:NetworkSettings ludix.networks:ValueNetwork
         ludix_core.contracts:ActionValuer

@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 import torch
 
+from ludix.networks import logits_and_values
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix_core import Game
 
@@ -48,9 +49,9 @@ class ReplayBuffer:
 
 
 def q_values(network: torch.nn.Module, observations: np.ndarray, masks: np.ndarray) -> torch.Tensor:
-    """Read the network's logits as Q-values, and give each illegal action minus infinity."""
+    """Read the network's logits as Q-values, of which an illegal action has by far the lowest."""
     legal = torch.from_numpy(masks).bool()
-    return network(torch.from_numpy(observations).float(), legal)[0].masked_fill(~legal, -torch.inf)
+    return logits_and_values(network, torch.from_numpy(observations).float(), legal)[0]
 
 
 def td_loss(network: torch.nn.Module, target: torch.nn.Module, batch: Transitions) -> torch.Tensor:

@@ -9,7 +9,7 @@ import torch
 
 import ludix
 from ludix.extras import needs
-from ludix.networks.base import ILLEGAL_LOGIT
+from ludix.networks import logits_and_values
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix_core import Game, GameEnv
 
@@ -33,8 +33,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
     def _think(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
         legal = batch[Columns.OBS]["action_mask"].bool()
-        logits, values = self.network(batch[Columns.OBS]["observation"], legal)
-        return logits.masked_fill(~legal, ILLEGAL_LOGIT), values.reshape(-1)
+        return logits_and_values(self.network, batch[Columns.OBS]["observation"], legal)
 
     def _forward(self, batch: dict[str, Any], **keywords: Any) -> dict[str, Any]:
         return {Columns.ACTION_DIST_INPUTS: self._think(batch)[0]}

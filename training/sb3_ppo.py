@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ludix.extras import needs
-from ludix.networks.base import ILLEGAL_LOGIT
+from ludix.networks import logits_and_values
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix_core import Game
 
@@ -27,9 +27,7 @@ class Policy(MaskableActorCriticPolicy):
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
         legal = torch.as_tensor(action_masks).reshape(len(obs), -1).bool()
-        return self.action_dist.proba_distribution(
-            self.actor(obs, legal)[0].masked_fill(~legal, ILLEGAL_LOGIT)
-        )
+        return self.action_dist.proba_distribution(logits_and_values(self.actor, obs, legal)[0])
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         distribution = self.get_distribution(obs, action_masks)

@@ -6,7 +6,7 @@ import gymnasium
 import torch
 
 from ludix.extras import needs
-from ludix.networks.base import ILLEGAL_LOGIT
+from ludix.networks import logits_and_values
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix.single_agent import SeatEnv
 from ludix_core import Game
@@ -43,8 +43,8 @@ class Head(torch.nn.Module):
 
     def forward(self, obs: Any, state: Any = None, info: Any = None) -> Any:
         legal = torch.as_tensor(obs.mask).bool()
-        logits, values = self.network(torch.as_tensor(obs.obs), legal)
-        return (logits.masked_fill(~legal, ILLEGAL_LOGIT), state) if self.is_actor else values.reshape(-1)
+        logits, values = logits_and_values(self.network, torch.as_tensor(obs.obs), legal)
+        return (logits, state) if self.is_actor else values
 
 
 def train(game: Game, job: Job) -> torch.nn.Module:

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from ludix.extras import needs
+from ludix.networks import logits_and_values
 from ludix.scripting import Job, rate_against_bots, read_flags
 from ludix.single_agent import SeatVectorEnv
 from ludix_core import Game
@@ -65,7 +66,7 @@ class Heads(torch.nn.Module):
         self.network = network
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        logits, values = self.network(observations.flatten(0, -2), masks.flatten(0, -2))
+        logits, values = logits_and_values(self.network, observations.flatten(0, -2), masks.flatten(0, -2))
         return logits.view(masks.shape), values.view(*masks.shape[:-1], 1)
 
 
@@ -74,7 +75,7 @@ def train(game: Game, job: Job) -> torch.nn.Module:
     network = job.new_network(game)
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
-    env = Seats(SeatVectorEnv(game.name, GAMES, autoreset_mode="Disabled", final_mask="ones", **options))
+    env = Seats(SeatVectorEnv(game.name, GAMES, autoreset_mode="Disabled", **options))
     env.set_seed(job.seed)
     actor = ProbabilisticActor(
         TensorDictModule(Heads(network), ["observation", "mask"], ["logits", "_"]),

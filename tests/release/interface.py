@@ -1,6 +1,5 @@
 """What the docs show of Ludix: names, their arguments, and flags."""
 
-import ast
 import contextlib
 import functools
 import importlib

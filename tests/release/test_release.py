@@ -19,7 +19,9 @@ each_run = pytest.mark.parametrize(
 
 
 def recorded(name):
-    return [entry for path in RELEASES.glob(f"*/{name}.json") for entry in json.loads(path.read_text()).items()]
+    return [
+        entry for path in RELEASES.glob(f"*/{name}.json") for entry in json.loads(path.read_text()).items()
+    ]
 
 
 def accepts_every_call(new, old):

@@ -1,5 +1,6 @@
 """Checkpoints: safetensors files whose metadata says what the weights are for. Nothing is unpickled."""
 
+import contextlib
 import dataclasses
 import json
 from pathlib import Path
@@ -22,11 +23,20 @@ LATEST, BEST, HISTORY = "latest.safetensors", "best.safetensors", "checkpoints"
 SETTINGS, METRICS = "settings.toml", "metrics.jsonl"
 CUSTOM = "custom"  # the kind of any network that is not registered
 LONGEST_HEADER = 2**20
+# Files of 0.2.0 and before name these in place of the class inside them.
+_PARALLEL = ("DataParallel", "DistributedDataParallel")
+_WRAPPERS = (
+    *_PARALLEL,
+    "OptimizedModule",
+    "RecursiveScriptModule",
+    "TopLevelTracedModule",
+    "GraphModuleImpl",
+)
 
 
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
-    """The checked metadata of a checkpoint file. Reading it needs no torch.
+    """The checked metadata of a checkpoint file. Reading it needs no torch. It also serves as its path.
 
     Attributes:
         path: The file.
@@ -35,6 +45,7 @@ class Checkpoint:
         training: How it was made: `command`, `seed`, `steps`, `seconds` and more.
         ludix_version: The version of Ludix that wrote it, or None for 0.1.0.
         network_class: The network's class as "module:Class", if the file says. It is never imported.
+        extra_state: The entries of the network's `state_dict` that are not tensors.
     """
 
     path: Path
@@ -43,6 +54,10 @@ class Checkpoint:
     training: dict[str, Any]
     ludix_version: str | None = None
     network_class: str | None = None
+    extra_state: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -77,23 +92,35 @@ class Checkpoint:
                 gets the weights itself.
             tensors: The result of `tensors`, if the file has been read already.
         """
+        import torch
+
+        from ludix.networks.modules import unwrapped
+
         game = game or self.game
         self.require_game(game)
-        network = self._new_network(game, network)
-        weights = {name: tensor for name, tensor in (tensors or self.tensors()).items() if "/" not in name}
-        wanted = network.state_dict()
-        for name in sorted(weights.keys() | wanted.keys()):
-            found, needed = (
-                (tuple(t[name].shape), t[name].is_floating_point()) if name in t else None
-                for t in (weights, wanted)
-            )
-            if found != needed:
+        with torch.random.fork_rng(devices=[]):  # its first weights must not use up the user's chance
+            network = self._new_network(game, network)
+        inner, stored = unwrapped(network), self._weights(tensors or self.tensors())
+        wanted = inner.state_dict()
+        names = {_stored_name(name): name for name in wanted}
+        for name in sorted(stored.keys() | names.keys()):
+            if name not in stored or name not in names or _form(stored[name]) != _form(wanted[names[name]]):
                 raise ValueError(
                     f"{self.path} does not fit the network under these options, at {brief(name)}"
                 )
-        _require_finite(self.path, network, weights)
-        network.load_state_dict(weights)
+        _require_finite(self.path, inner, weights := {names[name]: stored[name] for name in stored})
+        sparse = (
+            name for name, own in wanted.items() if getattr(own, "layout", torch.strided) != torch.strided
+        )
+        inner.load_state_dict(
+            weights | {name: weights[name].to_sparse(layout=wanted[name].layout) for name in sparse}
+        )
         return network
+
+    def _weights(self, tensors: "dict[str, torch.Tensor]") -> dict[str, Any]:
+        prefix = "module." * (self.network.get("class") in _PARALLEL)
+        weights = {name: tensor for name, tensor in tensors.items() if "/" not in name}
+        return {_stored_name(name).removeprefix(prefix): weights[name] for name in weights} | self.extra_state
 
     def suits(self, network: Any) -> bool:
         """Tell whether its weights are for `network`: it is of a user's network, or of that very kind."""
@@ -114,7 +141,7 @@ class Checkpoint:
         settings = dict(self.network)
         kind, found = settings.pop("kind"), None if network is None else find_network(network)
         if found is not None and (kind == CUSTOM or not kind_of(found)):
-            return make_network(found, game)
+            return self._of_its_class(make_network(found, game))
         if found is not None and kind_of(found) != kind:
             raise ValueError(f"{self.path} holds the network {brief(kind)}, not {kind_of(found)!r}")
         if not self._is_of_known_kind() and (kind == CUSTOM or self.network_class):
@@ -128,6 +155,40 @@ class Checkpoint:
             return network_of_kind(game, kind, settings)
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from None
+
+    def _of_its_class(self, network: "torch.nn.Module") -> "torch.nn.Module":
+        """Refuse a `network` of another class, in which weights of the right shapes would play otherwise."""
+        from ludix.networks.modules import class_name, unwrapped
+
+        kind, inner = self.network["kind"], unwrapped(network)
+        given = f"{type(inner).__module__}:{class_name(inner)}"
+        saved = f"{(self.network_class or '').partition(':')[0]}:{self.network.get('class')}"
+        if not (_are_one_class(saved, given) if kind == CUSTOM else vars(type(inner)).get("kind") == kind):
+            raise ValueError(
+                f"{self.path} holds the network {brief(saved.lstrip(':') if kind == CUSTOM else kind)}, "
+                f"not {given!r}. To move its weights on purpose, "
+                "call network.load_state_dict(ludix.read_checkpoint(path).tensors())"
+            )
+        return network
+
+
+def _are_one_class(saved: str, given: str) -> bool:
+    """Compare two names of the form "module:Class". A module may move to a package, or be run as a script."""
+    modules, classes = zip(*(name.split(":", 1) for name in (saved, given)), strict=True)
+    files = {each.rpartition(".")[2] for each in modules if not each.startswith("torch.")}
+    names = [each.rpartition(".")[2] for each in classes]
+    return names[0] in _WRAPPERS or (
+        names[0] == names[1] and len(files - {"", "__main__", "__mp_main__"}) < 2
+    )
+
+
+def _stored_name(name: str) -> str:
+    """Return a weight's name without what `torch.compile` adds to it, and without the slash of an extra."""
+    return name.replace("_orig_mod.", "").replace("/", "\\")
+
+
+def _form(value: Any) -> Any:
+    return (tuple(value.shape), value.is_floating_point()) if hasattr(value, "shape") else None
 
 
 def run_files(folder: Path) -> tuple[Path, ...]:
@@ -165,9 +226,10 @@ def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
         whole_number("steps", training.get("steps"), 0, 10**18)
         if not isinstance(network, dict) or "kind" not in network:
             raise ValueError(f"network must be a mapping with the key 'kind', not {brief(network)}")
-        return Checkpoint(
-            path, game, network, training, metadata.get("ludix_version"), metadata.get("network_class")
-        )
+        if not isinstance(extra_state := parse_json(metadata.get("extra_state", "{}")), dict):
+            raise ValueError(f"extra_state must be a mapping, not {brief(extra_state)}")
+        written_by, network_class = metadata.get("ludix_version"), metadata.get("network_class")
+        return Checkpoint(path, game, network, training, written_by, network_class, extra_state)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -176,6 +238,8 @@ def _require_finite(path: PathLike, network: "torch.nn.Module", weights: "dict[s
     """A buffer may hold infinity, as a mask for attention does."""
     parameters = dict(network.named_parameters(remove_duplicate=False))
     for name, tensor in weights.items():
+        if _form(tensor) is None:
+            continue
         is_bad = ~tensor.to(parameters[name].dtype).isfinite() if name in parameters else tensor.isnan()
         if is_bad.any():
             raise ValueError(f"{path} has weights that are not finite, in {brief(name)}")
@@ -220,21 +284,24 @@ def save_checkpoint(
     import torch
     from safetensors.torch import save
 
+    from ludix.networks.modules import class_name, unwrapped
     from ludix.networks.registry import describe_network
 
     game = game_of(game)
     if not isinstance(network, torch.nn.Module):
         raise ValueError(f"network must be a torch module, not {brief(network)}")
-    described = describe_network(network) or {"kind": CUSTOM, "class": type(network).__qualname__}
-    weights, extras = network.state_dict(), extras or {}
-    if misnamed := [name for name in weights if "/" in name] + [name for name in extras if "/" not in name]:
-        raise ValueError(
-            f"the name of each extra holds a slash, and no weight's does: see {brief(misnamed[0])}"
-        )
+    network, extras = unwrapped(network), extras or {}
+    described = describe_network(network) or {"kind": CUSTOM, "class": class_name(network)}
+    if misnamed := [name for name in extras if "/" not in name]:
+        raise ValueError(f"the name of each extra holds a slash, unlike {brief(misnamed[0])}")
+    state = network.state_dict()
+    weights = {name: each.to_dense() for name, each in state.items() if isinstance(each, torch.Tensor)}
+    extra_state = _extra_state_as_json(
+        {_stored_name(name): state[name] for name in state if name not in weights}
+    )
     _require_finite("the network", network, weights)
-    tensors = {
-        name: tensor.detach().cpu().contiguous().clone() for name, tensor in (weights | extras).items()
-    }
+    named = {_stored_name(name): tensor for name, tensor in weights.items()} | extras
+    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in named.items()}
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
@@ -244,12 +311,20 @@ def save_checkpoint(
         "network": json.dumps(described),
         "network_class": import_name_of(network),
         "training": _training_as_json({} if training is None else training),
+        "extra_state": extra_state,
     }
     _checked(user_path(path), metadata)
     content = save(tensors, metadata)
     if int.from_bytes(content[:8], "little") > LONGEST_HEADER:
         raise ValueError(f"the header of {path} would be longer than the limit of {LONGEST_HEADER:,} bytes")
     write_atomically(path, content)
+
+
+def _extra_state_as_json(extra_state: dict[str, Any]) -> str:
+    with contextlib.suppress(TypeError, ValueError, RecursionError):
+        if json.loads(text := json.dumps(extra_state)) == extra_state:
+            return text
+    raise ValueError(f"a checkpoint holds only tensors and JSON values, unlike {brief(extra_state)}")
 
 
 def _training_as_json(training: Any) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ludix.agents import Agent, load_agent
+from ludix.agents.own_options import game_for
 from ludix.agents.scripted import Bot, RandomAgent, strongest_bot
-from ludix.arena.evaluation import MOST_GAMES, entrants_of, load_entrants
+from ludix.arena.evaluation import MOST_GAMES, entrants_of, load_entrants, sources_of
 from ludix.arena.matches import games_played
 from ludix.arena.seating import games_in_a_deal, seatings
-from ludix.games import make_game
 from ludix.memory import memory_limit
 from ludix.progress import progress_bar
 from ludix_core import Game
@@ -51,9 +51,10 @@ def collect(
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
-    game, seed = make_game(game, **options), checked_seed(seed)
+    entrants, seed = entrants_of(agents, least=1), checked_seed(seed)
+    game = game_for(game, options, sources_of(entrants))
     games = whole_number("games", games, 1, MOST_GAMES)
-    loaded, names = load_entrants(entrants_of(agents, least=1), game, temperature, network)
+    loaded, names = load_entrants(entrants, game, temperature, network)
     _require_room(game, games, games * _likely_length(game, loaded))
     with progress_bar("playing", progress) as report:
         played = list(games_played(game, loaded, names, *_schedule(game, len(loaded), games, seed), report))

@@ -6,7 +6,7 @@ import dataclasses
 import io
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from ludix.games import GAMES
@@ -40,11 +40,12 @@ class Parser(argparse.ArgumentParser):
         """Return every flag that has been added."""
         return {"--help", *re.findall(r"--[\w-]+", self.format_usage())}
 
-    def add_game(self) -> None:
-        """Add the GAME argument, and a flag for each option of every game."""
+    def add_game(self, words: Sequence[str]) -> None:
+        """Add the GAME argument, and flags for the options of the game that `words` name, or else of all."""
         self.add_argument("game", metavar="GAME", help=" or ".join(GAMES))
-        for name, game_type in GAMES.items():
-            self.add_options(f"options of {name}", game_type.options_type)
+        named = GAMES.keys() & {word.strip().lower() for word in words}
+        for name in named if len(named) == 1 else GAMES:
+            self.add_options(f"options of {name}", GAMES[name].options_type)
 
     def add_options(self, title: str, options_type: type[Options]) -> None:
         """Add a flag for each field of `options_type`, under `title` in the help."""
@@ -77,7 +78,7 @@ class Parser(argparse.ArgumentParser):
                 [flag.replace("_", "-").lower(), *[value] * bool(equals)] if flag.startswith("--") else [word]
             )
             if parts[0].startswith("--") and parts[0] != "--" and parts[0] not in known:
-                raise UsageError(str(unknown("flag", flag, sorted(known))))
+                raise UsageError(_unknown_flag(parts[0], known))
             for part in parts:
                 # People also write a switch as "--step-back true".
                 if tidy and tidy[-1] in self._switches and isinstance(on := _WORDS.get(part.lower()), bool):
@@ -85,6 +86,14 @@ class Parser(argparse.ArgumentParser):
                 else:
                     tidy.append(part)
         return vars(self.parse_intermixed_args(tidy))
+
+
+def _unknown_flag(flag: str, known: set[str]) -> str:
+    option = flag[2:].removeprefix("no-").replace("-", "_")
+    owners = [name for name, game_type in GAMES.items() if option in game_type.options_type.names()]
+    return f"{unknown('flag', flag, sorted(known))}" + "".join(
+        f". {flag} is an option of {name}" for name in owners
+    )
 
 
 def survive_any_encoding() -> None:
@@ -101,6 +110,12 @@ def typed(kind: type) -> Callable[[str], Any]:
     def convert(text: str) -> Any:
         if text.strip().lower() == "none":
             return None
+        if kind is int and re.fullmatch(r"\+?[1-9][0-9]{0,2}\.[0-9]{3}", text.strip()):
+            whole = text.strip().replace(".", "")
+            raise argparse.ArgumentTypeError(
+                f"{text.strip()} is ambiguous, since its point may mark thousands or decimals: "
+                f"write the number in digits alone, such as {whole}"
+            )
         for attempt in (kind, lambda text: int(number) if (number := float(text)).is_integer() else text):
             try:
                 return attempt(text)

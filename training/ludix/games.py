@@ -52,30 +52,41 @@ def find_game(name: Any) -> type[Game]:
 
 
 def make_game(game: str | Game, **options: Any) -> Game:
-    """Make the `Game` with the name `game` under `options`. Given a `Game`, change those of its options."""
-    if isinstance(game, Game):
-        return type(game)(**game.options.as_dict() | options) if options else game
-    return find_game(game)(**options)
+    """Make the `Game` with the name `game` under `options`. Given a `Game`, change those of its options.
+
+    Whatever has a game, such as an environment, a run or a record, stands for it.
+    """
+    game_type, stated = stated_options(game)
+    return game if isinstance(game, Game) and not options else game_type(**stated | options)
 
 
-def make_env(game: str, **options: Any) -> GameEnv:
+def stated_options(game: Any) -> tuple[type[Game], dict[str, Any]]:
+    """Return the class of a user's `game`, and the options that it states: none if it is a name, else all."""
+    if isinstance(game, str):
+        return find_game(game), {}
+    whole = game_of(game)
+    return type(whole), whole.options.as_dict()
+
+
+def make_env(game: str | Game, **options: Any) -> GameEnv:
     """Make a PettingZoo AEC environment of any registered game.
 
     Args:
-        game: The game's name.
+        game: A game's name, or a `Game`.
         **options: The game's options. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`,
             `max_cycles` and `observation`.
     """
-    return GameEnv.of(find_game(game), **options)
+    game_type, stated = stated_options(game)
+    return GameEnv.of(game_type, **stated | options)
 
 
 def game_of(source: Any) -> Game:
     """Return the game of `source`: an environment, wrapped or not, a batch, a `Game` or a game's name."""
     if isinstance(source, str | Game):
-        return make_game(source)
+        return find_game(source)() if isinstance(source, str) else source
     game = getattr(getattr(source, "unwrapped", source), "game", None)
     if not isinstance(game, Game):
-        raise ValueError(f"expected a Ludix environment, batch or game, not {brief(source)}")
+        raise ValueError(f"expected a game, its name, or a Ludix environment or batch, not {brief(source)}")
     return game
 
 

@@ -1,4 +1,4 @@
-"""Ctrl-C: answering it at once, even while the main thread is inside compiled code or the compiler."""
+"""Signals: answering Ctrl-C at once, even in compiled code, and holding one back until work is saved."""
 
 import contextlib
 import os
@@ -9,7 +9,9 @@ import threading
 from collections.abc import Iterator
 
 _GRACE_SECONDS = 1.0  # for a process to end by itself after a second Ctrl-C
-_watching = threading.Lock()
+# SIGHUP comes when the terminal is closed, and on Windows SIGBREAK does.
+_STOPPING = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
+_watching, _is_a_command = threading.Lock(), threading.Event()
 
 
 @contextlib.contextmanager
@@ -28,12 +30,15 @@ def acknowledged(owns_process: bool = False) -> Iterator[None]:
     watcher = threading.Thread(target=_watch, args=(reader, has_ended, owns_process), daemon=True)
     usual_hook = sys.unraisablehook
     try:
-        if owns_process:  # a Ctrl-C that lands in a finaliser cannot be raised, and would print a traceback
+        if owns_process:
+            _is_a_command.set()
+            # A Ctrl-C that lands in a finaliser cannot be raised, and would print a traceback.
             sys.unraisablehook = lambda lost: lost.exc_type is KeyboardInterrupt or usual_hook(lost)
         watcher.start()
         yield
     finally:
         sys.unraisablehook = usual_hook
+        _is_a_command.clear()
         signal.set_wakeup_fd(usual)
         has_ended.set()
         _watching.release()
@@ -49,21 +54,25 @@ def _watch(signals: socket.socket, has_ended: threading.Event, owns_process: boo
             continue
         presses += 1
         if presses == 1:
-            _say("\nludix: stopping. Press Ctrl-C again to leave at once.\n")
+            say("\nludix: stopping. Press Ctrl-C again to leave at once.")
         elif owns_process:
             has_ended.wait(_GRACE_SECONDS)
-            _say("\x1b[?25h" * sys.stderr.isatty())  # the progress bar hides the cursor
+            say("\x1b[?25h" * sys.stderr.isatty(), end="")  # the progress bar hides the cursor
             os._exit(128 + signal.SIGINT)  # files are written whole or not at all, so none is harmed
 
 
-def _say(text: str) -> None:
+def say(text: str, end: str = "\n") -> None:
+    """Print `text` and `end` on standard error, unless the terminal has gone."""
     with contextlib.suppress(OSError, ValueError):
-        print(text, end="", file=sys.stderr, flush=True)
+        print(text, end=end, file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
-def noted_signals() -> Iterator[list[signal.Signals]]:
-    """List Ctrl-C and SIGTERM, for a loop to save and stop. A second Ctrl-C raises `KeyboardInterrupt`."""
+def deferred_signals() -> Iterator[list[signal.Signals]]:
+    """List the signals that would stop the program, for a loop to save and stop. Then the first goes on.
+
+    A second Ctrl-C raises `KeyboardInterrupt` at once.
+    """
     caught: list[signal.Signals] = []
 
     def note(number: int, frame: object) -> None:
@@ -71,14 +80,30 @@ def noted_signals() -> Iterator[list[signal.Signals]]:
         if caught.count(signal.SIGINT) > 1:
             raise KeyboardInterrupt
 
-    wanted = (signal.SIGINT, signal.SIGTERM) if _in_main_thread() else ()
-    usual = {number: signal.signal(number, note) for number in wanted}
+    # Under `nohup`, a hang-up stops nothing.
+    wanted = [each for each in _STOPPING if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    usual = {number: signal.signal(number, note) for number in (wanted if _in_main_thread() else ())}
     try:
         with acknowledged():
             yield caught
     finally:
         for number, handler in usual.items():
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        if caught and caught.count(signal.SIGINT) < 2:
+            _pass_on(caught[0])
+
+
+def _pass_on(number: signal.Signals) -> None:
+    """Let the signal do what it would have: raise, end the process, or call the program's handler."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    if not _is_a_command.is_set():
+        has_handler = callable(signal.getsignal(number))
+        signal.raise_signal(number)
+        if has_handler:
+            return
+    raise SystemExit(128 + number)  # also where it is ignored, as by the first process of a container
 
 
 def _in_main_thread() -> bool:

@@ -22,6 +22,11 @@ def progress_bar(title: str, wanted: bool = True) -> Iterator[Callable[..., None
         "left",
         "{task.description}",
     )
-    with Progress(*columns, console=console, transient=True, refresh_per_second=2) as progress:
-        task = progress.add_task("", total=1)
+    progress = Progress(*columns, console=console, transient=True, refresh_per_second=2)
+    task = progress.add_task("", total=1)
+    try:
+        progress.start()
         yield lambda done, note="": progress.update(task, completed=done, description=note)
+    finally:
+        with contextlib.suppress(OSError):  # the terminal may have been closed
+            progress.stop()

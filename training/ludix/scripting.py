@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ludix.agents.own_options import supplied_options
 from ludix.agents.scripted import bot_names
 from ludix.arena import evaluate
 from ludix.flags import Parser, survive_any_encoding
@@ -60,13 +61,15 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
     """
     survive_any_encoding()
     parser = Parser(sys.argv[0], description)
-    parser.add_game()
+    parser.add_game(sys.argv[1:])
     parser.add_options("training", Job)
     for name, meaning in extras.items():
         parser.add_argument("--" + name.replace("_", "-"), help=meaning)
     try:
         given = parser.read(sys.argv[1:])
-        game, rest = find_game(given.pop("game")).with_extras(given, [*Job.names(), *extras])
+        game_type = find_game(given.pop("game"))
+        supplied = supplied_options(game_type, given, [given.get("opponent")])
+        game, rest = game_type.with_extras(supplied | given, [*Job.names(), *extras])
         own = {name: rest.pop(name) for name in extras if name in rest}
         job = Job(**rest)
         if job.network is not None:

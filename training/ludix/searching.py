@@ -6,8 +6,6 @@ from ludix.agents import load_agent
 from ludix.agents.loading import guided_search
 from ludix.agents.scripted import SearchAgent
 from ludix.games import game_of
-from ludix_core import Game
-from ludix_core.checks import brief
 from ludix_core.search import SearchResult, blank_result
 
 
@@ -25,8 +23,6 @@ def search(
         seed: The seed of the search's chance. With None it is a fresh one.
         network: For a guide that is a checkpoint of a network of your own, as `load_agent` takes it.
     """
-    if isinstance(env, str | Game):
-        raise ValueError(f"search needs a game in progress, in an environment or a batch, not {brief(env)}")
     if guide is None and network is not None:
         raise ValueError(
             "network goes with a checkpoint: to search with a network itself, pass it as the guide"

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ludix.agents.loading import load_agents
+from ludix.agents.own_options import game_for
 from ludix.agents.perfect import exploitability_of, solver_of
-from ludix.games import make_game
 from ludix.progress import progress_bar
 from ludix_core import Game
 
@@ -28,7 +28,7 @@ def exploitability(
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `HexRotOptions`.
     """
-    game = make_game(game, **options)
+    game = game_for(game, options, [agent])
     solver_of(game)  # refuses before the agent loads
     with progress_bar("solving", progress) as report:
         return exploitability_of(load_agents([agent], game, temperature, network)[0], report)

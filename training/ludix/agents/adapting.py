@@ -22,9 +22,9 @@ def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
     if isinstance(source, type) and issubclass(source, Agent):
         return source(name, game)
     if any(isinstance(source, _class_if_imported(each)) for each in _SB3_CLASSES):
-        from ludix.agents.stable_baselines import SB3Network
+        from ludix.agents.stable_baselines import SB3Agent
 
-        source = SB3Network(source, game)
+        return SB3Agent(name, game, source, temperature)
     torch_module = _class_if_imported("torch.nn.Module")
     if isinstance(source, type) and issubclass(source, torch_module):
         raise ValueError(

@@ -10,6 +10,7 @@ from ludix.agents.turns import Turns
 from ludix.games import game_of
 from ludix_core import Batch, Game
 from ludix_core.chance import checked_seed
+from ludix_core.checks import brief
 from ludix_core.compiling import compiled
 from ludix_core.move_log import Listener
 
@@ -25,14 +26,16 @@ class Agent:
 
     Attributes:
         files: The files that `load_agent` read it from, which no command that uses it will write over.
+        trained_on: The game and the options that its checkpoint was trained on, or None if it has none.
         caveat: What `load_agent` warned of when it loaded it, or an empty string.
     """
 
     files: tuple[Path, ...] = ()
+    trained_on: Game | None = None
     caveat = ""
 
     def __init__(self, name: str, game: Game) -> None:
-        self.name, self.game = name, game
+        self.name, self.game = name, game_of(game)
         self.seed(None)
 
     def __repr__(self) -> str:
@@ -88,6 +91,10 @@ class Agent:
         return self._turns_of(source, finished_too=False)
 
     def _turns_of(self, source: Any, finished_too: bool) -> tuple[Turns, np.ndarray]:
+        if not hasattr(getattr(source, "unwrapped", source), "snapshot"):
+            raise ValueError(
+                f"expected a game in progress, in an environment or a batch, not {brief(source)}"
+            )
         game, source = game_of(source), getattr(source, "unwrapped", source)
         self.require_game(game)
         states, rows = source.snapshot(), None

@@ -6,6 +6,7 @@ from ludix.agents.base import Turns, sample
 from ludix.agents.network import NetworkAgent
 from ludix.agents.scripted import SearchingAgent, search_threads
 from ludix.networks import ValueNetwork
+from ludix.networks.modules import unwrapped
 from ludix_core import Game
 from ludix_core.guided_search import search_in_batches, search_with_values
 from ludix_core.search import SearchResult
@@ -19,12 +20,13 @@ class GuidedSearchAgent(SearchingAgent):
 
     def __init__(self, name: str, game: Game, guide: NetworkAgent, simulations: int) -> None:
         super().__init__(name, game, simulations)
+        guide.require_values()
         self.guide, self.network, self.files = guide, guide.network, guide.files
-        self.caveat = guide.caveat
+        self.trained_on, self.caveat = guide.trained_on, guide.caveat
 
     def search(self, game: Game, states: np.ndarray, questions: np.ndarray | None = None) -> SearchResult:
         """Search from each of `states`, to choose an action, or else to answer one of `questions`."""
-        network = self.network
+        network = unwrapped(self.network)
         if not isinstance(network, ValueNetwork):
             return search_in_batches(self._evaluate, game, states, self.simulations, questions)
         network.require_fit(game)

@@ -1,7 +1,6 @@
 """From an agent's name to the agent."""
 
 import contextlib
-import copy
 import functools
 import os
 import re
@@ -13,23 +12,32 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ludix.agents.adapting import adapt
 from ludix.agents.base import Agent
+from ludix.agents.names import (
+    PAST,
+    SELF,
+    AgentName,
+    BuiltIn,
+    Imported,
+    Saved,
+    Search,
+    checkpoint_behind,
+    exists,
+    network_behind,
+    parse_name,
+)
+from ludix.agents.own_options import OtherOptionsWarning, caveat_for, game_for
 from ludix.agents.perfect import PerfectAgent, has_solver
 from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretrained_checkpoint
 from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
-from ludix.games import GAMES, game_of
-from ludix.importing import import_object, is_import_name
+from ludix.games import GAMES
+from ludix.importing import import_object
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
-from ludix_core.files import user_path
 from ludix_core.search import evaluator_of
 
 if TYPE_CHECKING:
     from ludix.agents.guided import GuidedSearchAgent
-
-
-class OtherOptionsWarning(UserWarning):
-    """An agent plays under options that it was not trained on."""
 
 
 def load_agent(
@@ -41,16 +49,20 @@ def load_agent(
         name: A built-in agent's name, a run's folder, a checkpoint file or "module:name". It may also be a
             function `f(observations, masks) -> probabilities`, a torch network, a Stable-Baselines3 model,
             or an `Agent`.
-        env: What it is to play: an environment, a batch, a `Game` or a game's name.
+        env: What it is to play: an environment, a batch, a `Game` or a game's name. With a name, a run or a
+            checkpoint plays under its own options.
         temperature: Above 0, a network samples its actions instead of playing the most likely one.
         seed: The seed of the chance that its `act` uses.
         network: For a run or a checkpoint of a network of your own: its class, "module:Class", or an
             instance to load the weights into. Any other agent refuses it.
     """
-    game, temperature = game_of(env), real_number("temperature", temperature, 0, 1_000_000)
-    if network is not None and checkpoint_behind(name, game) is None:
-        _refuse_network([name], game)
-    agent = _find(name, game, temperature, network)
+    game, temperature = game_for(env, {}, [name]), real_number("temperature", temperature, 0, 1_000_000)
+    if network is not None and checkpoint_behind(name) is None:
+        _refuse_network([name])
+    if (parsed := parse_name(name)) is None:
+        agent = adapt(name, getattr(name, "__name__", type(name).__name__), game, temperature)
+    else:
+        agent = _named(parsed, game, temperature, network)
     if seed is not None:
         agent.seed(seed)
     return agent
@@ -60,7 +72,7 @@ def load_agents(sources: Sequence[Any], game: Game, temperature: float, network:
     """Load each of `sources`. Those that need `network` get a copy each."""
     return [
         load_agent(source, game, temperature=temperature, network=share)
-        for source, share in zip(sources, share_network(network, sources, game), strict=True)
+        for source, share in zip(sources, share_network(network, sources), strict=True)
     ]
 
 
@@ -77,7 +89,7 @@ def ladder(game: Game) -> tuple[str, ...]:
     return (*names, *["perfect"] * has_solver(game))
 
 
-def share_network(network: Any, sources: Sequence[Any], game: Game) -> list[Any]:
+def share_network(network: Any, sources: Sequence[Any]) -> list[Any]:
     """Return the `network` with which to load each of the agents `sources`: a copy, or None if it has no use.
 
     A network that none of them can use is refused.
@@ -85,99 +97,75 @@ def share_network(network: Any, sources: Sequence[Any], game: Game) -> list[Any]
     if network is None:
         return [None] * len(sources)
     from ludix.networks.choosing import find_network
+    from ludix.networks.modules import copy_of
 
-    checkpoints = [checkpoint_behind(source, game) for source in sources]
-    found = find_network(network)
-    shares = [copy.deepcopy(found) if each and each.suits(found) else None for each in checkpoints]
-    if all(share is None for share in shares):
-        # A module of another class may still take the weights of a built-in kind, and loading will tell.
-        shares = [copy.deepcopy(found) if each else None for each in checkpoints]
-    if all(share is None for share in shares):
-        _refuse_network(sources, game)
-    return shares
+    checkpoints, found = [checkpoint_behind(source) for source in sources], find_network(network)
+    if not any(checkpoints):
+        _refuse_network(sources)
+    takers = [each is not None and each.suits(found) for each in checkpoints]
+    # If it suits none by its kind, a function may still make what they hold, and loading will tell.
+    return [copy_of(found) if takes else None for takes in (takers if any(takers) else checkpoints)]
 
 
-def _refuse_network(sources: Sequence[Any], game: Game) -> NoReturn:
+def _refuse_network(sources: Sequence[Any]) -> NoReturn:
+    for name in map(network_behind, sources):
+        if isinstance(name, Saved) and _looks_like_path(name):
+            raise _nothing_at(name)  # a mistyped path is the likelier mistake
     named = [source if isinstance(source, str | os.PathLike) else type(source).__name__ for source in sources]
-    for source in sources:
-        if isinstance(source, os.PathLike) or (isinstance(source, str) and _looks_like_path(source)):
-            _find(source, game, 0, None)  # a mistyped path is the likelier mistake, and raises here
     raise ValueError(
         "network is for the weights of a run or a checkpoint, "
         f"and cannot be used by {' or '.join(brief(os.fspath(name)) for name in named[:4])}"
     )
 
 
-def checkpoint_behind(source: Any, game: Game) -> Checkpoint | None:
-    """Return the user's checkpoint that the agent `source` plays or searches with, or None if it has none."""
-    if not isinstance(source, str | os.PathLike):
-        return None
-    if _word(source).startswith("search:"):
-        source = "".join(os.fspath(source).split(":", 2)[2:]).strip()
-    is_reserved = _word(source) in ("random", *bot_names(game), "perfect", "search", "pretrained")
-    return read_checkpoint(source) if not is_reserved and _exists(source) else None
+def _looks_like_path(name: Saved) -> bool:
+    return bool(re.search(r"[/\\.]", name.text))
 
 
-def is_built_in(source: Any, game: Game) -> bool:
-    """Tell whether `source` is a bare name, which stands for no file of the user's, without loading it."""
-    return isinstance(source, str) and ":" not in source and checkpoint_behind(source, game) is None
+def _nothing_at(name: Saved) -> ValueError:
+    return ValueError(f"there is no checkpoint or run's folder at {name.text}")
 
 
-def _word(source: Any) -> str:
-    return source.strip().lower() if isinstance(source, str) else ""
+def _named(name: AgentName, game: Game, temperature: float, network: Any) -> Agent:
+    match name:
+        case BuiltIn(word):
+            return _built_in(word, game, temperature)
+        case Search(text, budget, None):
+            return SearchAgent(text, game, budget)
+        case Search(text, budget, guide) if guide:
+            return guided_search(text, _named(guide, game, temperature, network), budget)
+        case Imported(text):
+            agent = adapt(import_object("agent", text), text, game, temperature)
+            if file := getattr(sys.modules[text.partition(":")[0]], "__file__", None):
+                agent.files = (*agent.files, Path(file))
+            return agent
+        case Saved(path) if exists(path):
+            return _of_checkpoint(path, read_checkpoint(path), game, temperature, network)
+        case Saved() if _looks_like_path(name):
+            raise _nothing_at(name)
+    built_in = ["random", *bot_names(game), "perfect", "search", "pretrained", "expert", "master"]
+    raise ValueError(f"{unknown('agent', name.text, built_in)}, or the path of a run or a checkpoint")
 
 
-def _exists(source: Any) -> bool:
-    return bool(os.fspath(source)) and os.path.exists(user_path(source))  # noqa: PTH110 (Path's raises for a long name)
-
-
-def _looks_like_path(name: str) -> bool:
-    return not is_import_name(name) and bool(re.search(r"[/\\.]", name))
-
-
-def _find(source: Any, game: Game, temperature: float, network: Any) -> Agent:
-    if not isinstance(source, str | os.PathLike):
-        return adapt(source, getattr(source, "__name__", type(source).__name__), game, temperature)
-    name, word = os.fspath(source), _word(source)
-    if word == "random":
-        return RandomAgent(word, game)
+def _built_in(word: str, game: Game, temperature: float) -> Agent:
+    match word:
+        case "random":
+            return RandomAgent(word, game)
+        case "perfect":
+            return PerfectAgent(word, game)
+        case "search":
+            return SearchAgent(word, game)
+        case "pretrained":
+            return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
+        case "expert" | "master":
+            expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
+            return expert if word == "expert" else guided_search(word, expert, master_simulations(game))
     if word in bot_names(game):
         return Bot(word, game)
-    if word == "perfect":
-        return PerfectAgent(word, game)
-    if word == "search":
-        return SearchAgent(word, game)
-    if word.startswith("search:"):
-        _, typed, *guide = (part.strip() for part in name.split(":", 2))
-        budget: Any = int(typed) if re.fullmatch("[0-9]{1,20}", typed) else typed
-        if not guide:
-            return SearchAgent(word, game, budget)
-        if guide[0].lower().startswith("search:"):
-            raise ValueError(f"search needs a network as its guide, not another search: {brief(name)}")
-        return guided_search(name.strip(), _find(guide[0], game, temperature, network), budget)
-    if word == "pretrained":
-        return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
-    if _exists(source):
-        return _of_checkpoint(name, read_checkpoint(source), game, temperature, network)
-    # After paths, since a run's folder could have these names before they were built in.
-    if word == "expert":
-        return _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
-    if word == "master":
-        expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
-        return guided_search(word, expert, master_simulations(game))
-    if is_import_name(name):
-        agent = adapt(import_object("agent", name), name, game, temperature)
-        if file := getattr(sys.modules[name.partition(":")[0]], "__file__", None):
-            agent.files = (*agent.files, Path(file))
-        return agent
-    if not isinstance(source, str) or _looks_like_path(name):
-        raise ValueError(f"there is no checkpoint or run's folder at {name}")
-    for other in GAMES.values():
-        if other.bots and word in other.bots.NAMES:
-            raise ValueError(f"the agent {word!r} plays {other.name}, not {game.name}")
-    raise unknown(
-        "agent", name, ["random", *bot_names(game), "perfect", "search", "pretrained", "expert", "master"]
-    )
+    if word in (SELF, PAST):
+        raise ValueError(f"{word!r} is an opponent only in train: a folder of that name is ./{word}")
+    owner = next(other for other in GAMES.values() if other.bots and word in other.bots.NAMES)
+    raise ValueError(f"the agent {word!r} plays {owner.name}, not {game.name}")
 
 
 def under_search(agent: Agent) -> "GuidedSearchAgent":
@@ -208,11 +196,8 @@ def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: f
     settings = checkpoint.training.get("settings")
     shaping = game.checked_shaping(settings.get("shaping", 0) if isinstance(settings, dict) else 0)
     agent = NetworkAgent(name, game, checkpoint.build(game, network), temperature, shaping)
-    agent.files = checkpoint.files
-    trained, playing = checkpoint.game.options.as_dict(), game.options.as_dict()
-    if changes := [
-        f"{key}={playing[key]} (trained on {trained[key]})" for key in trained if trained[key] != playing[key]
-    ]:
-        agent.caveat = f"{name} plays under options that it was not trained on: {', '.join(changes)}"
+    agent.files, agent.trained_on = checkpoint.files, checkpoint.game
+    agent.caveat = caveat_for(name, checkpoint.game, game)
+    if agent.caveat:
         warnings.warn(agent.caveat, OtherOptionsWarning, stacklevel=4)
     return agent

@@ -29,12 +29,19 @@ class NetworkAgent(Agent):
         """Put the network in evaluation mode, and afterwards give each of its parts its own mode back."""
         modes = [(part, part.training) for part in self.network.modules()]
         try:
-            self.network.eval()
+            self._set_mode(False)
             yield
         finally:
-            self.network.train(modes[0][1])
+            self._set_mode(modes[0][1])
             for part, was_training in modes:
                 part.training = was_training
+
+    def _set_mode(self, is_training: bool) -> None:
+        with contextlib.suppress(NotImplementedError):  # what `torch.export` gives has only one mode
+            self.network.train(is_training)
+
+    def require_values(self) -> None:
+        """Raise `ValueError` unless its values are in the units of the game's rewards."""
 
     def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
         return self.evaluate(turns.observations, turns.masks)
@@ -46,7 +53,9 @@ class NetworkAgent(Agent):
         if self.shaping:
             values = values.cpu() + self.shaping * torch.from_numpy(self.game.potential(observations))
         if log_policy[:, 0].isnan().any():
-            raise ValueError(f"the network of {self.name!r} gives NaN")
+            raise ValueError(
+                f"the network of {self.name!r} gives NaN, or no finite logit to any legal action"
+            )
         return log_policy.cpu(), values.cpu()
 
     def probabilities(self, turns: Turns) -> np.ndarray:
@@ -62,6 +71,6 @@ class NetworkAgent(Agent):
     def choose(self, turns: Turns) -> np.ndarray:
         return super().choose(turns) if self.temperature else self._evaluate(turns)[0].numpy().argmax(1)
 
-    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray]:
+    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         log_policy, values = self._evaluate(turns)
         return log_policy.exp().numpy(), values.numpy()

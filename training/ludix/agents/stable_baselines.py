@@ -1,5 +1,7 @@
-"""A Stable-Baselines3 model as a network. Nothing here imports that library: a user who has a model did."""
+"""A Stable-Baselines3 model as an agent. Nothing here imports that library: a user who has a model did."""
 
+import functools
+import gc
 import inspect
 from typing import Any
 
@@ -7,47 +9,156 @@ import numpy as np
 import torch
 from torch import nn
 
-from ludix_core import Game
+from ludix.agents.base import Turns
+from ludix.agents.network import NetworkAgent
+from ludix_core import Batch, Game
+
+_GIVE_NORMALISER = (
+    "load it with the statistics that were saved beside it, as in "
+    'MaskablePPO.load("model.zip", env=VecNormalize.load("statistics.pkl", envs))'
+)
+
+
+class SB3Agent(NetworkAgent):
+    """A model or its policy, which sees what it learnt on, and gives values in the game's units."""
+
+    def __init__(self, name: str, game: Game, source: Any, temperature: float) -> None:
+        policy = getattr(source, "policy", source)
+        model = _model_of(policy) if policy is source else source
+        envs, normaliser = (model.get_env(), model.get_vec_normalize_env()) if model else (None, None)
+        network = SB3Network(policy, game, normaliser)
+        if model and model.num_timesteps:
+            _require_same_observations(model, network)
+        super().__init__(
+            name, game, network, temperature, getattr(getattr(envs, "unwrapped", None), "shaping", 0)
+        )
+        self._has_values = not (model and _has_lost_its_normaliser(model))
+
+    def require_values(self) -> None:
+        if not self._has_values:
+            raise ValueError(
+                f"{self.name} has lost its VecNormalize, and so the units of its values: {_GIVE_NORMALISER}"
+            )
+
+    def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        log_policy, values = super().evaluate(observations, masks)
+        return log_policy, values.clamp(-1, 1)  # a critic has no bounds, but a game's rewards do
+
+    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
+        favour, values = super().advice(turns)
+        return favour, values if self._has_values else None
 
 
 class SB3Network(nn.Module):
-    """A model or its policy, with the logits and values that Ludix asks of a network.
+    """A `policy` with the logits and values that Ludix asks of a network, in plain torch.
 
-    It gets the observation that it was trained on, flat or planes, through its `VecNormalize` if it had one.
+    It gets flat observations or planes, as it did in training, through its `normaliser` if that is not None.
     A DQN's logits are its Q-values. Ludix applies the masks, even to a model that never used them.
     """
 
-    def __init__(self, model: Any, game: Game) -> None:
+    def __init__(self, policy: Any, game: Game, normaliser: Any) -> None:
         super().__init__()
-        self.policy = getattr(model, "policy", model)
-        self.normaliser = model.get_vec_normalize_env() if self.policy is not model else None
-        shapes = {(game.layout.size,): None} | (
-            {game.images.HIGHEST.shape: game.images.planes} if game.images else {}
-        )
-        seen, acting = self.policy.observation_space, self.policy.action_space
+        self.policy, self.game, self.normaliser = policy, game, normaliser
+        shapes = [(game.layout.size,), *([game.images.HIGHEST.shape] if game.images else [])]
+        seen, acting = policy.observation_space, policy.action_space
         if seen.shape not in shapes or getattr(acting, "n", None) != game.action_count:
             raise ValueError(
                 f"this model takes observations of shape {seen.shape} and has the actions {acting}, but "
                 f"{game.name} has {' or '.join(map(str, shapes))} and Discrete({game.action_count})"
             )
-        is_readable = any(
-            hasattr(self.policy, name) for name in ("q_net", "quantile_net", "get_distribution")
-        )
-        if not is_readable or hasattr(self.policy, "lstm_actor"):
+        is_readable = any(hasattr(policy, name) for name in ("q_net", "quantile_net", "get_distribution"))
+        if not is_readable or hasattr(policy, "lstm_actor"):
             raise ValueError(
-                f"{type(self.policy).__name__} is not a feed-forward policy or Q-network: wrap it in an Agent"
+                f"{type(policy).__name__} is not a feed-forward policy or Q-network: wrap it in an Agent"
             )
-        self.draw_planes = shapes[seen.shape]
+        images = None if seen.shape == shapes[0] else game.images
+        self.draw_planes = images.planes if images else None
+        self.highest = images.HIGHEST if images else game.layout.highest
+        if seen.low.any() or not np.array_equal(seen.high, self.highest):
+            raise _transformed()
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the logits and the values."""
-        policy, seen = self.policy, self.draw_planes(observations) if self.draw_planes else observations
-        if self.normaliser:
-            normalised = self.normaliser.normalize_obs(seen.cpu().numpy())
-            seen = torch.from_numpy(np.asarray(normalised)).to(seen)
-        if hasattr(policy, "get_distribution"):
+        seen, normaliser = (
+            self.draw_planes(observations) if self.draw_planes else observations,
+            self.normaliser,
+        )
+        if normaliser and normaliser.norm_obs:
+            mean, variance = (
+                torch.from_numpy(each) for each in (normaliser.obs_rms.mean, normaliser.obs_rms.var)
+            )
+            scaled = (seen.cpu().double() - mean) / (variance + normaliser.epsilon).sqrt()
+            seen = scaled.to(seen).clamp(-normaliser.clip_obs, normaliser.clip_obs)
+        logits, values = self._of_policy(seen, masks)
+        return logits, values * float(normaliser.unnormalize_reward(1.0)) if normaliser else values
+
+    def _of_policy(self, seen: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        policy = self.policy
+        if not hasattr(policy, "get_distribution"):
+            values = policy.q_net(seen) if hasattr(policy, "q_net") else policy.quantile_net(seen).mean(1)
+            return values, values.masked_fill(~masks, -torch.inf).amax(1)
+        if self._is_the_librarys_own():  # straight from the layers, since a distribution cannot be exported
+            features = policy.pi_features_extractor(seen.float())
+            logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
+        else:
             is_maskable = "action_masks" in inspect.signature(policy.get_distribution).parameters
-            found = policy.get_distribution(seen, *[masks.cpu().numpy()] * is_maskable)
-            return found.distribution.logits, policy.predict_values(seen)
-        values = policy.q_net(seen) if hasattr(policy, "q_net") else policy.quantile_net(seen).mean(1)
-        return values, values.masked_fill(~masks, -torch.inf).amax(1)
+            logits = policy.get_distribution(seen, *[masks.cpu().numpy()] * is_maskable).distribution.logits
+        return logits, policy.predict_values(seen)
+
+    def _is_the_librarys_own(self) -> bool:
+        methods = (self.policy.get_distribution, self.policy._get_action_dist_from_latent)
+        return all(each.__module__.startswith(("stable_baselines3.", "sb3_contrib.")) for each in methods)
+
+
+def _model_of(policy: Any) -> Any:
+    """Find the model that holds `policy`, if any does. Only the model knows what the policy learnt on."""
+    holders = gc.get_referrers(policy)
+    holders += gc.get_referrers(*(each for each in holders if type(each) is dict))
+    models = (each for each in holders if hasattr(type(each), "get_vec_normalize_env"))
+    return next((model for model in models if model.policy is policy), None)
+
+
+def _require_same_observations(model: Any, network: SB3Network) -> None:
+    """Refuse a model whose last observation in training is not one that `network` would show it."""
+    normaliser, is_lost = network.normaliser, _has_lost_its_normaliser(model)
+    if normaliser and normaliser.norm_obs and normaliser.obs_rms.count < 1:
+        raise ValueError(f"this model's VecNormalize has never seen an observation: {_GIVE_NORMALISER}")
+    last = model._last_original_obs if normaliser and normaliser.norm_obs else model._last_obs
+    is_raw = not is_lost if last is None else _could_be_raw(last, network)
+    if not is_raw and is_lost:
+        raise ValueError(f"this model learnt under VecNormalize, and has lost it: {_GIVE_NORMALISER}")
+    if not is_raw:
+        raise _transformed()
+
+
+def _has_lost_its_normaliser(model: Any) -> bool:
+    """A model notes its raw observation only under `VecNormalize`, but a DQN else notes the one before."""
+    original, last = model._last_original_obs, model._last_obs
+    if original is None or model.get_vec_normalize_env():
+        return False
+    if not hasattr(model, "replay_buffer"):
+        return True
+    return last is not None and (last.min() < 0 <= original.min() or np.array_equal(original, last))
+
+
+def _could_be_raw(observations: np.ndarray, network: SB3Network) -> bool:
+    in_whole_numbers = observations if network.draw_planes else observations[:, _whole_entries(network.game)]
+    is_in_range = ((observations >= 0) & (observations <= network.highest)).all()
+    return bool(is_in_range and not (in_whole_numbers % 1).any())
+
+
+@functools.cache
+def _whole_entries(game: Game) -> np.ndarray:
+    """Tell which entries of an observation never hold a fraction, from some random play."""
+    batch, is_whole = Batch(game, 64, 0), np.ones(game.layout.size, bool)
+    for _ in range(0 if game.layout.dtype.kind in "iu" else 100):
+        batch.step(batch.random_actions())
+        is_whole &= ~(batch.observations % 1).any(axis=0)
+    return is_whole
+
+
+def _transformed() -> ValueError:
+    return ValueError(
+        "this model learnt on observations that a wrapper had changed: give the agent as a function "
+        "f(observations, masks) -> probabilities, which changes them likewise and then asks the model"
+    )

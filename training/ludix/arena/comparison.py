@@ -3,11 +3,11 @@
 import dataclasses
 from typing import Any
 
+from ludix.agents.own_options import game_for
 from ludix.agents.scripted import strongest_bot
 from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, play_match
 from ludix.arena.report import Report
 from ludix.arena.statistics import paired_test
-from ludix.games import make_game
 from ludix_core import Game
 from ludix_core.chance import checked_seed
 from ludix_core.checks import printable
@@ -34,10 +34,14 @@ class Comparison:
             f"{printable(own.name)} {own.score:.1%}" for own, *_ in (r.agents for r in self.reports)
         )
         low, high = self.interval
-        return (
+        caveats = dict.fromkeys(
+            each.caveat for report in self.reports for each in report.agents if each.caveat
+        )
+        result = (
             f"{first}, {second}: a difference of {self.difference:+.1%} ({low:+.1%}, {high:+.1%}), "
             f"p = {self.p_value:.2g}, on {self.reports[0].deals:,} deals"
         )
+        return "; ".join([result, *map(printable, caveats)])
 
 
 def compare(
@@ -68,10 +72,11 @@ def compare(
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
-    game, seed = make_game(game, **options), checked_seed(seed)
-    against = strongest_bot(game) if against is None else against
-    if not (opponents := list(against) if isinstance(against, list | tuple) else [against]):
+    opponents = list(against) if isinstance(against, list | tuple) else [against]
+    if not opponents:
         raise ValueError("against must name at least one opponent")
+    game, seed = game_for(game, options, [first, second, *opponents]), checked_seed(seed)
+    opponents = [strongest_bot(game)] if against is None else opponents
     deals = deals_for(games, 1 + len(opponents), game.players)
     loaded, names = load_entrants(entrants_of((first, second, *opponents)), game, temperature, network)
     # Each match has its own chance for the agents, so that an agent compared with itself is a fair null.

@@ -8,18 +8,19 @@ import numpy as np
 
 from ludix.agents import Agent
 from ludix.agents.loading import load_agents
+from ludix.agents.own_options import caveat_for, game_for
 from ludix.agents.scripted import RandomAgent
 from ludix.arena.matches import play_games
+from ludix.arena.recording import require_replaceable, save_evaluation
 from ludix.arena.report import AgentResult, Report, keeping
 from ludix.arena.seating import games_in_a_deal, games_per_deal, seatings
 from ludix.arena.statistics import fit_ratings, head_to_head, mean_scores, score_interval, shares
-from ludix.games import make_game
 from ludix.progress import progress_bar
 from ludix_core import Game, Record
 from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import whole_number
-from ludix_core.files import PathLike, require_file_name
-from ludix_core.records import require_short_names, save_records
+from ludix_core.files import AnchoredPath, PathLike, require_file_name
+from ludix_core.records import require_short_names
 
 MOST_AGENTS, MOST_GAMES, MOST_RECORDED_GAMES = 200, 5_000_000, 10_000
 # Purposes of seeds. A batch uses 0 and 1, so the arena's deals are never those of training.
@@ -47,23 +48,25 @@ def evaluate(
         games: How many games each agent plays, rounded up to whole deals.
         seed: The seed of the deals, the seating and the agents' chance.
         temperature: Above 0, networks sample their actions.
-        record: A file to save every game in.
+        record: A file to save every game in. If it exists, it must be an evaluation's, and is replaced.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
             or "module:Class". Each such agent gets a copy.
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options: see `SymbolixOptions` and `HexRotOptions`.
     """
-    game, entrants, seed = make_game(game, **options), entrants_of(agents), checked_seed(seed)
+    entrants, seed = entrants_of(agents), checked_seed(seed)
+    game = game_for(game, options, sources_of(entrants))
     deals = deals_for(games, len(entrants), game.players, is_recorded=record is not None)
     loaded, names = load_entrants(entrants, game, temperature, network)
     if record is not None:
         require_file_name(record, "the games", (file for agent in loaded for file in agent.files))
+        require_replaceable(record := AnchoredPath(record))
         require_short_names(names)
     records: list[Record] | None = None if record is None else []
     report = play_match(game, loaded, names, deals, seed, progress, records)
     if record is not None and records:
         with keeping(report):
-            save_records(records, record)
+            save_evaluation(records, record)
     return report
 
 
@@ -74,12 +77,17 @@ def entrants_of(agents: tuple[Any, ...], least: int = 2) -> Any:
     return given
 
 
+def sources_of(entrants: Any) -> list[Any]:
+    """List what `entrants_of` gave, without any names."""
+    return list(entrants.values() if isinstance(entrants, Mapping) else entrants)
+
+
 def load_entrants(
     entrants: Any, game: Game, temperature: float, network: Any
 ) -> tuple[list[Agent], list[str]]:
     """Load what `entrants_of` gave, and return the agents and their names."""
     is_named = isinstance(entrants, Mapping)
-    loaded = load_agents(list(entrants.values() if is_named else entrants), game, temperature, network)
+    loaded = load_agents(sources_of(entrants), game, temperature, network)
     return loaded, [str(name) for name in entrants] if is_named else [agent.name for agent in loaded]
 
 
@@ -117,12 +125,13 @@ def play_match(
     rewards = rewards.reshape(seated.shape)
     won = shares(rewards)
     by_deal, by_seat = (mean_scores(seated, won, axis) for axis in (0, 2))
-    results = _results(agents, names, seated, rewards, won, by_deal)
+    results = _results(game, agents, names, seated, rewards, won, by_deal)
     options, matrix = game.options.as_dict(), head_to_head(seated, won)
     return Report(game.name, options, seed, deals, len(seeds), results, by_deal, matrix, by_seat.T)
 
 
 def _results(
+    game: Game,
     agents: list[Agent],
     names: list[str],
     seated: np.ndarray,
@@ -149,6 +158,7 @@ def _results(
                 score_interval(deal_scores[:, index], seats=int((seated == index).sum(axis=2).max())),
                 rating,
                 rating_interval,
+                caveat=caveat_for(name, agents[index].trained_on, game),
             )
         )
     return results

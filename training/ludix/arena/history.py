@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ludix.agents.loading import load_agents
+from ludix.agents.names import is_reserved
+from ludix.agents.own_options import game_for
 from ludix.agents.scripted import bot_names
 from ludix.arena.evaluation import evaluate
 from ludix.arena.report import Report, keeping
 from ludix.checkpoints import HISTORY, read_checkpoint, run_files
-from ludix.games import make_game
 from ludix_core.checks import known_name
 from ludix_core.files import PICTURE_TYPES, PathLike, require_file_name, user_path
 
@@ -49,10 +50,12 @@ def evaluate_history(
         progress: Whether to show a progress bar in a terminal.
         **options: Any of the game's options that should differ from the run's.
     """
+    if isinstance(run, str) and is_reserved(run):
+        raise ValueError(f"{run} is a built-in agent, which has no history: a folder of that name is ./{run}")
     paths = sorted((user_path(run) / HISTORY).glob("step-*.safetensors"))
     if not paths:
         raise ValueError(f"{run} is not a run's folder: it has no {HISTORY}/step-*.safetensors")
-    plot = plot_path(run, plot)
+    plot = plot_path(run, plot).absolute()
     inputs = run_files(user_path(run))
     require_file_name(plot, "the plot", inputs)
     if record is not None:
@@ -60,7 +63,7 @@ def evaluate_history(
     known_name("type of picture", plot.suffix, PICTURE_TYPES)
     evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
     checkpoints = [read_checkpoint(paths[index]) for index in evenly]
-    game = make_game(checkpoints[0].game, **options)
+    game = game_for(checkpoints[0].game.name, options, [checkpoints[0], *others])
     entrants = [*(each.path for each in checkpoints), *(others or ("random", *bot_names(game)))]
     agents = load_agents(entrants, game, temperature, network)
     for agent, checkpoint in zip(agents, checkpoints, strict=False):

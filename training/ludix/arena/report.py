@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
@@ -35,6 +35,7 @@ class AgentResult:
         rating: Its Elo rating, relative to `random` or else to the weakest agent.
         rating_interval: The 95% interval of the rating.
         steps: In a run's history, the training steps of its checkpoint.
+        caveat: If it played under options that it was not trained on, a sentence that names them.
     """
 
     name: str
@@ -47,6 +48,7 @@ class AgentResult:
     rating: float
     rating_interval: tuple[float, float]
     steps: int | None = None
+    caveat: str = ""
 
 
 def _no_table() -> np.ndarray:
@@ -104,18 +106,16 @@ class Report:
                 "rating_low",
                 "rating_high",
                 "steps",
+                "caveat",
             ]
         )
         for agent in self.agents:
-            # A spreadsheet would run a name that starts like a formula.
-            name = "'" * agent.name.lstrip().startswith(("=", "+", "-", "@")) + printable(agent.name)
             scores, ratings = (agent.score, *agent.score_interval), (agent.rating, *agent.rating_interval)
-            writer.writerow(
-                [name, *(getattr(agent, count) for count in counts), *scores, *ratings, agent.steps]
-            )
+            numbers = (*(getattr(agent, count) for count in counts), *scores, *ratings, agent.steps)
+            writer.writerow([_as_cell(agent.name), *numbers, _as_cell(agent.caveat)])
         return output.getvalue()
 
-    def __rich__(self) -> Table:
+    def __rich__(self) -> Group:
         caption = (
             f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
         )
@@ -132,7 +132,7 @@ class Report:
                 str(round(agent.rating)),
                 "({}, {})".format(*map(round, agent.rating_interval)),
             )
-        return table
+        return Group(table, *(Text(printable(agent.caveat)) for agent in self.agents if agent.caveat))
 
     def __str__(self) -> str:
         output = io.StringIO()
@@ -141,6 +141,11 @@ class Report:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+def _as_cell(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 
 
 def _as_lists(table: np.ndarray) -> list[list[float | None]]:

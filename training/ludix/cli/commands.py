@@ -1,11 +1,12 @@
 """The commands. Each declares its flags, and hands them to the function that Python users call."""
 
 import json
-import signal
 import sys
 from typing import TYPE_CHECKING, Any
 
 import ludix
+from ludix.agents.names import is_reserved
+from ludix.agents.own_options import game_for
 from ludix.flags import Parser, UsageError, typed
 from ludix.games import STRONGER_WITH_TD
 from ludix.learners.opponents import opponents_of_flags
@@ -24,6 +25,7 @@ _AGENTS = (
 )
 _TEMPERATURE = "above 0, checkpoints sample their actions"
 _OUT = "the run's folder (default: runs/GAME-N)"
+_CONFIG = "a TOML file of settings; flags override it"
 _OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your own"
 
 
@@ -43,14 +45,14 @@ def train(parser: Parser, words: list[str]) -> int:
         help="self, past or any agent, for the other seats to draw from (default: self alone)",
     )
     parser.add_argument("--out", metavar="DIR", help=_OUT)
-    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags override it")
+    parser.add_argument("--config", metavar="FILE", help=_CONFIG)
     parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
     parser.add_argument(
         "--init", metavar="FROM", help="start from the weights of a run, a checkpoint, pretrained or expert"
     )
     parser.add_argument("--device", help="cpu, cuda or mps (default: cpu)")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
-    parser.add_game()
+    parser.add_game(words)
     parser.add_options("settings of ppo", PPOSettings)
     parser.add_options("settings of td", TDSettings)
     given = parser.read(words)
@@ -59,10 +61,6 @@ def train(parser: Parser, words: list[str]) -> int:
     run = ludix.train(**given)
     if run.is_writer:
         print(f"Saved {printable(str(run.latest))} after {run.steps:,} steps.")
-    if isinstance(run.stopped_by, signal.Signals):
-        if run.is_writer:
-            print(f"Stopped by {run.stopped_by.name}. To go on, run the same command with --resume.")
-        return 128 + run.stopped_by
     if run.is_writer and run.settings.eval_games:
         from ludix.scripting import rate_against_bots
 
@@ -80,7 +78,7 @@ def evaluate(parser: Parser, words: list[str]) -> int:
     """Rate agents against each other, with intervals."""
     from ludix.arena.report import UnsavedError
 
-    parser.add_game()
+    parser.add_game(words)
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENTS)
     parser.add_argument(
         "--games",
@@ -93,7 +91,9 @@ def evaluate(parser: Parser, words: list[str]) -> int:
     )
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
     parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
-    parser.add_argument("--record", metavar="FILE", help="save every game")
+    parser.add_argument(
+        "--record", metavar="FILE", help="save every game, replacing only an evaluation's file"
+    )
     parser.add_argument(
         "--history", action="store_true", help="the first agent is a run: rate its checkpoints"
     )
@@ -124,7 +124,8 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
         return ludix.evaluate(game, agents, progress=True, **given)
     from ludix.arena.history import plot_path
 
-    ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
+    if not is_reserved(agents[0]):  # which `evaluate_history` refuses
+        ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
     report = ludix.evaluate_history(*agents, progress=True, **given)
     print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
     return report
@@ -132,7 +133,7 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
 
 def exploit(parser: Parser, words: list[str]) -> int:
     """Train a response to an agent, for a lower bound on how exploitable it is."""
-    parser.add_game()
+    parser.add_game(words)
     parser.add_argument("agent", metavar="AGENT", help=_AGENTS)
     parser.add_argument("--minutes", type=typed(float), metavar="N", help="how long to train (default: 5)")
     parser.add_argument("--steps", type=typed(int), metavar="N", help="train for this many actions instead")
@@ -141,6 +142,7 @@ def exploit(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
     parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument("--out", metavar="DIR", help=_OUT)
+    parser.add_argument("--config", metavar="FILE", help=_CONFIG)
     parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -166,7 +168,7 @@ def _gain_in_words(report: "Report") -> str:
 
 def play(parser: Parser, words: list[str]) -> int:
     """Play against an agent, by typing moves or in a browser."""
-    parser.add_game()
+    parser.add_game(words)
     parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} (default: pretrained)")
     parser.add_argument("--advisor", metavar="AGENT", help="who gives the hints (default: pretrained)")
     parser.add_argument("--seat", type=typed(int), metavar="N", help="your seat (default: 0)")
@@ -174,7 +176,7 @@ def play(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
     parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
-    parser.add_argument("--record", metavar="FILE", help="add the last game to this file on leaving")
+    parser.add_argument("--record", metavar="FILE", help="add each game to this file as it is played")
     parser.add_argument("--web", action="store_true", help="play on a board in a browser, until Ctrl-C")
     parser.add_argument("--port", type=typed(int), metavar="N", help="for --web (default: any free one)")
     parser.add_argument(
@@ -214,7 +216,7 @@ def solve(parser: Parser, words: list[str]) -> int:
     """Solve HexRot exactly, or find an agent's exact exploitability."""
     from ludix.agents.perfect import solver_of
 
-    parser.add_game()
+    parser.add_game(words)
     parser.add_argument(
         "--exploit", metavar="AGENT", help="any agent that can state its action probabilities"
     )
@@ -227,9 +229,9 @@ def solve(parser: Parser, words: list[str]) -> int:
     given = parser.read(words)
     agent, position, as_json = (given.pop(name, None) for name in ("exploit", "position", "json"))
     of_agent = {name: given.pop(name) for name in ("temperature", "network") if name in given}
-    if agent is None and "network" in of_agent:
-        raise UsageError("--network goes with --exploit")
-    game = ludix.make_game(**given)
+    if agent is None and of_agent:
+        raise UsageError(f"--{next(iter(of_agent))} goes with --exploit")
+    game = game_for(given.pop("game"), given, [agent])
     solver = solver_of(game)
     found: dict[str, Any] = {}
     if position is not None:

@@ -10,6 +10,8 @@ from ludix_core import Batch, Game
 from ludix_core.chance import spawn_seeds
 
 Tensors = dict[str, torch.Tensor]
+# Copies, among which games are arrays of the engine's states: only a save needs them as positions.
+Snapshot = dict[str, torch.Tensor | np.ndarray]
 
 _GAME_SEEDS = 4  # the purpose, for `spawn_seeds`, of the seeds of a learner's games
 
@@ -44,8 +46,8 @@ class Peers(Protocol):
     rank: int
     on_this_machine: int
 
-    def synchronised(self, network: nn.Module) -> nn.Module:
-        """Wrap `network` so that its gradients are averaged over the processes."""
+    def synchronised(self, network: nn.Module, **options: Any) -> nn.Module:
+        """Wrap `network` in `DistributedDataParallel` with `options`, which averages its gradients."""
 
 
 class Learner(Protocol):
@@ -79,8 +81,11 @@ class Learner(Protocol):
     def check_network(self) -> None:
         """Raise `FloatingPointError` if the network is not fit to be saved."""
 
-    def state(self) -> Tensors:
-        """Return all that this process needs to resume, besides the weights. Each name holds a slash."""
+    def state(self) -> Snapshot:
+        """Copy all that this process needs to resume, besides the weights. Each name holds a slash.
+
+        It is called after every update, so that an error in the next loses nothing else.
+        """
 
     def restore(self, saved: Tensors) -> None:
         """Go on from the `saved` states of all processes, or raise `ValueError` if they are damaged."""

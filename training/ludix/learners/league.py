@@ -1,6 +1,5 @@
 """A learner's games against opponents: itself, its own past checkpoints, and any other agents."""
 
-import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,11 +8,12 @@ import torch
 from torch import nn
 
 from ludix.agents import Agent
+from ludix.agents.names import PAST
 from ludix.agents.network import NetworkAgent
 from ludix.arena.statistics import shares
 from ludix.learners import saving
-from ludix.learners.base import Tensors
-from ludix.learners.opponents import PAST
+from ludix.learners.base import Snapshot, Tensors
+from ludix.networks.modules import copy_of, weights_of
 from ludix.table import OUTSIDER, Table
 from ludix_core import Batch
 from ludix_core.checks import cumulative_shares
@@ -30,7 +30,7 @@ class PastSelves:
 
     def __init__(self, network: nn.Module, batch: Batch) -> None:
         self.agents = [
-            NetworkAgent(PAST, batch.game, copy.deepcopy(network).requires_grad_(False), temperature=1)
+            NetworkAgent(PAST, batch.game, copy_of(network).requires_grad_(False), temperature=1)
             for _ in range(2)
         ]
         self.playing, self.newest = np.zeros(2, np.int64), 0  # the agents' steps, and which meets new games
@@ -42,9 +42,7 @@ class PastSelves:
         if len(self.pool) == MOST_PAST:
             kept = np.array(list(self.pool))
             del self.pool[int(kept[1 + np.argmin(kept[2:] - kept[:-2])])]
-        self.pool[steps] = {
-            name: tensor.to("cpu", copy=True) for name, tensor in network.state_dict().items()
-        }
+        self.pool[steps] = weights_of(network)
 
     def change_over(self, random: np.random.Generator) -> None:
         """Give the idle agent a checkpoint from the pool, and let it meet the new games."""
@@ -147,12 +145,14 @@ class League:
         seating = {"learners": self.learners, "drawn": self.drawn, "seated": self.table.seated}
         return seating | {"lengths": self.lengths}
 
-    def state(self, rank: int) -> Tensors:
+    def state(self, rank: int) -> Snapshot:
         """Return who sits where, which checkpoints are past, and the games' moves if they are kept."""
         arrays = self._seating()
         if past := self.past:
             arrays |= {"playing": past.playing, "newest": np.array(past.newest)}
-        tensors = {f"rank{rank}/league/{name}": torch.tensor(array) for name, array in arrays.items()}
+        tensors: Snapshot = {
+            f"rank{rank}/league/{name}": torch.tensor(array) for name, array in arrays.items()
+        }
         if past:
             tensors["league/pool"] = torch.tensor(list(past.pool))
         return tensors | saving.history_tensors(f"rank{rank}/league/", self.batch)

@@ -1,14 +1,12 @@
 """A run's opponents, as its user gives them and as its settings record them."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ludix.importing import is_import_name
+from ludix.agents.names import PAST, SELF, Imported, exists, network_behind, parse_name
 from ludix_core.checks import brief, cumulative_shares
 
-SELF, PAST = "self", "past"
 MOST_OPPONENTS = 64
 
 
@@ -33,12 +31,10 @@ def named_opponents(opponents: Any) -> dict[str, tuple[float, Any]]:
 
 
 def _name_of(source: Any, taken: Mapping[str, Any]) -> str:
-    if isinstance(source, str | os.PathLike):
-        name = os.fspath(source)
-        if isinstance(source, str) and name.strip().lower() in (SELF, PAST):
-            name = name.strip().lower()
-        elif not isinstance(source, str) and re.fullmatch(r"[^/\\]*", name):
-            name = os.path.join(os.curdir, name)  # noqa: PTH118 (a path must not be read back as a built-in)
+    if parsed := parse_name(source):
+        name = source if isinstance(source, str) and parsed.text not in (SELF, PAST) else parsed.text
+        if isinstance(source, os.PathLike) and not {"/", os.sep} & set(name):
+            name = f".{os.sep}{name}"  # which a built-in name of a later release cannot take over
         if name in taken:
             raise ValueError(f"the opponent {brief(name)} is given twice")
         return name
@@ -57,8 +53,7 @@ def is_object(name: str) -> bool:
 def require_loadable(names: Iterable[str], path: Any) -> None:
     """Refuse the opponents' `names` from the file at `path` if one is an object or would cause an import."""
     for name in names:
-        guide = "".join(name.split(":", 2)[2:]) if name.strip().lower().startswith("search:") else name
-        if is_object(name) or is_import_name(guide.strip()):
+        if is_object(name) or isinstance(network_behind(name), Imported):
             raise ValueError(
                 f"{path} names an opponent of the user's, {brief(name)}, and a file never causes an import: "
                 "give all the opponents again, with --opponent or in Python with opponents="
@@ -70,7 +65,7 @@ def opponents_of_flags(words: Iterable[str]) -> dict[str, float]:
     opponents: dict[str, float] = {}
     for word in words:
         name, equals, weight = word.rpartition("=")
-        if not equals or os.path.exists(word):  # noqa: PTH110 (Path's raises for a long name)
+        if not equals or exists(word):
             name, weight = word, "1"
         if name in opponents:
             raise ValueError(f"the opponent {brief(name)} is given twice")

@@ -34,3 +34,12 @@ class MixedPrecisionAdam(torch.optim.Adam):
         for index, half in self.halves.items():
             half.detach().copy_(self.masters[index])
         return loss
+
+
+def clip_gradients(network: torch.nn.Module, most: float) -> torch.Tensor:
+    """Scale the gradient of `network` down to a norm of at `most`, and return the norm that it had."""
+    parameters = list(network.parameters())
+    for each in parameters:
+        if each.grad is not None and each.grad.is_sparse:  # as an embedding may give, and Adam refuses
+            each.grad = each.grad.to_dense()
+    return torch.nn.utils.clip_grad_norm_(parameters, most)

@@ -14,11 +14,13 @@ from torch import nn
 
 from ludix.agents.base import sample
 from ludix.learners import saving
-from ludix.learners.base import Opposition, Peers, Tensors, games_of_rank
-from ludix.learners.optimiser import MixedPrecisionAdam
+from ludix.learners.base import Opposition, Peers, Snapshot, Tensors, games_of_rank
+from ludix.learners.optimiser import MixedPrecisionAdam, clip_gradients
 from ludix.learners.settings import PPOSettings
 from ludix.memory import require_memory
 from ludix.networks import ValueNetwork, build_network, policy_and_value
+from ludix.networks.base import is_shipped
+from ludix.networks.modules import class_name, unwrapped
 from ludix_core import Batch, Game
 from ludix_core.compiling import compiled
 from ludix_core.layout import Symmetry
@@ -39,13 +41,15 @@ class PPO:
         peers: Peers,
         league: Opposition | None = None,
     ) -> None:
-        if isinstance(network, ValueNetwork):
+        if not any(each.requires_grad for each in network.parameters()):
+            raise ValueError(f"{class_name(network)} has no parameters to train")
+        if isinstance(unwrapped(network), ValueNetwork):
             raise ValueError(
-                f"{type(network).__name__} values actions and has no policy: train it with the algorithm td"
+                f"{class_name(network)} values actions and has no policy: train it with the algorithm td"
             )
         require_memory("the rollout", peers.on_this_machine * _least_bytes(game, settings))
         self.settings, self.network, self.rank = settings, network, peers.rank
-        self.synchronised = peers.synchronised(network)
+        self.synchronised = peers.synchronised(network, find_unused_parameters=not is_shipped(network))
         self.optimiser = MixedPrecisionAdam(network.parameters(), eps=1e-6)
         drill = ClockDrill(settings.clock_drills, settings.stalling_reward) if settings.clock_drills else None
         batch = league.batch if league else games_of_rank(game, settings, peers.rank)
@@ -87,7 +91,7 @@ class PPO:
         """Check what the network gives, since finite weights can still overflow."""
         self.self_play.evaluate(self.network.eval())
 
-    def state(self) -> Tensors:
+    def state(self) -> Snapshot:
         """Return the optimiser's moments, the games in progress and the decisions that wait."""
         return saving.optimiser_tensors(self.optimiser) | game_tensors(self.self_play, self.rank)
 
@@ -317,7 +321,7 @@ def update(
 
             optimiser.zero_grad()
             loss.backward()
-            gradient_norm = nn.utils.clip_grad_norm_(network.parameters(), settings.max_gradient_norm)
+            gradient_norm = clip_gradients(network, settings.max_gradient_norm)
             if not gradient_norm.isfinite():
                 raise FloatingPointError("the gradient is NaN or infinite")
             optimiser.step()
@@ -333,10 +337,10 @@ def update(
     }
 
 
-def game_tensors(self_play: SelfPlay, rank: int) -> Tensors:
+def game_tensors(self_play: SelfPlay, rank: int) -> Snapshot:
     """Store one rank's games in progress and the decisions that wait in them."""
     self_play.carry_over()
-    return saving.rank_tensors(rank, self_play.batch.game, self_play.batch.snapshot(), _unfinished(self_play))
+    return saving.rank_tensors(rank, self_play.batch.snapshot(), _unfinished(self_play))
 
 
 def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:

@@ -8,21 +8,34 @@ import json
 import numpy as np
 import torch
 
-from ludix.learners.base import Tensors
+from ludix.learners.base import Snapshot, Tensors
 from ludix.learners.optimiser import MixedPrecisionAdam
 from ludix_core import Batch, Game
 from ludix_core.files import parse_json
 
 
-def optimiser_tensors(optimiser: torch.optim.Optimizer) -> Tensors:
-    """Store the moments of an Adam optimiser, and any master copies of the weights."""
-    moments = optimiser.state_dict()["state"]
-    masters = {f"optimiser/{index}/master": tensor.cpu() for index, tensor in _masters(optimiser).items()}
-    return masters | {
-        f"optimiser/{index}/{name}": tensor.cpu()
-        for index in moments
-        for name, tensor in moments[index].items()
+def as_tensors(game: Game, snapshot: Snapshot) -> Tensors:
+    """Return a `snapshot` as a save holds it, with its games as positions."""
+    return {
+        name: _as_positions(game, value) if isinstance(value, np.ndarray) else value
+        for name, value in snapshot.items()
     }
+
+
+def _as_positions(game: Game, states: np.ndarray) -> torch.Tensor:
+    return torch.tensor(
+        np.frombuffer(json.dumps([game.position(state) for state in states]).encode(), np.uint8)
+    )
+
+
+def optimiser_tensors(optimiser: torch.optim.Optimizer) -> Snapshot:
+    """Copy the moments of an Adam optimiser, and any master copies of the weights."""
+    moments = optimiser.state_dict()["state"]
+    tensors = {f"optimiser/{index}/master": tensor for index, tensor in _masters(optimiser).items()}
+    tensors |= {
+        f"optimiser/{index}/{name}": each for index in moments for name, each in moments[index].items()
+    }
+    return {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
 
 
 def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
@@ -44,18 +57,15 @@ def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
     return optimiser.masters if isinstance(optimiser, MixedPrecisionAdam) else {}
 
 
-def rank_tensors(rank: int, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:
-    """Store one rank's games in progress, and its other `arrays`, among which are its `actions`."""
-    return _game_tensors(f"rank{rank}/", game, states, arrays)
+def rank_tensors(rank: int, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Snapshot:
+    """Copy one rank's games in progress, and its other `arrays`, among which are its `actions`."""
+    return _game_tensors(f"rank{rank}/", states, arrays)
 
 
-def _game_tensors(prefix: str, game: Game, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Tensors:
-    positions = json.dumps([game.position(state) for state in states]).encode()
-    games = {
-        "positions": np.frombuffer(positions, np.uint8),
-        "streams": states["stream"].copy().view(np.int64),
-    }
-    return {prefix + name: torch.tensor(array) for name, array in (games | arrays).items()}
+def _game_tensors(prefix: str, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Snapshot:
+    arrays = {"streams": states["stream"].copy().view(np.int64)} | arrays
+    snapshot: Snapshot = {prefix + name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
+    return snapshot | {prefix + "positions": states.take(np.arange(len(states)))}
 
 
 def _restore_games(prefix: str, batch: Batch, saved: Tensors) -> None:
@@ -78,13 +88,13 @@ def restore_rank(rank: int, batch: Batch, arrays: dict[str, np.ndarray], saved: 
     return True
 
 
-def history_tensors(prefix: str, batch: Batch) -> Tensors:
+def history_tensors(prefix: str, batch: Batch) -> Snapshot:
     """Store the start and the moves of each game, if the batch keeps them, so that agents can read them."""
     if (log := batch.move_log) is None:
         return {}
     log.note_starts(batch.snapshot(), np.arange(len(batch)))
     moves = log.actions[:, : log.lengths.max()]
-    return _game_tensors(prefix, batch.game, log.starts, {"move_counts": log.lengths, "moves": moves})
+    return _game_tensors(prefix, log.starts, {"move_counts": log.lengths, "moves": moves})
 
 
 def restore_history(prefix: str, batch: Batch, saved: Tensors) -> None:

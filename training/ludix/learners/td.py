@@ -4,7 +4,6 @@ The network gives every seat's value after each action. A decision's target is t
 at the next decision, plus λ times that decision's own errors, so exploring does not drag targets down.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,12 @@ import torch
 from torch import nn
 
 from ludix.learners import saving
-from ludix.learners.base import Opposition, Peers, Tensors, games_of_rank
+from ludix.learners.base import Opposition, Peers, Snapshot, Tensors, games_of_rank
 from ludix.learners.settings import TDSettings
 from ludix.learners.td_play import Player, Rollout, playing_loops
 from ludix.memory import require_memory
 from ludix.networks import DEFAULT_VALUE_KINDS, ValueNetwork, build_network
+from ludix.networks.modules import unwrapped
 from ludix_core import Batch, Game
 from ludix_core.threads import in_slices, usable_cores
 
@@ -34,7 +34,7 @@ class TD:
         peers: Peers,
         league: Opposition | None = None,
     ) -> None:
-        if not isinstance(network, ValueNetwork):
+        if not isinstance(network := unwrapped(network), ValueNetwork):
             raise ValueError(
                 f"td trains a ValueNetwork, such as expert's, and {type(network).__name__} is not one"
             )
@@ -47,7 +47,8 @@ class TD:
         self.threads = settings.threads or max(1, usable_cores() // peers.on_this_machine)
         self.league = league
         self.states = (league.batch if league else games_of_rank(game, settings, peers.rank)).snapshot()
-        self.clock_drills = _usable_drills(game, settings, league)
+        # A drill would falsify the history that an opponent may read.
+        self.clock_drills = 0.0 if league and league.batch.move_log else settings.clock_drills
         self.steps_per_update = size = settings.parallel_games * settings.horizon
         # The last rollout, which the next update learns from. A target of NaN is not known.
         self.samples = np.zeros((size, network.sample_size(game)), game.layout.dtype)
@@ -147,7 +148,8 @@ class TD:
             for job in [play, learn][own]:
                 job()
 
-        in_slices(work, 2, self.threads)
+        # Opponents may be on the learner's device, and MPS crashes if two threads use it.
+        in_slices(work, 2, 1 if self.network.device.type == "mps" else self.threads)
         return losses
 
     def _empty_rollout(self) -> Rollout:
@@ -218,10 +220,10 @@ class TD:
         if not all(each.isfinite().all() for each in (self._first_values(), *self.network.parameters())):
             raise FloatingPointError("the network gives NaN or infinity")
 
-    def state(self) -> Tensors:
+    def state(self) -> Snapshot:
         """Return the optimiser's moments, the games in progress and the rollout not yet learnt from."""
         return saving.optimiser_tensors(self.optimiser) | saving.rank_tensors(
-            self.rank, self.game, self.states, self._unlearnt()
+            self.rank, self.states, self._unlearnt()
         )
 
     def restore(self, saved: Tensors) -> None:
@@ -233,18 +235,6 @@ class TD:
 
     def _unlearnt(self) -> dict[str, np.ndarray]:
         return {"samples": self.samples, "actions": self.actions, "targets": self.targets}
-
-
-def _usable_drills(game: Game, settings: TDSettings, league: Opposition | None) -> float:
-    if not (league and league.batch.move_log):
-        return settings.clock_drills
-    if settings.clock_drills and type(game).run_down_clock is not Game.run_down_clock:
-        warnings.warn(
-            "clock drills are left out, since they would falsify the history that an opponent may read; "
-            "clock_drills=0 says the same",
-            stacklevel=1,
-        )
-    return 0.0
 
 
 class _SampleValues(nn.Module):

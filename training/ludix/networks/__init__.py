@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ludix.networks.base import WIDEST, BuiltInNetwork, NetworkSettings, policy_and_value
+from ludix.games import game_of
+from ludix.networks.base import WIDEST, BuiltInNetwork, NetworkSettings, logits_and_values, policy_and_value
 from ludix.networks.choosing import make_network
 from ludix.networks.cnn import ConvolutionalNetwork
 from ludix.networks.flat import FlatNetwork
@@ -27,6 +28,7 @@ __all__ = [
     "SymbolixNetwork",
     "ValueNetwork",
     "build_network",
+    "logits_and_values",
     "make_network",
     "policy_and_value",
     "register_network",
@@ -47,5 +49,6 @@ def build_network(game: Game, width: Any = 64, kind: Any = None, **settings: Any
         kind: The name of a registered network. By default it is the one that suits the game.
         **settings: Any other settings that this kind declares.
     """
+    game = game_of(game)
     kind = DEFAULT_KINDS.get(game.name, "flat") if kind is None else kind
     return network_of_kind(game, kind, {"width": width} | settings)

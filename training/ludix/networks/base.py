@@ -9,10 +9,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from ludix.networks.modules import input_form, unwrapped
+from ludix_core.checks import brief
 from ludix_core.layout import Layout
 from ludix_core.options import Options, option
 
 ILLEGAL_LOGIT = -1e9  # finite, so that 0 * log 0 stays 0
+_LOWEST_USUAL_LOGIT = -1e6
 WIDEST = 2048
 
 
@@ -98,23 +101,45 @@ def policy_and_value(
     gets boolean masks, which it need not apply, and observations on its own device. They are `float32`,
     unless all its weights have another precision.
     """
-    inner = network.module if isinstance(network, nn.parallel.DistributedDataParallel) else network
+    if not isinstance(network, nn.Module):
+        raise ValueError(f"network must be a torch module, not {brief(network)}")
     seen, legal = torch.from_numpy(observations), torch.from_numpy(masks).view(torch.bool)
-    if isinstance(inner, BuiltInNetwork):
+    if is_shipped(network):
         logits, values = network(seen, legal)
         return logits.float().log_softmax(1), values.float()
-    device = next(inner.parameters()).device
-    precisions = {each.dtype for each in inner.parameters() if each.is_floating_point()}
-    legal = legal.to(device)
-    output = network(
-        seen.to(device, precisions.pop() if len(precisions) == 1 else torch.float32, copy=True), legal
+    device, precision = input_form(network)
+    logits, values = logits_and_values(network, seen.to(device, precision, copy=True), legal.to(device))
+    return logits.log_softmax(1), values
+
+
+def is_shipped(network: nn.Module) -> bool:
+    """Tell whether `network` is one of Ludix's own, which take any input and whose outputs need no check."""
+    return type(unwrapped(network)).__module__.startswith("ludix.networks.")
+
+
+def logits_and_values(
+    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Run any `network` on `observations` and boolean `masks` in torch, and return masked logits and values.
+
+    They are in `float32`, with one row and one value for each game. An illegal action gets `ILLEGAL_LOGIT`,
+    and every legal one gets far more, however low the network put it.
+    """
+    output, rows = network(observations, masks.clone()), masks.shape[0]
+    parts = output if isinstance(output, tuple | list) else ()
+    shapes = [tuple(part.shape) if isinstance(part, torch.Tensor) else None for part in parts]
+    # With one game, `squeeze` drops its axis too.
+    fits = len(shapes) == 2 and (
+        (shapes[0] == masks.shape or (rows == 1 and shapes[0] == masks.shape[1:]))
+        and (shapes[1] in ((rows,), (rows, 1)) or (rows == 1 and shapes[1] == ()))
     )
-    shapes = (
-        [tuple(getattr(part, "shape", ())) for part in output] if isinstance(output, tuple | list) else []
-    )
-    if shapes not in ([masks.shape, (len(masks),)], [masks.shape, (len(masks), 1)]):
+    if not fits:
         raise ValueError(
-            f"a network must return logits of shape {masks.shape} and values of shape ({len(masks)},), "
-            f"but {type(inner).__name__} returned {shapes or type(output).__name__}"
+            f"a network must return logits of shape {tuple(masks.shape)} and values of shape ({rows},), "
+            f"but {type(unwrapped(network)).__name__} returned {shapes or type(output).__name__}"
         )
-    return output[0].float().masked_fill(~legal, ILLEGAL_LOGIT).log_softmax(1), output[1].float().reshape(-1)
+    logits = output[0].float().reshape(masks.shape)
+    best = logits.detach().masked_fill(~masks, -torch.inf).amax(1, keepdim=True)
+    raised = logits - torch.where(best < _LOWEST_USUAL_LOGIT, best, 0)
+    masked = raised.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~masks, ILLEGAL_LOGIT)
+    return masked, output[1].float().reshape(-1)

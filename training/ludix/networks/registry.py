@@ -1,6 +1,5 @@
 """The networks that Ludix knows by `kind`, and how a checkpoint describes one."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -26,8 +25,7 @@ def register_network(network_type: NetworkType) -> NetworkType:
         raise ValueError(
             f"{brief(network_type)} must extend BuiltInNetwork, with a lower-case kind of its own"
         )
-    # A notebook's cell that is run again defines a new class under the same name.
-    if kind == "custom" or repr(NETWORKS.get(kind, network_type)) != repr(network_type):
+    if not _kind_is_free(network_type):
         raise ValueError(f"the kind {kind!r} is taken: give {network_type.__name__} another")
     NETWORKS[kind] = network_type
     return network_type
@@ -46,13 +44,13 @@ def network_of_kind(game: Game, kind: Any, settings: Mapping[str, Any]) -> Built
 
 
 def describe_network(network: nn.Module) -> dict[str, Any] | None:
-    """Return the kind and the settings of `network`, or None if its class is not registered."""
-    network_type = type(network)
-    if isinstance(network, BuiltInNetwork) and "kind" in vars(network_type):
-        if NETWORKS.get(network.kind) is network_type:
-            return {"kind": network.kind} | network.stored_settings()
-        warnings.warn(
-            f"{network_type.__name__} is saved as 'custom', not {network.kind!r}: see register_network",
-            stacklevel=3,
-        )
+    """Return the kind and the settings of `network`, or None if its class has no kind of its own."""
+    if isinstance(network, BuiltInNetwork) and "kind" in vars(type(network)) and _kind_is_free(type(network)):
+        return {"kind": network.kind} | network.stored_settings()
     return None
+
+
+def _kind_is_free(network_type: type[BuiltInNetwork]) -> bool:
+    """Tell whether a class's kind is free. A notebook's cell that is run again defines the class anew."""
+    kind = network_type.kind
+    return kind != "custom" and repr(NETWORKS.get(kind, network_type)) == repr(network_type)

@@ -5,8 +5,8 @@ import sys
 import warnings
 from typing import Any
 
-from ludix.agents.loading import OtherOptionsWarning, load_agent, share_network
-from ludix.games import make_game
+from ludix.agents.loading import load_agent, share_network
+from ludix.agents.own_options import OtherOptionsWarning, game_for
 from ludix.playing.advice import Advisor
 from ludix.playing.server import play_in_browser
 from ludix.playing.session import Session
@@ -44,7 +44,7 @@ def play(
         advisor: The agent that gives the hints.
         temperature: Above 0, an opponent that is a network samples its actions.
         position: A position to start from, or its JSON file.
-        record: The file that saved games are added to. Outside a notebook, the last is saved on leaving.
+        record: A file to which each game is added as it is played.
         network: For an opponent or an advisor that is a run or a checkpoint of a network of your own: its
             class, an instance or "module:Class".
         web: Whether to serve the board to a browser on this machine, until Ctrl-C.
@@ -55,14 +55,14 @@ def play(
     Returns:
         The widget, or outside a notebook the `Record` of the last game.
     """
-    game = make_game(game, **options)
+    game = game_for(game, options, [opponent, advisor])
     if not switch("web", web) and (port is not None or browser is not True):
         raise ValueError("port and browser go with web")
     port, browser = whole_number("port", 0 if port is None else port, 0, 65535), switch("browser", browser)
     with warnings.catch_warnings():
         if web or _in_notebook():
             warnings.simplefilter("ignore", OtherOptionsWarning)  # the board shows it as a note
-        for_opponent, for_advisor = share_network(network, [opponent, advisor], game)
+        for_opponent, for_advisor = share_network(network, [opponent, advisor])
         if for_opponent is not None:
             opponent = load_agent(opponent, game, temperature=temperature, network=for_opponent)
         if for_advisor is not None:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import Agent, load_agent
-from ludix.agents.loading import is_built_in, ladder, under_search
+from ludix.agents.loading import ladder, under_search
+from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.perfect import PerfectAgent, has_solver
 from ludix.agents.scripted import SearchingAgent
 from ludix.reviewing.results import signed
@@ -40,6 +41,7 @@ class Advisor:
 
     def __init__(self, game: Game, agent: Any) -> None:
         self.game, self.source = game, agent
+        self._is_built_in = isinstance(parse_name(agent), BuiltIn)
 
     @functools.cached_property
     def agent(self) -> Agent:
@@ -68,7 +70,7 @@ class Advisor:
 
     def files(self) -> tuple[Path, ...]:
         """Return the user's files that the agent comes from. A built-in agent is not loaded for this."""
-        return () if is_built_in(self.source, self.game) else self.agent.files
+        return () if self._is_built_in else self.agent.files
 
     @functools.cached_property
     def has_solver(self) -> bool:
@@ -78,9 +80,7 @@ class Advisor:
     @property
     def can_search(self) -> bool:
         """Whether there is a network or a heuristic to search with."""
-        return bool(self._built_in_searchers) or (
-            not is_built_in(self.source, self.game) and hasattr(self.agent, "network")
-        )
+        return bool(self._built_in_searchers) or (not self._is_built_in and hasattr(self.agent, "network"))
 
     def opinion(self, env: GameEnv) -> Advice:
         """Ask the agent about the position in `env`."""

@@ -4,12 +4,14 @@ import base64
 import hashlib
 import html
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
 
 from ludix.playing.replay_screen import ReplayScreen
 from ludix.playing.screens import BLANK_FRAME
+from ludix.replays import as_record
 from ludix_core import Record
 from ludix_core.files import PathLike, require_file_name, write_atomically
 from ludix_core.game import Viewer
@@ -55,17 +57,18 @@ def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def save_html(record: Record, path: PathLike, view: Viewer = "public") -> None:
+def save_html(record: Record | PathLike, path: PathLike, view: Viewer = "public") -> None:
     """Save a game as one web page that steps through it, with no server and no network.
 
     Args:
-        record: The game.
+        record: The game, or a file that holds it alone.
         path: The file to write.
         view: Whose eyes to use: a seat's number, "public" or "all". The page holds nothing beyond them.
     """
+    require_file_name(path, "the page", [record] if isinstance(record, str | os.PathLike) else [])
+    record = as_record(record)
     if len(record.moves) > MOST_MOVES:
         raise ValueError(f"the game has {len(record.moves):,} moves, and a page can show {MOST_MOVES:,}")
-    require_file_name(path, "the page")
     screen, frames = ReplayScreen(record, view), []
     pieces: dict[str, int] = {}  # frames differ little, so each piece of their JSON is stored once
     for step in range(len(record.moves) + 1):

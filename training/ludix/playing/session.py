@@ -4,17 +4,20 @@ import contextlib
 import copy
 import dataclasses
 import itertools
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import Agent, load_agent
+from ludix.playing.saving import SavedGame
 from ludix.playing.story import Told
+from ludix.replays import PERSON
 from ludix_core import Game, GameEnv, Record
 from ludix_core.checks import whole_number
-from ludix_core.files import PathLike, require_file_name, user_path
+from ludix_core.files import AnchoredPath, PathLike, is_stream, require_file_name, user_path
 from ludix_core.game import Position
-from ludix_core.records import add_record, game_texts
+from ludix_core.records import game_texts
 
 
 class Played(NamedTuple):
@@ -32,10 +35,14 @@ class _Moment(NamedTuple):
     seat: int
     log: list[Played]
     story: list[Told]
+    saves: dict[Path, SavedGame]
 
 
 class Session:
-    """A person's games against one opponent. Between calls, the person is to act or the game is over."""
+    """A person's games against one opponent. Between calls, the person is to act or the game is over.
+
+    Given a `path`, it keeps each game that has a move in that file, as it is played.
+    """
 
     def __init__(
         self,
@@ -49,7 +56,8 @@ class Session:
         inputs: Iterable[PathLike] = (),
         start: tuple[Record, int] | None = None,  # a record and a step of it, instead of a deal
     ) -> None:
-        self.game, self.seat, self.path = game, whole_number("seat", seat, 0, game.players - 1), path
+        self.game, self.seat = game, whole_number("seat", seat, 0, game.players - 1)
+        self.path = None if path is None else AnchoredPath(path)
         self._temperature, self._seed, self._inputs = temperature, seed, tuple(inputs)
         self.choose_opponent(opponent)
         if path is not None:
@@ -58,13 +66,14 @@ class Session:
         self.log: list[Played] = []
         self.story: list[Told] = []
         self._earlier: list[_Moment] = []
-        self._saved: dict[Path, list[Record]] = {}
+        self._saves: dict[Path, SavedGame] = {}  # of the present deal, by file
         self._saved_number = 0
         self.env = GameEnv(game, view=self.seat)
         if start:
             self._take_over(*start)
         else:
             self._deal(seed, position)
+        self._update_file()
 
     @property
     def is_over(self) -> bool:
@@ -78,7 +87,7 @@ class Session:
 
     def name_of(self, seat: int) -> str:
         """Return who sits in `seat`."""
-        return "you" if seat == self.seat else self.opponent.name
+        return PERSON if seat == self.seat else self.opponent.name
 
     def choose_opponent(self, source: Any) -> None:
         """Seat another opponent from the next move on: any `source` that `load_agent` takes."""
@@ -104,6 +113,11 @@ class Session:
     def play_on(self, record: Record, step: int, seat: int) -> list[Played]:
         """Take `seat` in `record` after `step` of its moves, and return the moves that others add."""
         with self._undoably():
+            if _deal_of(record) == _deal_of(left := self.record()):
+                for save in self._saves.values():
+                    save.keep(left)
+            else:
+                self._saves = {}
             self._sit_at(record.game, seat)
             self._take_over(record, step)
         return self.log[step:]
@@ -120,10 +134,14 @@ class Session:
         """Take back the person's last action and the replies, or else bring back the game before this one."""
         if not self._earlier:
             raise ValueError("there is nothing to undo")
+        self._go_back()
+        self._update_file()
+
+    def _go_back(self) -> None:
         moment = self._earlier[-1]
         self._sit_at(moment.env.game, moment.seat)
         self.env.close()  # which tells an opponent that remembers
-        self.env, self.seat, self.log, self.story = self._earlier.pop()
+        self.env, self.seat, self.log, self.story, self._saves = self._earlier.pop()
 
     def record(self) -> Record:
         """Return the record of the game so far, with the names of all who played in each seat."""
@@ -135,15 +153,27 @@ class Session:
     def save(self, path: PathLike | None = None) -> Path:
         """Add the game to the file at `path`, to the session's own file, or else to a new one in this folder.
 
-        It replaces only an earlier save of itself, from which it has gone on.
+        It stays there even if its moves are taken back, until the game goes on from it.
         """
         free = (Path(f"{self.game.name}-game-{number}.jsonl") for number in itertools.count(1))
         path = user_path(path or self.path or next(name for name in free if not name.exists()))
         require_file_name(path, "the game", self._inputs)
-        record, saved = self.record(), self._saved.setdefault(path.resolve(), [])
-        self._saved_number = add_record(record, path, [each for each in saved if _goes_on_from(record, each)])
-        saved.append(record)
+        record, save = self.record(), self._save_in(path)
+        save.keep(record)
+        self._saved_number = save.write(record, path)
         return path
+
+    def _save_in(self, path: PathLike) -> SavedGame:
+        return self._saves.setdefault(user_path(path).resolve(), SavedGame())
+
+    def _update_file(self) -> None:
+        # What has gone down a pipe cannot be replaced, so a game goes there once it is over.
+        if self.path is None or not self.log or (is_stream(user_path(self.path)) and not self.is_over):
+            return
+        try:
+            self._save_in(self.path).write(self.record(), self.path)
+        except (OSError, ValueError) as error:  # the game can go on, and the next move tries again
+            warnings.warn(f"the game is not saved: {error}", stacklevel=1)
 
     def save_and_say(self, path: PathLike | None = None) -> str:
         """Save as `save` does, and return the words that say where."""
@@ -157,12 +187,14 @@ class Session:
 
     @contextlib.contextmanager
     def _undoably(self) -> Iterator[None]:
-        self._earlier.append(_Moment(copy.copy(self.env), self.seat, list(self.log), list(self.story)))
+        moment = _Moment(copy.copy(self.env), self.seat, list(self.log), list(self.story), self._saves)
+        self._earlier.append(moment)
         try:
             yield
         except BaseException:  # an agent failed or was interrupted: the person must still be to act
-            self.undo()
+            self._go_back()
             raise
+        self._update_file()
 
     def _load(self, source: Any, game: Game) -> Agent:
         return load_agent(source, game, temperature=self._temperature, seed=self._seed)
@@ -177,7 +209,7 @@ class Session:
 
     def _deal(self, seed: int | None, position: Position | None) -> None:
         self.env.reset(seed, {"position": position})
-        self.log, self.story = [], []
+        self.log, self.story, self._saves = [], [], {}
         self._let_opponents_play()
 
     def _take_over(self, record: Record, step: int) -> None:
@@ -199,6 +231,5 @@ class Session:
         self.story.append(Told(seat, name, move, self.game.event(before, move, after)))
 
 
-def _goes_on_from(record: Record, earlier: Record) -> bool:
-    is_same_deal = (record.game, record.start, record.chance) == (earlier.game, earlier.start, earlier.chance)
-    return is_same_deal and record.moves[: len(earlier.moves)] == earlier.moves
+def _deal_of(record: Record) -> tuple[Game, Position, int]:
+    return record.game, record.start, record.chance

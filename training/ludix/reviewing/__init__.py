@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ludix.replays import as_record
 from ludix.reviewing.judges import Judge, judge_for
 from ludix.reviewing.results import Review, ReviewedMove
 from ludix_core import Game, Record
-from ludix_core.checks import brief
+from ludix_core.files import PathLike
 from ludix_core.game import Viewer
 from ludix_core.guided_search import NO_ACTION
 from ludix_core.history import observe
@@ -20,20 +21,24 @@ _WORLDS = 64  # in which a move is tried, to tell whether chance has a part in i
 
 
 def review(
-    record: Record, agent: Any = None, *, view: Viewer = "all", seed: int | None = 0, network: Any = None
+    record: Record | PathLike,
+    agent: Any = None,
+    *,
+    view: Viewer = "all",
+    seed: int | None = 0,
+    network: Any = None,
 ) -> Review:
     """Judge each move of a game from what its mover knew: its value, the best move, its loss and its luck.
 
     Args:
-        record: The game.
+        record: The game, or a file that holds it alone.
         agent: Who judges: "perfect" for the solver, or any agent with a network, which is given the budget
             of `master` unless it searches already. The default is the solver if there is one, else "master".
         view: A seat's number, "public" or "all". What rests on secrets beyond that view is left out.
         seed: The seed of the search's chance. With None it is a fresh one.
         network: For an agent that is a checkpoint of a network of your own, as `load_agent` takes it.
     """
-    if not isinstance(record, Record):
-        raise ValueError(f"review takes a Record, such as load_record gives, not {brief(record)}")
+    record = as_record(record)
     if len(record.moves) > MOST_MOVES:
         raise ValueError(f"the game has {len(record.moves):,} moves, and a review takes {MOST_MOVES:,}")
     game, view = record.game, record.game.checked_viewer(view)

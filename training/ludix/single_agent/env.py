@@ -8,6 +8,7 @@ import numpy as np
 from ludix.single_agent.seat_batch import SeatBatch
 from ludix_core import GameEnv
 from ludix_core.aec import RENDER_MODES, USUAL_ACTION_TYPES, warn_of_no_render_mode
+from ludix_core.chance import checked_seed
 from ludix_core.checks import known_name, whole_number
 from ludix_core.move_log import Listener, Past
 from ludix_core.resetting import reset_options
@@ -31,7 +32,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
             `dtype` is its type: "float32", the default, or "uint8". With `copy=False`, each step may
             overwrite the arrays of the one before. `shaping` weighs a reward for progress toward a win.
             `on_illegal` is "lose", the default, or "raise". `final_mask` is the mask of a finished game:
-            "zeros", the default, or "ones". `max_episode_steps` truncates a game after that many of the
+            "ones", the default, or "zeros". `max_episode_steps` truncates a game after that many of the
             learner's actions.
     """
 
@@ -41,6 +42,11 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         self.render_mode = (
             None if render_mode is None else known_name("render_mode", render_mode, RENDER_MODES)
         )
+        if "autoreset_mode" in options:
+            raise ValueError(
+                'autoreset_mode is for a vector environment. With "sync" or "async", give it to make_vec as '
+                'vector_kwargs={"autoreset_mode": ...}'
+            )
         self._games = SeatBatch(game, 1, **options)
         self.game = self._games.game
         self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
@@ -49,14 +55,19 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn."""
+        """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn.
+
+        With no seed, it draws one from `np_random`.
+        """
         position = reset_options(self.game, options).get("position")
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
+        seed = int(self.np_random.bit_generator.random_raw()) if seed is None else checked_seed(seed)
         try:
-            if seed is None and position is None and self.np_random is self._games.random:
-                self._games.deal(None)
+            if position is None:  # the usual case, in which the checks of `reset` would be much of an episode
+                self._games.seed_opponents(seed)
+                self._games.deal(_ONLY_GAME, np.array([seed], np.uint64))
             else:
-                self._games.reset(_ONLY_GAME, [seed], [position], self.np_random)
+                self._games.reset(_ONLY_GAME, [seed], [position])
         finally:
             self._is_over = self._games.waiting.item()
         return self._observe(False)

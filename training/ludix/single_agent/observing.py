@@ -21,7 +21,7 @@ class Observer:
         observation: Any = "flat",
         dtype: Any = "float32",
         copy: Any = True,
-        final_mask: Any = "zeros",
+        final_mask: Any = "ones",
     ) -> None:
         self._batch, self._all, game = batch, np.arange(len(batch)), batch.game
         images = game.images_for(observation)

@@ -1,37 +1,52 @@
 """The agents in the other seats of a one-seat view."""
 
-import multiprocessing
-import os
-import warnings
-from typing import Any
+import traceback
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import AsyncVectorEnv
 
 from ludix.agents import Agent, load_agent
+from ludix.agents.names import parse_name
 from ludix.agents.scripted import Bot, RandomAgent
 from ludix_core import Game
+from ludix_core.checks import cumulative_shares
 from ludix_core.seat_loops import NOT_COMPILED, RANDOM
 
+# What runs an environment in a subprocess, in Gymnasium, Stable-Baselines3, Tianshou and TorchRL.
+_WORKERS = (
+    ("gymnasium.vector.async_vector_env", "_async_worker"),
+    ("stable_baselines3.common.vec_env.subproc_vec_env", "_worker"),
+    ("tianshou.env.worker.subproc", "_worker"),
+    ("torchrl.envs.batched_envs", "_run_worker_pipe_shared_mem"),
+    ("torchrl.envs.batched_envs", "_run_worker_pipe_direct"),
+)
 
-class FrozenOpponentWarning(UserWarning):
-    """An opponent's network is a copy in a subprocess, which does not follow the original as it learns."""
+
+class Pool(NamedTuple):
+    """The opponents that a game's other seats draw from."""
+
+    agents: list[Agent]
+    shares: np.ndarray  # their cumulative chances, or NaN if all are equally likely
 
 
-def load_opponents(opponent: Any, game: Game, temperature: float) -> list[Agent]:
-    """Load anything that `load_agent` takes, or a list of them."""
-    pool = opponent if isinstance(opponent, list | tuple) else [opponent]
-    if not pool:
+def opponent_sources(opponent: Any) -> list[Any]:
+    """List the agents in a user's `opponent`: just one, a list, or a mapping to their weights."""
+    return list(opponent) if isinstance(opponent, list | tuple | Mapping) else [opponent]
+
+
+def load_pool(opponent: Any, game: Game, temperature: float) -> Pool:
+    """Load a user's `opponent`."""
+    if not (sources := opponent_sources(opponent)):
         raise ValueError("the list of opponents is empty")
-    agents = [load_agent(source, game, temperature=temperature) for source in pool]
-    given_as_objects = (agent for source, agent in zip(pool, agents, strict=True) if not _is_name(source))
-    # The workers of Gymnasium's and Stable-Baselines3's vector environments are daemons.
-    if multiprocessing.current_process().daemon and any(map(_is_private_copy, given_as_objects)):
-        warnings.warn(
-            "this environment runs in a subprocess, so its opponent is a frozen copy of any network that "
-            'the main process trains. To follow one, pass it to call("set_opponent", network) on the vector '
-            "environment. If it is meant to be frozen, say so with network.requires_grad_(False).",
-            FrozenOpponentWarning,
-            stacklevel=4,
-        )
-    return agents
+    is_weighted = isinstance(opponent, Mapping)
+    shares = (
+        cumulative_shares("the opponents", opponent.values())
+        if is_weighted
+        else np.full(len(sources), np.nan)
+    )
+    return Pool([load_agent(source, game, temperature=temperature) for source in sources], shares)
 
 
 def compiled_bots(agents: list[Agent]) -> list[int]:
@@ -41,10 +56,23 @@ def compiled_bots(agents: list[Agent]) -> list[int]:
     return [agent.index if isinstance(agent, Bot) else RANDOM for agent in agents]
 
 
-def _is_name(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
+def can_follow(opponent: Any, agents: list[Agent]) -> bool:
+    """Tell whether a new environment will follow the networks among a user's `opponent` as they learn.
 
-
-def _is_private_copy(agent: Agent) -> bool:
-    parameters = getattr(getattr(agent, "network", None), "parameters", tuple)
-    return not agent.files and any(each.requires_grad and not each.is_shared() for each in parameters())
+    Gymnasium makes one environment before it forks its workers. That one moves the weights to shared memory.
+    """
+    given = zip(opponent_sources(opponent), agents, strict=True)
+    objects = (agent for source, agent in given if parse_name(source) is None and not agent.files)
+    networks: list[Any] = [getattr(agent, "network", None) for agent in objects]
+    learning = [
+        network
+        for network in networks
+        if hasattr(network, "share_memory") and any(each.requires_grad for each in network.parameters())
+    ]
+    callers = [frame for frame, _ in traceback.walk_stack(None)] if learning else []
+    if any((frame.f_globals.get("__name__"), frame.f_code.co_name) in _WORKERS for frame in callers):
+        return all(each.is_cpu and each.is_shared() for network in learning for each in network.parameters())
+    if any(frame.f_code is AsyncVectorEnv.__init__.__code__ for frame in callers):
+        for network in learning:
+            network.share_memory()
+    return True

@@ -1,5 +1,7 @@
 """A Stable-Baselines3 `VecEnv` on one compiled batch."""
 
+import functools
+import time
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ class SeatVecEnv(VecEnv):
     """Many games of `SeatEnv`, as a Stable-Baselines3 `VecEnv` on one compiled batch.
 
     The library keeps an observation across a step, so with `copy=False` two sets of arrays take turns.
+    A finished game's info has its `episode`, so the library logs it with no `VecMonitor`.
 
     Args:
         game: The game's name.
@@ -32,7 +35,9 @@ class SeatVecEnv(VecEnv):
         self.render_mode = render_mode and known_name("render_mode", render_mode, ["rgb_array"])
         self._games = SeatBatch(game, num_envs, **options)
         self._games.observer.last_one_step_longer()
-        self.game = self._games.game
+        self.game, self.shaping = self._games.game, self._games.shaping
+        self._returns, self._made_at = np.zeros(num_envs), time.time()
+        self._each_game = [_OneGame(self, game) for game in range(num_envs)]
         super().__init__(num_envs, self._games.observation_space, self._games.action_space)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": 2}
 
@@ -44,8 +49,8 @@ class SeatVecEnv(VecEnv):
         if len(options) != self.num_envs:
             raise ValueError(f"a list of options needs {self.num_envs}, one a game, not {len(options)}")
         positions = [reset_options(self.game, each).get("position") for each in options]
-        random = self._games.random if seeds[0] is None else np.random.default_rng(seeds[0])
-        self._games.reset(np.arange(self.num_envs), seeds, positions, random)
+        self._games.reset(np.arange(self.num_envs), seeds, positions)
+        self._returns[:] = 0
         observations, infos = self._games.observe()
         self.reset_infos = [info_of(infos, game) for game in range(self.num_envs)]
         return observations
@@ -60,6 +65,9 @@ class SeatVecEnv(VecEnv):
         truncated, done = self._games.truncated & ~done, self._games.waiting
         ended = np.flatnonzero(done)
         last_observations, last = self._games.observe(ended)
+        self._returns += rewards
+        episodes = list(zip(self._returns[ended].tolist(), self._games.steps[ended].tolist(), strict=True))
+        self._returns[ended], seconds = 0, time.time() - self._made_at
         self._games.deal(ended)
         observations, shared = self._games.observe()
         infos = [
@@ -70,6 +78,7 @@ class SeatVecEnv(VecEnv):
             self.reset_infos[game], infos[game] = info_of(shared, game), info_of(last, row)
             infos[game]["TimeLimit.truncated"] = bool(truncated[game])
             infos[game]["terminal_observation"] = last_observations[row]
+            infos[game]["episode"] = {"r": episodes[row][0], "l": episodes[row][1], "t": seconds}
         return observations, rewards, done, infos
 
     def action_masks(self) -> np.ndarray:
@@ -92,23 +101,36 @@ class SeatVecEnv(VecEnv):
         """Return a picture of each game, which `render` tiles into one."""
         return [self._games.picture(game, "rgb_array") for game in range(self.num_envs)]
 
-    # The games share one object, so these act on all of them whatever `indices` says.
     def env_method(
         self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
     ) -> list[Any]:
-        """Call `method_name` once with `arguments` and `keywords`, and return it for each of `indices`."""
-        result = getattr(self, method_name)(*arguments, **keywords)
-        return [
-            result[game] if method_name == "action_masks" else result for game in self._get_indices(indices)
-        ]
+        """Call `method_name` with `arguments` and `keywords` on the games `indices`, and list the results."""
+        games = self._games_at(indices)
+        if method_name == "action_masks":  # at each step, so for all the games at once
+            return list(self.action_masks(*arguments, **keywords)[games])
+        if method_name == "set_opponent":
+            functools.partial(self._games.set_opponent, games=games)(*arguments, **keywords)
+            return [None] * len(games)
+        if method_name in vars(_OneGame):
+            return [getattr(self._each_game[game], method_name)(*arguments, **keywords) for game in games]
+        if len(games) < self.num_envs:
+            raise ValueError(f"{method_name} acts on all the games at once, so it takes no indices")
+        return [getattr(self, method_name)(*arguments, **keywords)] * len(games)
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        """Return the shared attribute `attr_name`, once for each of `indices`."""
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        """Return the attribute `attr_name` of each of the games `indices`."""
+        return self.env_method("get_wrapper_attr", attr_name, indices=indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        """Set the attribute `attr_name` to `value`. All the games share it, whatever `indices` says."""
-        setattr(self, attr_name, value)
+        """Set the attribute `attr_name` to `value`, for the games `indices`."""
+        self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
+        if len(self._games_at(indices)) == self.num_envs:
+            setattr(self, attr_name, value)
+
+    def _games_at(self, indices: Any) -> np.ndarray:
+        return np.arange(self.num_envs)[
+            slice(None) if indices is None else np.array(indices, np.int64, ndmin=1)
+        ]
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
         """Return False for each of `indices`, since no game is inside a `wrapper_class`."""
@@ -116,4 +138,33 @@ class SeatVecEnv(VecEnv):
 
     def close(self) -> None:
         """Do nothing, since the games hold no resources."""
-        pass
+
+
+class _OneGame:
+    """One game, answering as an environment in the library's own `VecEnv`s does."""
+
+    def __init__(self, envs: SeatVecEnv, game: int) -> None:
+        self._envs, self._game = envs, game
+        self._own: dict[str, Any] = {}
+
+    def get_wrapper_attr(self, name: str) -> Any:
+        if name in self._own:
+            return self._own[name]
+        return getattr(self if name in vars(_OneGame) else self._envs, name)
+
+    def has_wrapper_attr(self, name: str) -> bool:
+        return name in self._own or hasattr(self, name) or hasattr(self._envs, name)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        if is_set := force or self.has_wrapper_attr(name):
+            self._own[name] = value
+        return is_set
+
+    def action_masks(self) -> np.ndarray:
+        return self._envs.action_masks()[self._game]
+
+    def set_opponent(self, opponent: Any) -> None:
+        self._envs.env_method("set_opponent", opponent, indices=self._game)
+
+    def render(self) -> np.ndarray:
+        return self._envs._games.picture(self._game, "rgb_array")

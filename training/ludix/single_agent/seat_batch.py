@@ -1,9 +1,10 @@
 """Games that each wait for one seat, the learner's. Every single-agent adapter is a thin layer on this.
 
-All of a game's chance comes from its own stream: its seating, its opponents' choices and its later deals.
-So a seed gives the same game in every view, whatever other games are beside it.
+All of an episode's chance comes from its seed: its deal, its seating and its opponents' choices. So a seed
+gives the same game in every view, whatever other games are beside it.
 """
 
+import functools
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,13 +12,17 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ludix.games import find_game
+from ludix.agents import Agent
+from ludix.agents.own_options import supplied_options
+from ludix.games import stated_options
 from ludix.single_agent import observing
-from ludix.single_agent.opponents import compiled_bots, load_opponents
+from ludix.single_agent.episode_seeds import EpisodeSeeds
+from ludix.single_agent.opponents import Pool, can_follow, compiled_bots, load_pool, opponent_sources
 from ludix.table import Table
+from ludix_core import Game
 from ludix_core.aec import ON_ILLEGAL
-from ludix_core.chance import checked_seed, checked_seeds
-from ludix_core.checks import cumulative_shares, known_name, switch, whole_number
+from ludix_core.chance import checked_seed
+from ludix_core.checks import known_name, switch, whole_number
 from ludix_core.one_seat import OneSeatBatch
 
 OPTIONS = (
@@ -44,10 +49,13 @@ class _UnexpectedKeyword(TypeError, ValueError):
 class SeatBatch:
     """A table of `size` games, each of which waits for the learner's seat. `options` are as for `SeatEnv`."""
 
-    def __init__(self, game: str, size: int, **options: Any) -> None:
+    def __init__(self, game: str | Game, size: int, **options: Any) -> None:
         for name in sorted(options.keys() & {"frameskip", "from_pixels"}):
             raise _UnexpectedKeyword(f"the environment got an unexpected keyword argument {name!r}")
-        self.game, own = find_game(game).with_extras(options, OPTIONS)
+        game_type, stated = stated_options(game)
+        stated, opponent = stated | options, options.get("opponent", "random")
+        supplied = supplied_options(game_type, stated, opponent_sources(opponent))
+        self.game, own = game_type.with_extras(supplied | stated, OPTIONS)
         self.on_illegal = known_name("on_illegal", own.get("on_illegal", "lose"), ON_ILLEGAL)
         seat = "random" if own.get("seat") is None else own["seat"]
         if isinstance(seat, str):
@@ -69,22 +77,22 @@ class SeatBatch:
         self.observer = observing.Observer(self.batch, **{n: own[n] for n in observing.OPTIONS if n in own})
         self.observation_space = self.observer.space
         self.action_space: spaces.Discrete = spaces.Discrete(self.game.action_count)
-        self.random = np.random.default_rng()
+        self._later_seeds = EpisodeSeeds(size)
+        self._opponents_seed: int | None = None
         self._potentials = np.zeros(size, np.float32)
         self._has_dealt = self._has_warned = False
         if switch("history", own.get("history", False)):
             self.batch.keep_history()
-        self.set_opponent(own.get("opponent", "random"))
+        self.opponents: list[Agent] = []
+        self._pools: list[Pool] = []
+        self._pool_of = np.zeros(size, np.int64)
+        self.set_opponent(opponent)
+        self._is_left_behind = not can_follow(opponent, self.opponents)
 
-    @property
+    @functools.cached_property
     def random(self) -> np.random.Generator:
-        """The `turns.random` of opponents. Setting it also seeds every game's stream from it."""
-        return self._random
-
-    @random.setter
-    def random(self, random: np.random.Generator) -> None:
-        self._random, size = random, len(self.batch)
-        self.batch.chance.seed(np.arange(size), random.integers(2**64, size=size, dtype=np.uint64))
+        """The `turns.random` of opponents."""
+        return np.random.default_rng(None if self._opponents_seed is None else [self._opponents_seed, 1])
 
     @property
     def truncated(self) -> np.ndarray:
@@ -101,45 +109,56 @@ class SeatBatch:
         """Whether the learner has lost each game by an illegal action."""
         return self.batch.forfeited
 
-    def set_opponent(self, opponent: Any) -> None:
-        """Seat anything that `load_agent` takes. Each other seat draws from a list, or by weight."""
-        shares = None
-        if isinstance(opponent, Mapping):
-            shares, opponent = cumulative_shares("the opponents", opponent.values()), list(opponent)
-        self.opponents = load_opponents(opponent, self.game, self.temperature)
-        self.batch.seat_opponents(compiled_bots(self.opponents), shares)
+    def set_opponent(self, opponent: Any, games: Any = None) -> None:
+        """Seat an `opponent`, or a list or weights to draw from, at `games` or by default at all."""
+        games, pool = self.batch.indices(games), load_pool(opponent, self.game, self.temperature)
+        pools, self._pool_of[games] = [*self._pools, pool], len(self._pools)
+        in_use, self._pool_of = np.unique(self._pool_of, return_inverse=True)
+        self._pools, self._is_left_behind = [pools[index] for index in in_use], False
+        self.opponents = [agent for pool in self._pools for agent in pool.agents]
+        starts = np.cumsum([0, *(len(pool.agents) for pool in self._pools)])
+        bounds = np.column_stack([starts[self._pool_of], starts[self._pool_of + 1]])
+        shares = np.concatenate([pool.shares for pool in self._pools])
+        self.batch.seat_opponents(compiled_bots(self.opponents), shares, bounds, games)
         self.table = Table(self.batch, self.opponents, self.batch.seating.seated)
 
-    def reset(
-        self, games: np.ndarray, seeds: Sequence[Any], positions: Sequence[Any], random: np.random.Generator
-    ) -> None:
+    def reset(self, games: np.ndarray, seeds: Sequence[Any], positions: Sequence[Any]) -> None:
         """Start each of `games` from its seed and its position, either of which may be None.
 
-        A game with no seed goes on with its own stream, unless no game has one and `random` is a new one.
+        A game with no seed takes the next one that follows from its last.
         """
-        games = self.batch.indices(games)
+        games, given = self.batch.indices(games), [seed for seed in seeds if seed is not None]
         is_seeded, is_placed = (
-            np.array([each is not None for each in given], bool) for given in (seeds, positions)
+            np.array([each is not None for each in own], bool) for own in (seeds, positions)
         )
-        given_seeds = np.array([checked_seed(seed) for seed in seeds if seed is not None], np.uint64)
+        deals = np.zeros(len(games), np.uint64)
+        deals[is_seeded] = np.array([checked_seed(seed) for seed in given], np.uint64)
         self.batch.set_positions([each for each in positions if each is not None], games[is_placed])
-        if random is not self._random and not is_seeded.any():
-            self.random = random
-        self._random, deals = random, self.batch.chance.draw(games)
-        deals[is_seeded] = given_seeds
-        self.batch.chance.seed(games[is_seeded], given_seeds)
-        self._deal(games[~is_placed], deals[~is_placed])
+        self._later_seeds.restart(games[is_seeded], given)
+        deals[~is_seeded] = self._later_seeds.draw(games[~is_seeded])
+        if given:
+            self.seed_opponents(int(deals[is_seeded][0]))
+        self.deal(games[~is_placed], deals[~is_placed])
+        self.batch.chance.seed(games[is_placed], deals[is_placed])
         for game in self._begin(games[is_placed], deals[is_placed], deals=False):
             raise ValueError(
                 f"from this position the game ends before seat {self.seats[game]}, the learner's, can act"
             )
 
-    def deal(self, games: Any, seeds: np.ndarray | None = None) -> None:
-        """Deal `games` and play up to the learner's first turn; again, where a game ends before that."""
-        games = self.batch.indices(games)
-        self._deal(games, None if seeds is None else checked_seeds(seeds, len(games)))
+    def seed_opponents(self, seed: int) -> None:
+        """Let `random` start again from `seed`."""
+        self._opponents_seed = seed
+        vars(self).pop("random", None)
 
-    def _deal(self, games: np.ndarray, seeds: np.ndarray | None = None) -> None:
+    def deal(self, games: np.ndarray, seeds: np.ndarray | None = None) -> None:
+        """Deal `games` from `seeds`, or from their next ones, and play up to the learner's first turn."""
+        if len(games):
+            seeds = self._later_seeds.draw(games) if seeds is None else seeds
+            self.batch.chance.seed(games, seeds)
+            self._deal(games, seeds)
+
+    def _deal(self, games: np.ndarray, seeds: np.ndarray | None) -> None:
+        """Deal again, where a game ends before the learner's first turn."""
         for _ in range(_MOST_DEALS):
             if not len(games):
                 return
@@ -148,12 +167,14 @@ class SeatBatch:
             f"{_MOST_DEALS:,} games in a row ended before the learner's first turn: check the options"
         )
 
-    def carry_on(self, position: Any) -> None:
-        """Start the first game from a position."""
-        self.reset(np.zeros(1, np.int64), [None], [position], self.random)
-
     def _begin(self, games: np.ndarray, seeds: np.ndarray | None, deals: bool = True) -> np.ndarray:
         """Play up to the learner's first turn, and return the games that end before it."""
+        if self._is_left_behind:
+            raise ValueError(
+                "this subprocess has a copy of its opponent's network, which cannot follow the learning: "
+                'hand it over with call("set_opponent", network) or env_method("set_opponent", network), '
+                "or say that it is frozen with network.requires_grad_(False)"
+            )
         self.batch.begin(games, seeds, deals)
         self._has_dealt = True
         if self.batch.needs_table:

@@ -66,7 +66,8 @@ class SeatVectorEnv(VectorEnv):
 
         Args:
             seed: A seed for each game, or one number, which stands for itself and those after it. A game
-                whose seed is None goes on with its own chance.
+                whose seed in a list is None goes on with its own chance, as after an episode's end. With no
+                seed and no mask, all are drawn from `np_random`.
             options: A "reset_mask" picks the games. A "position", or a list of one for each game, is where
                 they start instead of a deal.
         """
@@ -76,20 +77,19 @@ class SeatVectorEnv(VectorEnv):
             raise ValueError(
                 f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} of shape {chosen.shape}"
             )
-        first = (
-            None if seed is None or isinstance(seed, Sequence | np.ndarray) else whole_number("seed", seed, 0)
-        )
-        seeds = for_each_game(
-            "seeds", seed if first is None else range(first, first + self.num_envs), self.num_envs
-        )
+        if seed is None and "reset_mask" not in options:
+            seed = self.np_random.integers(2**63, size=self.num_envs).tolist()
+        elif isinstance(seed, Sequence | np.ndarray):
+            if given := [checked_seed(each) for each in seed if each is not None]:
+                self.np_random = np.random.default_rng(given)
+        elif seed is not None:
+            super().reset(seed=(first := whole_number("seed", seed, 0)))
+            seed = range(first, first + self.num_envs)
+        seeds = for_each_game("seeds", seed, self.num_envs)
         positions = for_each_game("positions", options.get("position"), self.num_envs)
         games = np.flatnonzero(chosen)
         seeds, positions = ([values[game] for game in games] for values in (seeds, positions))
-        if first is not None:
-            super().reset(seed=first)
-        elif given := [checked_seed(each) for each in seeds if each is not None]:
-            self.np_random = np.random.default_rng(given)
-        self._games.reset(games, seeds, positions, self.np_random)
+        self._games.reset(games, seeds, positions)
         return self._observe()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -103,7 +103,7 @@ class SeatVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and (done | truncated).any():
             waiting = done | truncated
             finals = self._final_infos(waiting)
-        games.deal(waiting)
+        games.deal(np.flatnonzero(waiting))
         observations, infos = self._observe()
         return observations, rewards.astype(np.float64), done, truncated, infos | finals
 

@@ -12,9 +12,10 @@ import filelock
 from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint
 from ludix.checkpoints import METRICS as METRICS
 from ludix.checkpoints import SETTINGS as SETTINGS
-from ludix_core.files import PARTIAL_SUFFIX, PathLike, user_path
+from ludix_core.files import PARTIAL_SUFFIX, AnchoredPath, PathLike, read_lines, user_path
 
 SAVE, CURVE, TENSORBOARD = "resume.safetensors", "curve.png", "tensorboard"
+LONGEST_ROW = 2**20
 _LOCK, _USUAL_PARENT = ".lock", Path("runs")
 
 
@@ -26,11 +27,12 @@ def history_path(folder: Path, steps: int) -> Path:
 def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
     """Return the run's folder `out`, or by default the game's newest under `runs/`."""
     if out is None:
-        if not (numbers := _numbers_taken(game_name)):
+        runs = [_usual_folder(game_name, number) for number in sorted(_numbers_taken(game_name))]
+        if not (runs := [folder for folder in runs if _contents(folder)]):
             raise ValueError(
                 f"there is no run of {game_name} in {_USUAL_PARENT}/ to resume: name its folder with out"
             )
-        return _USUAL_PARENT / f"{game_name}-{max(numbers)}"
+        out = runs[-1]
     folder = user_path(out)
     # A run that was killed before it wrote its settings leaves an empty folder.
     if not folder.is_dir() or (_contents(folder) and not (folder / SETTINGS).is_file()):
@@ -38,46 +40,79 @@ def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
     return folder
 
 
-def new_folder(out: PathLike | None, game_name: str) -> Path:
-    """Make the folder `out`, or by default the next free `runs/GAME-N`."""
-    if out is not None:
-        if (folder := user_path(out)).exists() and not folder.is_dir():
-            raise ValueError(f"{out} is a file, and a run needs a folder")
-        require_empty(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-    _USUAL_PARENT.mkdir(exist_ok=True)
+@contextlib.contextmanager
+def new_folder(out: PathLike | None, game_name: str) -> Iterator[AnchoredPath]:
+    """Make and claim the folder `out`, or by default the next free `runs/GAME-N`.
+
+    An error that comes before the run's first update has ended leaves nothing behind.
+    """
+    wanted = _usual_folder(game_name, 0) if out is None else user_path(out)
+    if out is not None and wanted.exists() and not wanted.is_dir():
+        raise ValueError(f"{out} is a file, and a run needs a folder")
+    new_parents = [each.absolute() for each in wanted.parents if not each.exists()]
+    is_made_here = out is None or not wanted.exists()
+    anchored = AnchoredPath(_make_next_free(game_name) if out is None else wanted)
+    folder, is_discarded = anchored.absolute, False
+    _require_empty(anchored)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with claimed(folder):
+            _require_empty(anchored)  # again, now that nobody else can write
+            try:
+                yield anchored
+            except Exception:
+                is_discarded = _discard_if_unused(folder)
+                raise
+    finally:
+        if is_discarded:
+            with contextlib.suppress(OSError):  # something else may be in them by now
+                (folder / _LOCK).unlink(missing_ok=True)
+                for each in [folder] * is_made_here + new_parents:
+                    each.rmdir()
+
+
+def _make_next_free(game_name: str) -> Path:
     for number in itertools.count(max(_numbers_taken(game_name), default=0) + 1):
         with contextlib.suppress(FileExistsError):
-            (folder := _USUAL_PARENT / f"{game_name}-{number}").mkdir()
+            (folder := _usual_folder(game_name, number)).mkdir(parents=True)
             break
     return folder
 
 
-def require_empty(folder: Path) -> None:
-    """Raise `ValueError` if `folder` holds anything that a new run could overwrite."""
-    if folder.is_dir() and _contents(folder):
+def _usual_folder(game_name: str, number: int) -> Path:
+    return _USUAL_PARENT / f"{game_name}-{number}"
+
+
+def _require_empty(folder: AnchoredPath) -> None:
+    if _contents(folder.absolute):
         raise ValueError(
             f"{folder} is not empty, and a new run overwrites nothing: resume it, or choose another out"
         )
 
 
 def has_trained(folder: Path) -> bool:
-    """Tell whether `folder` holds any weights but a run's first ones. A file that cannot be read counts."""
+    """Tell whether `folder` holds metrics of an update, or any weights but a run's first ones.
+
+    A file that cannot be read counts.
+    """
     weights = (folder / LATEST, folder / BEST, *(folder / HISTORY).glob("*.safetensors"))
     try:
-        return any(read_checkpoint(path).training["steps"] for path in weights if path.exists())
+        rows = read_lines(folder / METRICS, LONGEST_ROW, is_log=True) if (folder / METRICS).exists() else ()
+        return len(list(itertools.islice(rows, 2))) > 1 or any(
+            read_checkpoint(path).training["steps"] for path in weights if path.exists()
+        )
     except ValueError:
         return True
 
 
-def discard_if_unsaved(folder: Path) -> None:
-    """Empty the folder of a new run that failed before it saved any progress, for it to be used again."""
-    if not has_trained(folder):
-        for name in (SAVE, LATEST, BEST, CURVE, METRICS, SETTINGS):
-            (folder / name).unlink(missing_ok=True)
-        for name in (TENSORBOARD, HISTORY):
-            shutil.rmtree(folder / name, ignore_errors=True)
+def _discard_if_unused(folder: Path) -> bool:
+    if has_trained(folder):
+        return False
+    for name in (SAVE, LATEST, BEST, CURVE, METRICS, SETTINGS):
+        (folder / name).unlink(missing_ok=True)
+    for name in (TENSORBOARD, HISTORY):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    return True
 
 
 @contextlib.contextmanager
@@ -102,4 +137,5 @@ def _numbers_taken(game_name: str) -> list[int]:
 
 
 def _contents(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if path.name != _LOCK and path.suffix != PARTIAL_SUFFIX]
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return [path for path in paths if path.name != _LOCK and path.suffix != PARTIAL_SUFFIX]

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import sys
 import time
 import warnings
 from pathlib import Path
@@ -13,6 +12,7 @@ import torch
 from ludix.agents.scripted import strongest_bot
 from ludix.arena import evaluate
 from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
+from ludix.interrupts import say
 from ludix.plots import plot_curves
 from ludix.trainer.folder import CURVE, SAVE, history_path
 from ludix.trainer.metrics import MetricsLog
@@ -30,8 +30,7 @@ class Journal:
         self.folder, self.plan, self.quiet = folder, plan, quiet
         self.opponent = strongest_bot(plan.game)
         self.metrics = MetricsLog(folder, steps_saved)
-        scores = ["score", *(f"score_against/{name}" for name, _ in plan.opponents)]
-        self.metrics.add_settings({"game": plan.game.name} | plan.values(), [*scores, "value_loss"])
+        self.metrics.add_settings({"game": plan.game.name} | plan.values())
         self._best_score = self._curve_drawn = -math.inf
         (folder / HISTORY).mkdir(exist_ok=True)
         with contextlib.suppress(ValueError, TypeError):
@@ -80,7 +79,7 @@ class Journal:
         if "score" in row:
             parts.append(f"{row['score']:.1%} against {self.opponent}")
         if not self.quiet:
-            print(", ".join(parts), file=sys.stderr, flush=True)
+            say(", ".join(parts))
 
 
 def _clock(seconds: float) -> str:

@@ -1,31 +1,41 @@
 """The run loop: update, log, save, and stop when the time is up or a signal comes."""
 
-import copy
+import contextlib
+import signal
 import time
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
-from ludix.agents import Agent
 from ludix.checkpoints import read_checkpoint
-from ludix.learners.base import Tensors, games_of_rank
+from ludix.learners.base import Snapshot, Tensors, games_of_rank
 from ludix.learners.league import League
 from ludix.learners.registry import LEARNERS
+from ludix.learners.saving import as_tensors
+from ludix.networks.modules import copy_of, weights_of
 from ludix.progress import progress_bar
 from ludix.trainer.folder import SAVE, history_path
 from ludix.trainer.journal import Journal
+from ludix.trainer.opponents import Opponents, digests_of
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
 from ludix.trainer.start import Start
+from ludix.trainer.torch_state import seed_torch
 from ludix.trainer.watching import Watcher
 from ludix_core.chance import spawn_seeds
 
 CHECKPOINTS_IN_A_RUN, MOST_SECONDS_UNSAVED = 20, 300
 MOST_TIME_IN_CHECKPOINTS = 0.1  # of a run that is bounded by minutes
 _UPDATE_SEEDS, _LEAGUE_SEEDS = 5, 8  # their purposes, for `spawn_seeds`
+
+
+class _Unsaved(NamedTuple):
+    """The run as it stood after its last whole update."""
+
+    steps: int
+    weights: dict[str, Any]
+    state: Snapshot
 
 
 class Trainer:
@@ -38,16 +48,18 @@ class Trainer:
         folder: Path,
         ranks: Ranks,
         quiet: bool,
-        opponents: Mapping[str, tuple[float, Agent | None]] | None = None,
+        opponents: Opponents,
     ) -> None:
         self.plan, self.settings, self.ranks, self.quiet = plan, plan.settings, ranks, quiet
-        self.network = start.network.to(ranks.device(plan.device))
+        self.device, self.opponents = ranks.device(plan.device), opponents
+        self.network = start.network.to(self.device)
         self.folder, self.league = folder, self._league(opponents) if opponents else None
         learner_type = LEARNERS[plan.settings.algorithm]
         self.learner = learner_type(plan.game, plan.settings, self.network, ranks, self.league)
-        self.steps, self.seconds, self.started_from = start.steps, start.seconds, start.started_from
+        self.steps, self.seconds, self.notes = start.steps, start.seconds, start.notes
         self.is_new = not start.saved
         self._checkpoint_seconds = 0.0  # how long the last one took
+        self._unsaved: _Unsaved | None = None
         if start.saved:
             try:
                 self.learner.restore(start.saved)
@@ -59,7 +71,7 @@ class Trainer:
             Journal(folder, plan, None if self.is_new else self.steps, quiet) if ranks.writes else None
         )
 
-    def _league(self, opponents: Mapping[str, tuple[float, Agent | None]]) -> League:
+    def _league(self, opponents: Opponents) -> League:
         if any(getattr(agent, "network", None) is self.network for _, agent in opponents.values()):
             raise ValueError('the network in training cannot also be a frozen opponent: name it "self"')
         batch = games_of_rank(self.plan.game, self.settings, self.ranks.rank, autoreset=False)
@@ -71,7 +83,7 @@ class Trainer:
             if not (path := history_path(self.folder, steps)).is_file():
                 raise FileNotFoundError(f'the opponent "past" needs {path}, which is gone')
             checkpoint = read_checkpoint(path)
-            return checkpoint.build(self.plan.game, copy.deepcopy(self.network).cpu()).state_dict()
+            return checkpoint.build(self.plan.game, copy_of(self.network).cpu()).state_dict()
 
         return self.ranks.from_writer(read)
 
@@ -80,9 +92,19 @@ class Trainer:
         """How far the run has got, from 0 to 1."""
         return self.settings.progress(self.steps, self.seconds)
 
-    def run(self, told_to_stop: Callable[[], bool], watcher: Watcher | None = None) -> None:
-        """Update until the run ends or is told to stop, saving on the way and at the end."""
-        self._watcher = watcher or Watcher(None)
+    def run(self, signals: list[signal.Signals], watcher: Watcher) -> None:
+        """Update until the run ends, or `watcher` or any rank's `signals` stop it. Every way out saves."""
+        self._watcher = watcher
+        try:
+            self._update_until_stopped(signals)
+        except FloatingPointError:  # the weights just before a NaN are no better than the last checkpoint's
+            raise
+        except BaseException:
+            with contextlib.suppress(OSError, ValueError):  # the first error is the one to report
+                self._save_last_update()
+            raise
+
+    def _update_until_stopped(self, signals: list[signal.Signals]) -> None:
         if self.is_new:
             self._log({"steps": 0, "seconds": 0.0}, saves=True, is_last=False)
         saved_at, stopping = (self.steps, self.seconds), False
@@ -92,13 +114,17 @@ class Trainer:
                 row = self._update()
                 # Every rank must take the same decisions, so all go by the writer's clock.
                 clock = (time.monotonic() - clock_zero, self._checkpoint_seconds)
-                clocks, signals = zip(*self.ranks.gather((clock, told_to_stop())), strict=True)
-                (self.seconds, self._checkpoint_seconds), stopping = clocks[0], any(signals)
+                clocks, heard = zip(*self.ranks.gather((clock, signals[:1])), strict=True)
+                (self.seconds, self._checkpoint_seconds), stopping = clocks[0], any(heard)
+                if stopping and not signals:
+                    signals += next(filter(None, heard))
                 row = {"steps": self.steps, "seconds": self.seconds} | row
                 is_last, is_scheduled = stopping or self.progress >= 1, self._is_scheduled(*saved_at)
                 # No other checkpoint becomes an opponent, or a stop would change the rest of the run.
                 if is_scheduled and self.league and self.league.past:
                     self.league.past.add(self.steps, self.network)
+                if self.journal:
+                    self._unsaved = _Unsaved(self.steps, weights_of(self.network), self._state())
                 saves = is_last or is_scheduled or self._is_overdue(saved_at[1])
                 self._log(row, saves, is_last)
                 if saves:
@@ -110,7 +136,7 @@ class Trainer:
         began, steps = time.monotonic(), self.learner.steps_per_update * self.ranks.count
         # All chance comes from the seed and the step count, so a resumed run has none to restore.
         seed = int(spawn_seeds(self.settings.seed, 1, _UPDATE_SEEDS, self.ranks.rank, self.steps)[0])
-        torch.manual_seed(seed)
+        seed_torch(seed, self.device)
         random = np.random.default_rng(seed)
         metrics = self.learner.update(self.progress, random)
         if self.league:
@@ -144,10 +170,12 @@ class Trainer:
         if self._watcher.wants_to_stop and not saves:
             self._checkpoint(row, is_last=True, is_logged=True)
 
+    def _state(self) -> Snapshot:
+        return self.learner.state() | (self.league.state(self.ranks.rank) if self.league else {})
+
     def _checkpoint(self, row: dict[str, Any], is_last: bool, is_logged: bool = False) -> dict[str, Any]:
         """Rate the network and save the run, and return the row with the rating."""
-        league = self.league.state(self.ranks.rank) if self.league else {}
-        states = self.ranks.gather(self.learner.state() | league)
+        states = self.ranks.gather(as_tensors(self.plan.game, self._state()))
         if not self.journal:
             return row
         self.learner.check_network()
@@ -155,8 +183,24 @@ class Trainer:
         rating = self.journal.rate(self.network)
         if not is_logged:
             self.journal.metrics.add(row | rating)
+        self.journal.save(self.network, self._training() | rating, rest, is_last)
+        self._unsaved = None
+        self.journal.announce(row | rating, self.seconds * (1 / self.progress - 1) if self.progress else None)
+        return row | rating
+
+    def _save_last_update(self) -> None:
+        """Go back to the last whole update and save it, without running the network or asking other ranks."""
+        if self.journal and self._unsaved:
+            self.steps, weights, state = self._unsaved
+            self.network.load_state_dict(weights)
+            self.journal.save(
+                self.network, self._training(), as_tensors(self.plan.game, state), is_last=False
+            )
+
+    def _training(self) -> dict[str, Any]:
+        """Return what a checkpoint says of how it was made."""
         opponents = {"opponents": dict(self.plan.opponents)} if self.league else {}
-        training = {
+        return self.notes | {
             "command": self.plan.as_command(),
             "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict() | opponents,
             "network": self.plan.network,
@@ -164,8 +208,5 @@ class Trainer:
             "steps": self.steps,
             "seconds": round(self.seconds, 3),
             "ranks": self.ranks.count,
-            "started_from": self.started_from,
+            "opponent_digests": digests_of(self.opponents),
         }
-        self.journal.save(self.network, training | rating, rest, is_last)
-        self.journal.announce(row | rating, self.seconds * (1 / self.progress - 1) if self.progress else None)
-        return row | rating

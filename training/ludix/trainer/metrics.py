@@ -3,15 +3,15 @@
 import contextlib
 import json
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from ludix.trainer.folder import METRICS, TENSORBOARD
+from ludix.trainer.folder import LONGEST_ROW, METRICS, TENSORBOARD
 from ludix_core.checks import brief
 from ludix_core.files import PathLike, parse_json, read_lines, user_path, when_released, write_atomically
 
-_MOST_PLOTTED_ROWS, _LONGEST_LINE = 2000, 2**20
+_MOST_PLOTTED_ROWS = 2000
 # Version 0.1.0 gave its events a name that TensorBoard would read after any newer file.
 _OLD_EVENTS, _OLD_EVENTS_FIRST = "events.out.tfevents.ludix", "events.out.tfevents.0.ludix"
 
@@ -21,11 +21,13 @@ Row = dict[str, Any]
 class MetricsLog:
     """A run's metrics. Each row is on the disk when `add` returns, so a full disk stops the run.
 
-    Opening it drops the rows after `steps_saved`, which a killed run logged after its last save.
+    Opening it drops the rows after `steps_saved`, which a killed run logged after its last save. Lines that
+    are not rows stay as they are, and never keep a run from going on.
     """
 
     def __init__(self, folder: Path, steps_saved: int | None) -> None:
-        from torch.utils.tensorboard import SummaryWriter
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from torch.utils.tensorboard import FileWriter, SummaryWriter
 
         self.lines, self.events = folder / METRICS, folder / TENSORBOARD
         self.plotted: list[Row] = []
@@ -39,7 +41,12 @@ class MetricsLog:
             (self.events / _OLD_EVENTS).rename(self.events / _OLD_EVENTS_FIRST)
         has_events = any(self.events.glob("*tfevents*"))
         # A new file, since a TensorBoard that is open would lose its place in one that was rewritten.
-        self._writer = SummaryWriter(self.events, purge_step=first_unsaved if has_events else None)
+        self._writer = SummaryWriter(self.events)
+        self._file = cast(FileWriter, self._writer.file_writer)
+        # At each start but the first that it reads, TensorBoard drops the steps from there on.
+        for _ in range(1 + has_events):
+            start = Event(session_log=SessionLog(status=SessionLog.START))
+            self._file.add_event(start, first_unsaved if has_events else 0)
         for row in _rows(self.lines):
             self._keep_for_plot(row)
             if not has_events:
@@ -53,8 +60,8 @@ class MetricsLog:
         self._mirror(row)
         self._writer.flush()
 
-    def add_settings(self, values: dict[str, Any], metrics: Iterable[str]) -> None:
-        """Give TensorBoard the run's `values` as hyper-parameters, to be shown beside these `metrics`."""
+    def add_settings(self, values: dict[str, Any]) -> None:
+        """Give TensorBoard the run's `values` as hyper-parameters."""
         from torch.utils.tensorboard.summary import hparams
 
         plain = {
@@ -62,10 +69,9 @@ class MetricsLog:
             for name, value in values.items()
             if value is not None
         }
-        # Into the run's own events: `add_hparams` would make a second run of them.
-        assert self._writer.file_writer is not None
-        for summary in hparams(plain, dict.fromkeys(metrics, 0))[:2]:
-            self._writer.file_writer.add_summary(summary)
+        # Only the values: given a list of columns, TensorBoard would show one run's for all.
+        _, values_summary, _ = hparams(plain, {})
+        self._file.add_summary(values_summary)
 
     def close(self) -> None:
         """Close TensorBoard's file."""
@@ -88,19 +94,14 @@ class MetricsLog:
 
 def _lines(path: Path) -> Iterator[tuple[str, Row | None]]:
     """Yield each line with its row, if it is one. A last line that a kill cut short is left out."""
-    rows = others = 0
-    for _, line in read_lines(path, _LONGEST_LINE):
+    for _, line in read_lines(path, LONGEST_ROW, is_log=True):
         row = None
         with contextlib.suppress(ValueError):
             row = parse_json(line)
-        if isinstance(row, dict) and isinstance(row.get("steps"), int):
-            rows += 1
+        if isinstance(row, dict) and isinstance(row.get("steps"), int) and 0 <= row["steps"] < 2**63:
             yield line.rstrip("\n"), row
         elif line.endswith("\n"):
-            others += 1
             yield line.rstrip("\n"), None
-    if others and not rows:
-        raise ValueError(f"{path} holds no row of metrics: it must be JSON Lines, in UTF-8 or marked UTF-16")
 
 
 def _rows(path: Path) -> Iterator[Row]:
@@ -115,6 +116,9 @@ def read_metrics(run: PathLike) -> list[dict[str, Any]]:
     if not (path := user_path(run) / METRICS).is_file():
         raise ValueError(f"{run} is not a run's folder: it has no {METRICS}")
     lines = list(_lines(path))
-    if others := [line for line, row in lines if row is None]:
+    others = [line for line, row in lines if row is None]
+    if others and len(others) == len(lines):
+        raise ValueError(f"{path} holds no row of metrics: it must be JSON Lines, in UTF-8 or marked UTF-16")
+    if others:
         warnings.warn(f"{path} has lines that are not metrics, such as {brief(others[0])}", stacklevel=2)
     return [row for _, row in lines if row is not None]

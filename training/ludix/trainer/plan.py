@@ -11,14 +11,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from ludix.checkpoints import Checkpoint
+from ludix.agents.names import parse_name
+from ludix.checkpoints import SETTINGS, Checkpoint
 from ludix.games import find_game
 from ludix.importing import how_to_give_network
 from ludix.learners.opponents import named_opponents, require_loadable
 from ludix.learners.settings import ALGORITHMS, PPOSettings, RunSettings
 from ludix_core import Game
 from ludix_core.checks import brief, known_name, unknown, whole_number
-from ludix_core.files import PathLike, read_text
+from ludix_core.files import PathLike, read_text, user_path
+from ludix_core.options import value_type
 
 FORMAT_VERSION = 2
 LARGEST_FILE = 16_384
@@ -56,13 +58,17 @@ class Plan:
         opponents = rest.pop("opponents", None)
         named = {} if opponents is None else named_opponents(opponents)
         weights = tuple((name, weight) for name, (weight, _) in named.items())
-        init = None if init is None else os.fspath(init)
+        init = name.text if (name := parse_name(init)) else None
         return cls(game, settings_type(**rest), device, init, network, weights)
 
     @property
     def kind(self) -> str | None:
         """Its network if that is a kind, and so can be built with no import."""
         return None if _needs_import(self.network) else self.network
+
+    def with_settings(self, **changes: Any) -> Self:
+        """Return the plan with these `changes` to its settings."""
+        return dataclasses.replace(self, settings=dataclasses.replace(self.settings, **changes))
 
     def values(self) -> dict[str, Any]:
         """Return the one flat mapping that `of` would rebuild the plan from."""
@@ -124,12 +130,15 @@ class Plan:
         """Write the command that repeats the run."""
         usual = self.of(type(self.game), {"algorithm": self.settings.algorithm}).values()
         usual["algorithm"], words = DEFAULT_ALGORITHM, ["ludix", "train", self.game.name]
+        # A run among its inputs would supply the options that the command left out.
+        spelt_out = {"seed", *(self.game.options.names() if self.init or self.opponents else ())}
+        texts = [field.name for field in dataclasses.fields(self.game.options) if value_type(field) is str]
         for name, value in self.values().items():
             if name == "opponents":
                 words += [
                     word for each, weight in self.opponents for word in ("--opponent", f"{each}={weight}")
                 ]
-            elif value != usual[name] or name == "seed":
+            elif value != usual[name] or (name in spelt_out and (value is not None or name in texts)):
                 flag = "--" + "no-" * (value is False) + name.replace("_", "-")
                 words += [flag] if isinstance(value, bool) else [flag, str(value)]
         return shlex.join(words)
@@ -190,20 +199,12 @@ def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str,
 
 
 def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = None) -> dict[str, Any]:
-    """Read and check a flat TOML file. A relative `init` in it is relative to the current folder.
+    """Read and check a flat TOML file, or a run's. A relative `init` in it is relative to the current folder.
 
     Its settings are checked against `algorithm`, if that is given, instead of the one that it names.
     """
-    text = read_text(path, LARGEST_FILE)
+    values = unchecked_settings(path)
     try:
-        values: dict[str, Any] = {}
-        for key, value in _parse_toml(text).items():
-            name = re.sub("[ -]", "_", key.strip().lower())
-            if isinstance(value, dict) and name != "opponents":
-                raise ValueError(f"settings stand at the top level, not in a table such as {brief(key)}")
-            if name in values:
-                raise ValueError(f"{brief(name)} is given twice")
-            values[name] = value
         version = whole_number("format_version", values.pop("format_version", FORMAT_VERSION), 1)
         if version > FORMAT_VERSION:
             raise ValueError(
@@ -214,6 +215,30 @@ def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = N
         plan = Plan.of(game_type, values if algorithm is None else values | {"algorithm": algorithm})
         if version == 1 and isinstance(plan.settings, PPOSettings):
             values.setdefault("clock_drills", 0.0)  # its runs had none, and must go on as they began
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return plan.game.options.as_dict() | values if is_a_runs_own(values, game_type) else values
+
+
+def is_a_runs_own(values: Mapping[str, Any], game_type: type[Game]) -> bool:
+    """Tell a file that a run wrote, which has all that TOML can say, from one that lists a user's choices."""
+    defaults = game_type.options_type().as_dict() | RunSettings().as_dict()
+    return all(name in values for name, default in defaults.items() if default is not None)
+
+
+def unchecked_settings(path: PathLike) -> dict[str, Any]:
+    """Return the values of the TOML file at `path`, or of the run there, under their plain names."""
+    path = user_path(path) / SETTINGS if user_path(path).is_dir() else path
+    text = read_text(path, LARGEST_FILE)
+    values: dict[str, Any] = {}
+    try:
+        for key, value in _parse_toml(text).items():
+            name = re.sub("[ -]", "_", key.strip().lower())
+            if isinstance(value, dict) and name != "opponents":
+                raise ValueError(f"settings stand at the top level, not in a table such as {brief(key)}")
+            if name in values:
+                raise ValueError(f"{brief(name)} is given twice")
+            values[name] = value
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return values

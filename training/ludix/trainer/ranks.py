@@ -18,6 +18,7 @@ class Ranks:
         self.count = int(os.environ.get("WORLD_SIZE", 1)) if "RANK" in os.environ else 1
         self.rank = int(os.environ["RANK"]) if self.count > 1 else 0
         self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if self.count > 1 else 1
+        self.local_rank = int(os.environ.get("LOCAL_RANK", 0))
         self.writes = self.rank == 0
         self._groups: dict[str, Any] = {}  # by backend
 
@@ -58,14 +59,17 @@ class Ranks:
 
     def from_writer(self, find: Callable[[], Value]) -> Value:
         """Call `find` on the rank that has the folder, and return its result or raise its error on all."""
-        found: Any = None
+        found: Any = self.agreed(find if self.writes else lambda: None)
+        return self.gather(found)[0]
+
+    def agreed(self, find: Callable[[], Value]) -> Value:
+        """Call `find` on every rank, and return this one's result. If any is refused, all raise its error."""
         try:
-            found = find() if self.writes else None
+            found, refusal = find(), None
         except (ValueError, OSError) as error:
-            found = error
-        found = self.gather(found)[0]
-        if isinstance(found, Exception):
-            raise found
+            refusal = error
+        for each in filter(None, self.gather(refusal)):
+            raise each
         return found
 
     def device(self, name: str) -> "torch.device":
@@ -74,7 +78,12 @@ class Ranks:
 
         device = torch.device(name)
         if device.type == "cuda" and device.index is None:
-            device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            device = torch.device("cuda", self.local_rank)
+        if device.type == "cuda" and self.on_this_machine > 1 and device.index != self.local_rank:
+            raise ValueError(
+                f"the processes on a machine cannot share {name}: use the device cuda for a GPU each, "
+                "and choose the GPUs with CUDA_VISIBLE_DEVICES"
+            )
         missing = {
             "cuda": (device.index or 0) >= torch.cuda.device_count(),
             "mps": not torch.backends.mps.is_available(),
@@ -89,12 +98,13 @@ class Ranks:
             torch.cuda.set_device(device)
         return device
 
-    def synchronised(self, network: "torch.nn.Module") -> "torch.nn.Module":
-        """Wrap `network` so that its gradients are averaged over the ranks."""
+    def synchronised(self, network: "torch.nn.Module", **options: Any) -> "torch.nn.Module":
+        """Wrap `network` in `DistributedDataParallel` with `options`, which averages its gradients."""
         if self.count == 1:
             return network
         from torch import distributed
         from torch.nn.parallel import DistributedDataParallel
 
         uses_nccl = next(network.parameters()).is_cuda and distributed.is_nccl_available()
-        return DistributedDataParallel(network, process_group=self._group("nccl" if uses_nccl else "gloo"))
+        group = self._group("nccl" if uses_nccl else "gloo")
+        return DistributedDataParallel(network, process_group=group, **options)

@@ -2,30 +2,25 @@
 
 import contextlib
 import dataclasses
+import os
+import shlex
 import signal
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ludix.checkpoints import BEST, LATEST
-from ludix.games import find_game
-from ludix.interrupts import noted_signals
-from ludix.learners.opponents import PAST, SELF, named_opponents
+from ludix.checkpoints import BEST, LATEST, read_checkpoint
+from ludix.interrupts import deferred_signals, say
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
-from ludix.trainer import folder as folders
-from ludix.trainer.plan import (
-    Plan,
-    overridden,
-    read_settings_file,
-    require_no_import,
-    require_plain_opponents,
-)
+from ludix.trainer.folder import SAVE, SETTINGS
+from ludix.trainer.plan import Plan, read_settings_file
 from ludix.trainer.ranks import Ranks
+from ludix.trainer.request import Request
 from ludix.trainer.watching import Watcher
 from ludix_core import Game
-from ludix_core.files import PathLike, write_atomically
+from ludix_core.checks import printable
+from ludix_core.files import AnchoredPath, PathLike, write_atomically
 
 
 class TrainingError(RuntimeError):
@@ -37,17 +32,16 @@ class Run:
     """A run that has ended or stopped. It also serves as its folder's path, and so as an agent's name.
 
     Attributes:
-        folder: The run's folder.
         game: The game and its options.
         settings: The run's settings.
         network: The trained torch module.
         steps: The number of actions that it has trained for.
         seconds: The time that it has trained for.
-        stopped_by: The signal that stopped it, "callback", or None if it ran to its end.
+        stopped_by: "callback", a signal that the program's own handler took, or None if it ran to its end.
         is_writer: Whether this process wrote the folder. Under `torchrun`, one rank does.
     """
 
-    folder: Path
+    _folder: AnchoredPath
     game: Game
     settings: RunSettings
     network: Any
@@ -61,6 +55,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.folder}: {self.steps:,} steps in {self.seconds:.0f} s>"
+
+    @property
+    def folder(self) -> Path:
+        """The run's folder, which stays right when the current folder changes."""
+        return Path(self._folder)
 
     @property
     def latest(self) -> Path:
@@ -87,10 +86,12 @@ def train(
 ) -> Run:
     """Train a network, by default in self-play, in a folder from which the run can be resumed.
 
+    However it ends, it saves first. A signal or an error then goes on as it would have.
+
     Args:
-        game: A game's name, or a `Game`.
+        game: A game's name, or a `Game`. With a name, `init` and `opponents` supply the options left out.
         out: The run's folder. By default it is the next free `runs/GAME-N`.
-        config: A TOML file of options and settings, which `values` override.
+        config: A TOML file of options and settings, or a run, which `values` override.
         resume: Whether to go on from the last save in `out`, or else in the game's newest run.
         network: The network to train, if not the default: a kind such as "cnn", "module:Class", a class or
             a function that takes the game, or an instance. To resume one of your own, give it again.
@@ -98,121 +99,71 @@ def train(
             The learner has one random seat in each game, and each other seat draws from these. To resume
             with objects or "module:name" among them, give them again.
         callback: A function that is called with each row of metrics. If it returns False the run is saved and
-            stops, and if it raises an error the run is saved first.
+            stops.
         quiet: Whether to show no progress.
         **values: The game's options, the algorithm's settings, and three more. `algorithm` is "ppo", the
             default, which takes `PPOSettings`, or "td", which takes `TDSettings`. `device` is "cpu", "cuda",
             "cuda:N" or "mps". `init` is a run, a checkpoint, "pretrained" or "expert", whose weights the
             run starts from.
     """
-    game_type = type(game) if isinstance(game, Game) else find_game(game)
-    given = game.options.as_dict() | values if isinstance(game, Game) else values
-    watcher = Watcher(callback)
-    if opponents is not None:
-        given = given | {"opponents": opponents}
-    if network is not None:
-        from ludix.networks.choosing import recorded_settings
+    return carry_out(Request(game, out, config, resume, network, opponents, **values), callback, quiet)
 
-        recorded = recorded_settings(network)
-        if (width := recorded.get("width")) and given.get("width", width) != width:
-            warnings.warn(f"width is not used, since the network that was given has {width}", stacklevel=2)
-        given = given | ({"network": recorded["network"]} if resume else recorded)
-    if config is not None:
-        from_file = read_settings_file(config, game_type, given.get("algorithm"))
-        if network is None:
-            require_no_import(from_file, config)
-        if opponents is None:
-            require_plain_opponents(from_file, config)
-        given = overridden(from_file, given)
-    ranks = Ranks()
-    with ranks.joined(), contextlib.ExitStack() as held:
-        if resume:
-            folder, plan = ranks.from_writer(lambda: _reopen(out, game_type, given, held))
-        else:
-            plan = Plan.of(game_type, given)
-            folder = ranks.from_writer(lambda: _open(out, plan, held))
+
+def carry_out(request: Request, callback: Callable[[dict[str, Any]], object] | None, quiet: bool) -> Run:
+    """Do as `train` does, for a `request` that is made already."""
+    watcher, ranks, folder = Watcher(callback), Ranks(), None
+    with deferred_signals() as signals:
         try:
-            run = _run(plan, folder, network, opponents, watcher, ranks, quiet, held)
-        except (FloatingPointError, OSError) as error:
-            cause = f"{error}; try a lower learning_rate" if isinstance(error, FloatingPointError) else error
-            raise _stopped(cause, folder) from error
-        except (MemoryError, RuntimeError) as error:
-            if not is_out_of_memory(error):
-                raise
-            if ranks.writes and not resume:
-                folders.discard_if_unsaved(folder)
-            detail = f" ({str(error).splitlines()[0]})" if str(error) else ""
-            advice = "try fewer parallel_games, a shorter horizon or more minibatches"
-            raise _stopped(f"out of memory{detail}; {advice}", folder) from error
-    if watcher.error:
-        raise watcher.error
+            with ranks.joined(), contextlib.ExitStack() as held:
+                folder, plan = request.open(ranks, held)
+                run = _run(request, plan, folder, ranks, held, signals, watcher, quiet)
+                if watcher.error and ranks.count == 1:
+                    raise watcher.error
+            if watcher.error:  # only now, or the other ranks would wait for this one
+                raise watcher.error
+        except BaseException as error:
+            if folder and error is not watcher.error and (cause := _cause_of(error)):
+                raise _stopped(cause, folder) from error
+            if folder and ranks.writes and watcher.has_seen_an_update:
+                _say_how_to_resume(type(error).__name__, folder)
+            raise
+        if signals and ranks.writes:
+            _say_how_to_resume(signals[0].name, folder)
     return run
 
 
-def _stopped(cause: object, folder: Path) -> TrainingError:
-    latest = folder / LATEST
-    kept = f"The last good checkpoint is {latest}" if latest.exists() else "Nothing was saved yet"
-    return TrainingError(f"training stopped: {cause}. {kept}")
-
-
-def _open(out: PathLike | None, plan: Plan, held: contextlib.ExitStack) -> Path:
-    settings = plan.as_toml().encode()
-    folder = folders.new_folder(out, plan.game.name)
-    held.enter_context(folders.claimed(folder))
-    folders.require_empty(folder)  # again, now that nobody else can write
-    write_atomically(folder / folders.SETTINGS, settings)
-    held.push(
-        lambda failure, error, trace: folders.discard_if_unsaved(folder) if failure is ValueError else None
-    )
-    return folder
-
-
-def _reopen(
-    out: PathLike | None, game_type: type[Game], given: dict[str, Any], held: contextlib.ExitStack
-) -> tuple[Path, Plan]:
-    folder = folders.folder_to_resume(out, game_type.name)
-    held.enter_context(folders.claimed(folder))
-    if not (folder / folders.SETTINGS).exists():
-        return folder, Plan.of(game_type, given)
-    recorded = read_settings_file(folder / folders.SETTINGS, game_type)
-    if "network" not in given and not (folder / folders.SAVE).exists():  # a save says what it needs
-        require_no_import(recorded, folder / folders.SETTINGS)
-    if "opponents" not in given:
-        require_plain_opponents(recorded, folder / folders.SETTINGS)
-    return folder, Plan.of(game_type, recorded).resumed_with(given)
-
-
 def _run(
+    request: Request,
     plan: Plan,
-    folder: Path,
-    network: Any,
-    opponents: Any,
-    watcher: Watcher,
+    anchored: AnchoredPath,
     ranks: Ranks,
-    quiet: bool,
     held: contextlib.ExitStack,
+    signals: list[signal.Signals],
+    watcher: Watcher,
+    quiet: bool,
 ) -> Run:
-    signals = held.enter_context(noted_signals())
-    import torch
-
     from ludix.trainer.loop import Trainer
+    from ludix.trainer.opponents import load_opponents
     from ludix.trainer.start import find_start
+    from ludix.trainer.torch_state import borrowed_torch, seed_torch
 
-    held.callback(torch.set_num_threads, torch.get_num_threads())
-    held.enter_context(torch.random.fork_rng(devices=[]))
-    torch.set_num_threads(plan.settings.torch_threads)
-    torch.manual_seed(plan.settings.seed)
-    ranks.device(plan.device)
-    start = find_start(plan, folder, plan.kind if network is None else network, ranks)
-    trainer = Trainer(plan, start, folder, ranks, quiet, _load_opponents(plan, opponents))
+    folder, device = (
+        anchored.absolute,
+        held.enter_context(borrowed_torch(plan.settings.torch_threads, plan.device, ranks)),
+    )
+    seed_torch(plan.settings.seed, device)
+    start = find_start(plan, folder, plan.kind if request.network is None else request.network, ranks)
+    start.notes |= request.notes
+    opponents = load_opponents(plan, request.opponents, start.opponent_digests)
+    plan = plan if start.saved else request.fitted(plan, start.network, opponents)
+    trainer = Trainer(plan, start, folder, ranks, quiet, opponents)
     if trainer.journal:
         held.callback(trainer.journal.metrics.close)
-        _update_settings_file(folder / folders.SETTINGS, plan)
-    trainer.run(lambda: bool(signals), watcher)
-    cause = signals[0] if signals else "callback" if watcher.wants_to_stop else signal.SIGTERM
-    stopped_by = None if trainer.progress >= 1 else cause
+        _update_settings_file(folder / SETTINGS, plan)
+    trainer.run(signals, watcher)
+    stopped_by = None if trainer.progress >= 1 else signals[0] if signals else "callback"
     return Run(
-        folder,
+        anchored,
         plan.game,
         plan.settings,
         trainer.network,
@@ -223,15 +174,31 @@ def _run(
     )
 
 
-def _load_opponents(plan: Plan, given: Any) -> dict[str, tuple[float, Any]]:
-    """Return each opponent's weight and agent: from what the user has `given`, or else from its name."""
-    from ludix.agents import load_agent
+def _cause_of(error: BaseException) -> str:
+    """Explain an `error` that comes from the machine or the numbers, and not from a mistake in a program."""
+    if is_out_of_memory(error):
+        detail = f" ({str(error).splitlines()[0]})" if str(error) else ""
+        return f"out of memory{detail}; try fewer parallel_games, a shorter horizon or more minibatches"
+    if isinstance(error, FloatingPointError):
+        return f"{error}; try a lower learning_rate"
+    return str(error) if isinstance(error, OSError) else ""
 
-    sources = {} if given is None else {name: source for name, (_, source) in named_opponents(given).items()}
-    return {
-        name: (weight, None if name in (SELF, PAST) else load_agent(sources.get(name, name), plan.game))
-        for name, weight in plan.opponents
-    }
+
+def _stopped(cause: str, folder: AnchoredPath) -> TrainingError:
+    latest = Path(folder) / LATEST
+    kept = f"The last good checkpoint is {latest}" if latest.exists() else "Nothing was saved yet"
+    return TrainingError(f"training stopped: {cause}. {kept}")
+
+
+def _say_how_to_resume(cause: str, folder: AnchoredPath) -> None:
+    with contextlib.suppress(ValueError):  # there may be no save
+        steps, out = read_checkpoint(folder.absolute / SAVE).training["steps"], os.fspath(folder)
+        say(
+            printable(
+                f"ludix: stopped by {cause}, and saved in {out} at {steps:,} steps. To go on, add "
+                f"--out {shlex.quote(out)} --resume to the command, or out={out!r}, resume=True to the call."
+            )
+        )
 
 
 def _update_settings_file(path: Path, plan: Plan) -> None:

@@ -6,15 +6,17 @@ from typing import Any
 
 import torch
 
+from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.learners.registry import LEARNERS
-from ludix.networks import make_network
-from ludix.trainer.folder import METRICS, SAVE, SETTINGS, has_trained
-from ludix.trainer.metrics import read_metrics
+from ludix.networks.choosing import find_network, kind_of, make_network
+from ludix.trainer.folder import SAVE, SETTINGS, has_trained
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
 from ludix_core.checks import real_number
+
+_SHIPPED = {"pretrained": pretrained_checkpoint, "expert": expert_checkpoint}
 
 
 @dataclasses.dataclass
@@ -22,45 +24,54 @@ class Start:
     """The network that a run starts or resumes with, and how far the run had got."""
 
     network: torch.nn.Module
+    notes: dict[str, Any]  # what all its checkpoints say, such as which one it `started_from`
     steps: int = 0
     seconds: float = 0.0
-    started_from: Any = None  # the command, seed and steps of the `init` checkpoint
     saved: dict[str, torch.Tensor] = dataclasses.field(default_factory=dict)
+    opponent_digests: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
 def find_start(plan: Plan, folder: Path, network: Any, ranks: Ranks) -> Start:
     """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
     start = ranks.from_writer(lambda: _read(plan, folder))
     if start is None:
-        learner, own = LEARNERS[plan.settings.algorithm], own_network(network, plan)
-        return Start(learner.new_network(plan.game, plan.settings) if own is None else own)
+        return Start(_new_network(plan, network), {"started_from": None})
     source, tensors = start
-    network = source.build(plan.game, network, tensors)
+    network, training = source.build(plan.game, network, tensors), source.training
     if source.path != folder / SAVE:
         return Start(
-            network, started_from={key: source.training.get(key) for key in ("command", "seed", "steps")}
+            network, {"started_from": {key: training.get(key) for key in ("command", "seed", "steps")}}
         )
-    seconds = real_number(f"seconds in {source.path}", source.training.get("seconds"), 0, 10**12)
-    return Start(network, source.training["steps"], seconds, source.training.get("started_from"), tensors)
+    seconds = real_number(f"seconds in {source.path}", training.get("seconds"), 0, 10**12)
+    notes, digests = {"started_from": training.get("started_from")}, training.get("opponent_digests")
+    return Start(
+        network, notes, training["steps"], seconds, tensors, digests if isinstance(digests, dict) else {}
+    )
 
 
 def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]] | None:
     if (folder / SAVE).exists():
         source = read_checkpoint(folder / SAVE)
         plan.require_same_run(source, folder / SETTINGS)
-    elif has_trained(folder) or ((folder / METRICS).exists() and len(read_metrics(folder)) > 1):
+    elif has_trained(folder):
         raise ValueError(
             f"{folder} has lost its {SAVE} and cannot resume: start another run from its weights with --init"
         )
     elif plan.init is None:
         return None
-    elif plan.init == "expert" and not Path(plan.init).exists():
-        source = expert_checkpoint(plan.game)
+    elif not isinstance(name := parse_name(plan.init), BuiltIn):
+        source = read_checkpoint(plan.init)
+    elif name.text in _SHIPPED:
+        source = _SHIPPED[name.text](plan.game)
     else:
-        source = pretrained_checkpoint(plan.game) if plan.init == "pretrained" else read_checkpoint(plan.init)
+        raise ValueError(
+            f"init takes pretrained, expert, a run or a checkpoint, not the built-in agent {name.text!r}: "
+            f"a folder of that name is ./{name.text}"
+        )
     return source, source.tensors()
 
 
-def own_network(network: Any, plan: Plan) -> torch.nn.Module | None:
-    """Return a user's `network` as a module, or None if there is none."""
-    return None if network is None else make_network(network, plan.game, plan.settings.width)
+def _new_network(plan: Plan, network: Any) -> torch.nn.Module:
+    if network is None:
+        return LEARNERS[plan.settings.algorithm].new_network(plan.game, plan.settings)
+    return make_network(network, plan.game, plan.settings.width if kind_of(find_network(network)) else None)
