@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from helpers import random_game
 from ludix.checkpoints import save_checkpoint
 from ludix.networks import build_network
 from ludix_core import records
+from ludix_core.files import require_file_name
 from small_runs import FLAGS, Own, train, weights
 
 HEXROT = ludix.make_game("hexrot")
@@ -177,3 +179,11 @@ ludix.cli.main(["train", "--help"])
     done = subprocess.run([sys.executable, "-c", program], env=environment, input=b"", capture_output=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count(b"95% intervals") == 2 and b"\\u03bb.safetensors" in done.stdout
+
+
+def test_a_folder_that_refuses_new_files_is_tried_once(monkeypatch):
+    refusing = mock.Mock(side_effect=PermissionError(errno.EACCES, "Access is denied"))
+    monkeypatch.setattr(os, "open", refusing)
+    with pytest.raises(ValueError, match="Access is denied"):
+        require_file_name("games.jsonl", "the games")
+    assert refusing.call_count == 1

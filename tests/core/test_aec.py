@@ -13,6 +13,7 @@ from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 import ludix
 import symbolix_env
 from helpers import SOME_OPTIONS, random_game, seen_by
+from ludix_core import GameEnv
 
 each_option = pytest.mark.parametrize(("name", "options"), SOME_OPTIONS, ids=str)
 each_game = pytest.mark.parametrize("name", ["symbolix", "hexrot"])
@@ -248,3 +249,26 @@ ludix.evaluate("hexrot", "greedy", "random", games=2)
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("flags", ["truncations", "terminations"])
+def test_a_wrapper_can_end_the_game(flags):
+    env, turns = dealt(players=3), 0
+    env.step(366)
+    getattr(env, flags).update(dict.fromkeys(env.agents, True))
+    for _ in env.agent_iter():
+        observation, reward, terminated, truncated, _ = env.last()
+        assert (terminated or truncated) and reward == 0 and not observation["action_mask"].any()
+        env.step(None)
+        turns += 1
+    assert turns == 3
+
+
+def test_last_goes_through_observe_and_each_space_is_one_object():
+    class Blindfolded(GameEnv):
+        def observe(self, agent):
+            return "nothing"
+
+    env = Blindfolded(ludix.make_game("hexrot"))
+    env.reset()
+    assert env.last()[0] == "nothing" and env.state_space is env.state_space

@@ -1,6 +1,6 @@
+import contextlib
+import copy
 import pickle
-import subprocess
-import sys
 import warnings
 
 import gymnasium
@@ -11,6 +11,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
 import ludix
+from ludix.networks import build_network
 from ludix.single_agent import IllegalActionWarning, SeatVectorEnv
 
 IDS = ["ludix/Symbolix-v0", "ludix/HexRot-v0"]
@@ -241,8 +242,8 @@ def test_a_position_is_used_or_the_mistake_is_named(make):
             env.reset(options=options)
 
 
-def test_with_a_final_mask_of_ones_there_is_always_an_action_to_sample():
-    envs, endings = gymnasium.make_vec(IDS[1], 8, opponent="greedy", final_mask="ones", on_illegal="raise"), 0
+def test_by_default_there_is_always_an_action_to_sample():
+    envs, endings = gymnasium.make_vec(IDS[1], 8, opponent="greedy", on_illegal="raise"), 0
     info = envs.reset(seed=0)[1]
     for _ in range(20):
         logits = torch.zeros(8, 30).masked_fill(torch.tensor(info["action_mask"]) == 0, -torch.inf)
@@ -263,16 +264,42 @@ def test_normalised_observations_are_refused_by_a_network_that_reads_the_game(na
             network(torch.tensor(changed)[None], mask)
 
 
-@pytest.mark.parametrize(("is_frozen", "warnings_shown"), [(False, 1), (True, 0)])
-def test_a_live_opponent_in_a_subprocess_warns_and_can_be_made_to_follow(is_frozen, warnings_shown):
-    program = f"""
-import gymnasium, torch, ludix, ludix.networks
-network = ludix.networks.build_network(ludix.make_game("hexrot")).requires_grad_({not is_frozen})
-envs = gymnasium.make_vec("ludix/HexRot-v0", 1, "async", {{"context": "fork"}}, opponent=network, seat=1)
-envs.call("set_opponent", network)
-envs.reset(seed=0)
-network.scorer[0].weight.data.fill_(torch.nan)
-envs.reset(seed=0)
-"""
-    errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
-    assert errors.count("FrozenOpponentWarning: ") == warnings_shown and "gives NaN" in errors
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning", "ignore:.*ERROR")
+def test_forked_workers_follow_an_opponent_that_is_learning():
+    network = build_network(ludix.make_game("hexrot"))
+    envs = gymnasium.make_vec(IDS[1], 1, "async", {"context": "fork"}, opponent=network, seat=1)
+    envs.reset(seed=0)
+    network.scorer[0].weight.data.fill_(torch.nan)
+    with pytest.raises(ValueError, match="gives NaN"):
+        envs.reset(seed=0)
+    envs.close(terminate=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning", "ignore:.*ERROR")
+@pytest.mark.parametrize("remedy", [None, "frozen", "handed over"])
+def test_a_worker_that_has_only_a_copy_of_a_learning_opponent_refuses_it(remedy):
+    network = build_network(ludix.make_game("hexrot")).requires_grad_(remedy != "frozen")
+    envs = gymnasium.vector.AsyncVectorEnv(
+        [lambda: gymnasium.make(IDS[1], opponent=copy.deepcopy(network))], context="fork"
+    )
+    if remedy == "handed over":
+        envs.call("set_opponent", "pretrained")
+    with contextlib.nullcontext() if remedy else pytest.raises(ValueError, match="cannot follow"):
+        assert envs.reset(seed=0)[1]["action_mask"].any()
+    envs.close(terminate=True)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_np_random_governs_an_unseeded_reset(make):
+    def dealt(seed):
+        env = make(IDS[0]).unwrapped
+        env.np_random = np.random.default_rng(seed)
+        env.reset()
+        return env.game.position(env.snapshot()[0])
+
+    assert dealt(1) == dealt(1) != dealt(2)
+
+
+def test_an_autoreset_mode_beside_sync_names_its_place():
+    with pytest.raises(ValueError, match="vector_kwargs"):
+        gymnasium.make_vec(IDS[1], 2, "sync", autoreset_mode="SameStep")

@@ -8,8 +8,6 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tensorboard.plugins.hparams import metadata
 
 import ludix
 import tiny_games  # noqa: F401
@@ -100,7 +98,6 @@ def test_a_view_draws_its_opponents_by_weight():
 
 
 @each_algorithm
-@pytest.mark.filterwarnings("ignore:clock drills")
 @pytest.mark.parametrize(
     ("game", "options", "opponents"),
     [
@@ -249,15 +246,6 @@ def test_a_callbacks_error_comes_after_the_save():
     assert ludix.read_checkpoint("run").training["steps"] == 512
 
 
-def test_tensorboard_gets_the_settings_in_the_runs_own_events():
-    run = train(entropy=0.125, max_card=3, opponents="greedy")
-    assert all(path.is_file() for path in (run.folder / "tensorboard").iterdir())
-    content = EventAccumulator(str(run.folder / "tensorboard")).Reload().PluginTagToContent("hparams")
-    given = metadata.parse_session_start_info_plugin_data(content[metadata.SESSION_START_INFO_TAG]).hparams
-    assert (given["entropy"].number_value, given["max_card"].number_value) == (0.125, 3)
-    assert json.loads(given["opponents"].string_value) == {"greedy": 1}
-
-
 def test_an_exploiter_finds_what_there_is_to_find():
     report = ludix.exploit(
         "nim", take_one, steps=60_000, parallel_games=64, horizon=8, quiet=True, out="response"
@@ -290,3 +278,10 @@ def test_the_command_reports_the_gain_and_starts_from_the_expert_in_symbolix(cli
     status, _, errors = cli("exploit", "hexrot", "greedy", "--games", 0, "--out", "unused")
     assert status and "games" in errors and not Path("unused").exists()
     assert "must be a number" in cli("train", "hexrot", "--opponent", "greedy=lots", *FLAGS)[2]
+
+
+def test_tds_drills_never_falsify_what_an_opponent_remembers():
+    settings = {"algorithm": "td", "width": 32, "opponents": Counting, "steps": 1}
+    assert train("symbolix", **settings).settings.clock_drills == 0
+    with pytest.raises(ValueError, match="would falsify"):
+        train("symbolix", clock_drills=0.1, **settings)

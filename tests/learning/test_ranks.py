@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -12,8 +13,9 @@ import pytest
 import torch
 
 import ludix
+from ludix.networks import FlatValueNetwork, build_network
 from ludix.trainer.ranks import Ranks
-from small_runs import FLAGS, SMALL, weights
+from small_runs import FLAGS, SMALL, train, weights
 
 
 def torchrun(*program):
@@ -111,3 +113,26 @@ def test_with_cuda_objects_go_by_gloo_and_nccl_starts_only_once_the_device_is_se
     order = [mock.call.init_process_group("gloo"), mock.call.set_device(torch.device("cuda:1"))]
     order += [mock.call.new_group(backend="nccl"), mock.call.wrap(network, process_group="nccl")]
     assert [call for call in calls.mock_calls if call in order] == order
+
+
+def test_ranks_on_one_machine_cannot_be_put_on_one_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    for name, value in {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1"}.items():
+        monkeypatch.setenv(name, value)
+    assert Ranks().device("cuda") == torch.device("cuda:1")
+    with pytest.raises(ValueError, match="cannot share cuda:0"):
+        Ranks().device("cuda:0")
+
+
+@pytest.mark.parametrize(("device", "threads"), [("cpu", 2), ("mps", 1)])
+def test_a_td_league_uses_mps_from_one_thread(monkeypatch, device, threads):
+    class OnDevice(str):
+        type = device
+
+    used = {threading.get_ident()}
+    monkeypatch.setattr(FlatValueNetwork, "device", OnDevice("cpu"))
+    network = build_network(ludix.make_game("hexrot"), 4, "flat_values")
+    network.layers.register_forward_hook(lambda *_: used.add(threading.get_ident()))
+    train(algorithm="td", network=network, opponents="pretrained", threads=2, steps=256)
+    assert len(used) == threads

@@ -53,9 +53,12 @@ def test_a_registered_network_is_rebuilt_from_its_own_settings(registered):
     assert type(loaded) is Deep and all(map(torch.equal, loaded.parameters(), network.parameters()))
 
 
-def test_a_new_kind_is_not_saved_as_custom_in_silence():
-    with pytest.warns(UserWarning, match="register_network"):
-        assert saved(Deep(GAME, 8, 1)).network["kind"] == "custom"
+def test_a_new_kind_that_is_not_registered_is_saved_under_its_kind():
+    checkpoint = saved(Deep(GAME, 8, 2))
+    assert checkpoint.network == {"kind": "deep", "width": 8, "depth": 2}
+    with pytest.raises(ValueError, match="weights for a user's network"):
+        ludix.load_agent(checkpoint, GAME)
+    assert ludix.load_agent(checkpoint, GAME, network=Deep(GAME, 8, 2)).network.depth == 2
 
 
 def test_a_users_subclass_of_a_built_in_network_stays_custom():

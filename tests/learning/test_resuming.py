@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ludix
 from ludix.networks import build_network
@@ -81,25 +80,17 @@ def test_a_damaged_row_of_metrics_is_not_passed_over_in_silence():
         assert ludix.read_metrics(".") == [{"steps": 0}, {"steps": 2}]
 
 
-@pytest.mark.parametrize("content", [b"steps,entropy\n0,1\n", b'{"steps": 0, "\xe9": 1}\n'])
-def test_metrics_that_cannot_be_read_are_not_erased(content):
-    (train(out="run").folder / "metrics.jsonl").write_bytes(content)
-    with pytest.raises(ValueError, match="metrics.jsonl.*UTF-8"):
-        resume()
-    assert Path("run/metrics.jsonl").read_bytes() == content
-
-
-def test_a_tensorboard_left_open_follows_a_run_through_a_kill():
-    train(out="run")
-    save = Path("run/resume.safetensors").read_bytes()
-    resume(steps=1280)
-    Path("run/resume.safetensors").write_bytes(save)  # as if it had been killed before it saved again
-    board = EventAccumulator("run/tensorboard").Reload()
-    assert board.Scalars("entropy")[-1].step == 1280
-    rows = ludix.read_metrics(resume(steps=1536))[1:]
-    for each in (board, EventAccumulator("run/tensorboard")):
-        shown = [(event.step, event.value) for event in each.Reload().Scalars("entropy")]
-        assert shown == [(row["steps"], pytest.approx(row["entropy"])) for row in rows]
+@pytest.mark.parametrize(
+    "damage",
+    [b"steps,entropy\n", b'{"steps": 0, "\xe9": 1}\n', bytes(3000) + b"\n"],
+    ids=["CSV", "a byte", "zeros"],
+)
+@pytest.mark.filterwarnings("ignore:.*lines that are not metrics")
+def test_a_damaged_log_never_blocks_a_sound_save_and_is_not_erased(damage):
+    metrics = train(out="run").folder / "metrics.jsonl"
+    metrics.write_bytes(damage + metrics.read_bytes())
+    assert [row["steps"] for row in ludix.read_metrics(resume())] == [0, 256, 512, 768, 1024]
+    assert metrics.read_bytes().startswith(damage[:12])
 
 
 @pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16, torch.float64], ids=str)

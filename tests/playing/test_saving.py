@@ -1,12 +1,16 @@
 """No game is lost: not by saving, by a new game, or by an opponent that fails."""
 
 import io
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import ludix
+from helpers import DATA
 from ludix.playing.session import Session
+from ludix_core.records import game_texts
 
 
 def session(opponent="greedy", **settings):
@@ -86,3 +90,42 @@ def test_the_terminal_outlives_an_opponents_error(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("reveal a1\nreveal e4\n"))
     assert ludix.play("symbolix", failing, seed=0).moves == ((0, "reveal e4"),)
     assert "RuntimeError: out of ideas" in capsys.readouterr().out
+
+
+def test_with_a_record_every_game_is_on_disk_as_it_is_played_once():
+    mine = session(path="mine.jsonl")
+    for _ in range(2):
+        while not mine.is_over:
+            mine.play(next(iter(mine.env.legal_moves())))
+            assert list(game_texts("mine.jsonl"))[-1] == mine.record().dumps()
+        mine.new_game(seed=0)
+    mine.play("reveal b1"), mine.undo(), mine.play("reveal c1")
+    assert openings("mine.jsonl") == ["reveal a1", "reveal a1", "reveal c1"]
+
+
+def test_boards_that_share_a_file_keep_all_their_games_even_if_they_are_alike():
+    def play_ten(_):
+        mine = session(path="shared.jsonl")
+        for _ in range(10):
+            mine.new_game(seed=0), mine.play("reveal a1"), mine.save()
+
+    with ThreadPoolExecutor(4) as boards:
+        list(boards.map(play_ten, range(4)))
+    assert len(ludix.load_records("shared.jsonl")) == 40 and len(list(Path().iterdir())) == 1
+
+
+def test_a_link_stays_a_link_and_a_private_file_private():
+    Path("real.jsonl").touch(0o600)
+    Path("link.jsonl").symlink_to("real.jsonl")
+    session(path="link.jsonl").play("reveal a1")
+    assert Path("link.jsonl").is_symlink() and Path("real.jsonl").stat().st_mode & 0o777 == 0o600
+    assert openings("real.jsonl") == ["reveal a1"]
+
+
+def test_an_evaluation_replaces_only_an_evaluations_file():
+    shutil.copy(DATA / "releases" / "0.2.0" / "evaluation.jsonl", "games.jsonl")
+    ludix.evaluate("symbolix", "greedy", "random", games=4, record="games.jsonl")
+    session(path="games.jsonl").play("reveal a1")
+    with pytest.raises(ValueError, match="only an evaluation's file"):
+        ludix.evaluate("symbolix", "greedy", "random", games=2, record="games.jsonl")
+    assert len(ludix.load_records("games.jsonl")) == 5
