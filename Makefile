@@ -30,7 +30,7 @@ bench: .venv-bench/done
 	.venv-bench/bin/python benchmarks/speed.py $(ARGS)
 
 test-libraries: .venv-libraries/done
-	.venv-libraries/bin/pytest tests/libraries $(ARGS)
+	.venv-libraries/bin/python -m pytest tests/libraries $(ARGS)
 
 test-notebooks: .venv/marimo.done
 	$(BIN)/pytest tests/notebooks $(ARGS)
@@ -39,22 +39,23 @@ test-installation: .venv/dev.done
 	$(BIN)/pytest tests/installation $(ARGS)
 
 test-oldest: .venv-oldest/done
-	.venv-oldest/bin/pytest tests/core tests/symbolix tests/hexrot/test_rules.py tests/learning/test_gymnasium.py $(ARGS)
+	.venv-oldest/bin/python -m pytest tests/core tests/symbolix tests/hexrot/test_rules.py tests/learning/test_gymnasium.py $(ARGS)
 
 torch_cpu = $(@D)/bin/pip install uv && $(@D)/bin/uv pip install --python $(@D) --torch-backend cpu $$(grep '^torch==' requirements/base.txt)
 torch_default = @test "$$(uname)" != Linux || $(@D)/bin/pip show --quiet torch 2>/dev/null || \
 	echo 'On Linux, torch comes with about 2.7 GB of CUDA. For a CPU build, press Ctrl-C and add TORCH=cpu to the command.'
 
-define install
+.venv/%.done: requirements/%.txt requirements/base.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Ludix needs Python 3.11 or later: try make PYTHON=python3.11")'
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	$(or $(torch_$(TORCH)),$(error TORCH must be cpu or default, not $(TORCH)))
 	$(@D)/bin/pip install --requirement $< --editable .
 	touch $@
-endef
 
-.venv/%.done: requirements/%.txt requirements/base.txt pyproject.toml
-	$(install)
-
-.venv-%/done: requirements/%.txt requirements/base.txt pyproject.toml
-	$(install)
+# Any other environment lies over .venv, and holds only the packages that differ from it.
+site_of = $$($(1)/bin/python -c 'import site; print(site.getsitepackages()[0])')
+.venv-%/done: requirements/%.txt .venv/dev.done
+	$(BIN)/python -m venv --without-pip $(@D)
+	echo "$(call site_of,.venv)" > "$(call site_of,$(@D))/underneath.pth"
+	$(@D)/bin/python -m pip install --no-warn-conflicts --requirement $< --editable .
+	touch $@

@@ -15,7 +15,7 @@ import numpy as np
 
 import ludix
 from ludix_core import Batch
-from ludix_core.threads import in_slices
+from ludix_core.native.threads import in_slices
 
 
 class Timed(NamedTuple):

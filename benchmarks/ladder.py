@@ -7,10 +7,10 @@ import numpy as np
 from cores import on_cores
 
 import ludix
-from ludix.arena.matches import play_games
+from ludix.arena.matches import Match
 from ludix.arena.seating import seatings
 from ludix.arena.statistics import fit_ratings, score_interval, shares
-from ludix_core.chance import spawn_seeds
+from ludix_core.seeds import spawn_seeds
 
 NAMES = ("master", "expert", "search", "pretrained", "tactician", "greedy", "random")
 ANCHOR = "pretrained"  # near the middle, since an anchor that never wins would widen every interval
@@ -40,7 +40,7 @@ def play(names: tuple[str, ...], seated: np.ndarray, seed: int) -> np.ndarray:
     game = ludix.make_game("symbolix")
     agents = [ludix.load_agent(name, game) for name in names]
     seeds = spawn_seeds(seed, len(seated)).repeat(seated.shape[1])
-    rewards = play_games(game, agents, names, seated.reshape(-1, 2), seeds, np.random.default_rng(seed))
+    rewards = Match(game, agents, names, seated.reshape(-1, 2), seeds, np.random.default_rng(seed)).rewards()
     return rewards.reshape(seated.shape)
 
 

@@ -1,10 +1,13 @@
 """HexRot: two players take turns rotating one polyhedron."""
 
+# What compiled code is made from, each part after those that it imports. It must precede the imports.
+COMPILED_FROM = ("options", "piece", "engine", "observation", "bots", "solving")
+
 from typing import Any
 
 from hexrot_env.game import HexRot
 from ludix_core import Batch, GameEnv
-from ludix_core.aec import ENV_OPTIONS
+from ludix_core.envs.aec import ENV_OPTIONS
 
 __all__ = ["HexRot", "batch", "env", "raw_env"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hexrot_env.engine.rules import CAN_WIN, card_to_play, count_actions, nth_action, target_place
 from hexrot_env.piece import PLACE, PLACE_AFTER, SLOT_PLACE
-from hexrot_env.rules import CAN_WIN, card_to_play, count_actions, nth_action, target_place
 from ludix_core.chance import draw_below
 from ludix_core.compiling import compiled, inlined
 from ludix_core.state import State
@@ -65,6 +65,3 @@ def evaluate(state: State, out: np.ndarray) -> None:
     for rank in range(count_actions(state)):
         best = max(best, _immediate_value(state, nth_action(state, rank)))
     out[state.to_move], out[1 - state.to_move] = best, -best
-
-
-appeal, estimate = prior_logits, evaluate  # their names in 0.1.0

@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from hexrot_env import bots, drawing, explaining, notation, observation, position, rules, text
-from hexrot_env.clicks import HexRotClicks
+from hexrot_env import bots, observation
+from hexrot_env.display import drawing
+from hexrot_env.display.clicks import HexRotClicks
+from hexrot_env.engine import rules
 from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import FIRST_ACTION
+from hexrot_env.solving.solution import shared_solution
+from hexrot_env.text import explaining, notation, position, terminal
 from ludix_core.contracts import ExactSolver
-from ludix_core.game import Game, Position
+from ludix_core.game import Game
 from ludix_core.pictures import Event
-from ludix_core.state import State
+from ludix_core.state import Position, State
 
 
 class HexRot(Game):
@@ -57,7 +61,7 @@ class HexRot(Game):
         return position.conceal(whole)
 
     def text(self, view: Position) -> str:
-        return text.describe(view, self.options)
+        return terminal.describe(view, self.options)
 
     def svg(self, view: Position) -> str:
         return drawing.draw(view, self.options)
@@ -75,6 +79,4 @@ class HexRot(Game):
         return HexRotClicks(view, moves)
 
     def solver(self) -> ExactSolver:
-        from hexrot_env.solver import shared_solver  # here, since the solver builds a game of its own
-
-        return shared_solver(self)
+        return shared_solution(self)

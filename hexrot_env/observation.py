@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hexrot_env.engine.rules import target_place
 from hexrot_env.options import HIGHEST_CARD, LONGEST_ROW, MOST_COPIES, MOST_PASSES
 from hexrot_env.piece import PLACES
-from hexrot_env.rules import target_place
 from ludix_core.compiling import compiled
 from ludix_core.layout import Layout, Part
 from ludix_core.state import State
@@ -69,10 +69,3 @@ def observe_hidden(state: State, out: np.ndarray) -> None:
         out[place] = 0
     for place in range(state.shoe_size):
         out[place] = state.shoe[state.shoe_size - 1 - place] / HIGHEST_CARD
-
-
-def hidden_values(state: State) -> np.ndarray:
-    """Return what `observe_hidden` writes for `state`, in a new array."""
-    values = np.empty(HIDDEN.size, np.float32)
-    observe_hidden(state, values)
-    return values

@@ -3,12 +3,10 @@
 The generator is SplitMix64. Game records store a stream, so it is part of their format.
 """
 
-import secrets
 from typing import Any
 
 import numpy as np
 
-from ludix_core.checks import brief, whole_number
 from ludix_core.compiling import inlined
 from ludix_core.state import State
 
@@ -43,25 +41,3 @@ def shuffle(state: State, items: np.ndarray, length: int) -> None:
     for last in range(length - 1, 0, -1):
         other = draw_below(state, last + 1)
         items[last], items[other] = items[other], items[last]
-
-
-def checked_seed(seed: Any) -> int:
-    """Return a user's seed as 64 bits, or a fresh seed for None."""
-    if seed is None:
-        return secrets.randbits(64)
-    seed = whole_number("seed", seed, 0)
-    return seed if seed < 2**64 else int(spawn_seeds(seed, 1)[0])
-
-
-def checked_seeds(seeds: Any, games: int) -> np.ndarray:
-    """Return a user's `seeds`, one for each of so many `games`, as an array of 64-bit numbers."""
-    if np.ndim(seeds) != 1 or len(seeds) != games:
-        raise ValueError(f"seeds must be {games:,} whole numbers, one a game, not {brief(seeds)}")
-    if isinstance(seeds, np.ndarray) and seeds.dtype == np.uint64:
-        return seeds
-    return np.array([checked_seed(seed) for seed in seeds], np.uint64)
-
-
-def spawn_seeds(seed: int, how_many: int, *purpose: int) -> np.ndarray:
-    """Derive seeds that share nothing with those of another `seed` or another `purpose`."""
-    return np.random.SeedSequence(seed, spawn_key=purpose).generate_state(how_many, np.uint64)

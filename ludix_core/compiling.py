@@ -4,8 +4,10 @@ Numba's own cache misses an edit in another file and ignores `NUMBA_BOUNDSCHECK`
 in a user's folder, named by a hash of that setting and of the sources that the function depends on.
 """
 
+import functools
+import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -13,8 +15,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 
-from ludix_core import caching
-from ludix_core.sources import sources_of
+from ludix_core.native import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,11 +47,8 @@ def compiled_for(owner: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         others = [cell.cell_contents for cell in function.__closure__ or ()]
-        # A module that only renames another's functions is `__wrapped__` around the real source.
-        modules = [
-            vars(each).get("__wrapped__", each) for each in (owner, *others) if isinstance(each, ModuleType)
-        ]
-        folder = _cache_folder(function, *(module.__name__ for module in modules))
+        modules = [each.__name__ for each in (owner, *others) if isinstance(each, ModuleType)]
+        folder = _cache_folder(function, *modules)
         # Cached code is linked by name: under a shared name, one game could run another's rules.
         function.__qualname__ = f"{owner.__name__}.{function.__name__}"
         return _compile(function, folder)
@@ -74,17 +72,37 @@ def _compile(function: Function, folder: Path | None, inline: bool = False) -> F
 
 
 def _cache_folder(function: Callable[..., Any], *modules: str) -> Path | None:
-    """Return the folder for `function`, closed over `modules`, or None if it has no file, as in a notebook.
-
-    Imports are followed into the core, their own packages, and those that a package's `COMPILES_IN` names.
-    """
-    if not Path(function.__code__.co_filename).is_file():
+    """Return the folder for `function`, closed over `modules`. One in a notebook has no file, and so none."""
+    if not (file := Path(function.__code__.co_filename)).is_file():
         return None
-    own = [name.partition(".")[0] for name in (*modules, function.__module__)]
-    named = [name for package in own for name in getattr(sys.modules[package], "COMPILES_IN", ())]
-    packages, outermost = sorted({"ludix_core", *own, *named}), function.__qualname__.partition(".")[0]
-    sources = sources_of(function.__module__, outermost, [__name__, *modules], packages)
-    return caching.folder_for(own[0], Path(function.__code__.co_filename), *sources)
+    names = (*modules, function.__module__)
+    sources = {source for name in ("ludix_core.native", *names) for source in sources_of(name)}
+    return caching.folder_for(names[0].partition(".")[0], file, *sorted(sources))
+
+
+@functools.cache
+def sources_of(module: str) -> frozenset[Path]:
+    """List the files that compiled code in `module` may depend on: by default, all of its package.
+
+    A package can narrow that with `COMPILED_FROM`, which names its modules and folders that compiled code
+    uses, each after those that it imports. Its `COMPILES_IN` adds other packages.
+    """
+    package = importlib.import_module(module.partition(".")[0])
+    return frozenset(file for name in (module, *getattr(package, "COMPILES_IN", ())) for file in _files(name))
+
+
+def _files(module: str) -> Iterator[Path]:
+    package, *inside = module.split(".")
+    top = vars(importlib.import_module(package))
+    parts = top.get("COMPILED_FROM", ("",))
+    if inside and inside[0] in parts:
+        parts = parts[: parts.index(inside[0]) + 1]
+    folders = [Path(folder, part) for folder in top.get("__path__", ()) for part in parts]
+    found = [
+        Path(getattr(sys.modules.get(module), "__file__", None) or ""),
+        *(file for folder in folders for file in (*folder.rglob("*.py"), folder.with_suffix(".py"))),
+    ]
+    return filter(Path.is_file, found)
 
 
 class _FirstCompilation(event.Listener):

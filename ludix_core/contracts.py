@@ -102,13 +102,10 @@ class Bots(Hashable, Protocol):
 
 
 class Evaluator(Hashable, Protocol):
-    """Compiled priors and values for the leaves of a search tree.
-
-    A `bots` module that names these two functions `appeal` and `estimate` is accepted too.
-    """
+    """Compiled priors and values for the leaves of a search tree."""
 
     def prior_logits(self, state: State, actions: np.ndarray, out: np.ndarray, /) -> None:
-        """Write a logit for each of `actions` at the start of `out`, and leave the position unchanged."""
+        """Write a logit for each of `actions` at the start of `out`, and leave `state` unchanged."""
 
     def evaluate(self, state: State, out: np.ndarray, /) -> None:
         """Write each seat's expected reward into `out`. It may play on in `state`, which is a copy."""
@@ -123,13 +120,16 @@ class ActionValuer(Hashable, Protocol):
     def action_values(
         self, weights: Any, work: Any, observation: np.ndarray, actions: np.ndarray, out: np.ndarray, /
     ) -> None:
-        """Write at the start of `out` the observer's expected reward after each of its legal `actions`."""
+        """Write at the start of `out` the observer's expected reward after each of its legal `actions`.
+
+        It reads `weights` and the `observation`, and may leave in `work` whatever the other two need.
+        """
 
     def seat_values(self, work: Any, action: int, out: np.ndarray, /) -> None:
-        """Write every seat's expected reward after an `action` just valued, in turn order from the mover."""
+        """Fill `out` with each seat's value of an `action` just valued in `work`, from the mover on."""
 
     def encode_sample(self, work: Any, observation: np.ndarray, action: int, out: np.ndarray, /) -> None:
-        """Fill `out` with what the torch form needs to value `action`, in the position just valued."""
+        """Fill `out` with what torch needs to value `action`, for the `observation` just valued in `work`."""
 
 
 class ExactSolver(Protocol):

@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing files that are whole or absent."""
 
-import codecs
 import contextlib
 import io
 import json
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import filelock
+import webencodings
 
 from ludix_core.checks import brief
 
@@ -20,7 +20,6 @@ PathLike = str | os.PathLike[str]
 Result = TypeVar("Result")
 
 DEEPEST_NESTING = 16
-PICTURE_TYPES = (".png", ".svg", ".pdf")
 PARTIAL_SUFFIX = ".partial"
 SECONDS_FOR_READERS = 10.0  # to let go of a file that is to be replaced
 _SECONDS_FOR_WRITERS = 60
@@ -65,7 +64,7 @@ def read_text(path: PathLike, most_bytes: int) -> str:
     if len(content) > most_bytes:
         raise ValueError(f"{path} is larger than the limit of {most_bytes:,} bytes")
     try:
-        return content.decode(_encoding_of(content)).replace("\r\n", "\n").replace("\r", "\n")
+        return webencodings.decode(content, "utf-8", "strict")[0].replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}, line {line}: not UTF-8 text") from None
@@ -81,7 +80,7 @@ def read_lines(path: PathLike, longest: int, is_log: bool = False) -> Iterator[t
     try:
         with (
             user_path(path).open("rb") as file,
-            io.TextIOWrapper(file, _encoding_of(file.peek(2)), errors) as text,
+            io.TextIOWrapper(file, webencodings.decode(file.peek(), "utf-8")[1].name, errors) as text,
         ):
             while line := text.readline(longest + 1):
                 number += 1
@@ -91,16 +90,14 @@ def read_lines(path: PathLike, longest: int, is_log: bool = False) -> Iterator[t
                     )
                 if not line.isascii() and _UNDECODED_BYTE.search(line):
                     raise ValueError(f"{path}, line {number}: not UTF-8 text")
-                if (line := line.removeprefix("\ufeff")).strip():  # files that were joined keep their marks
+                if (
+                    line := line.removeprefix("\ufeff")
+                ).strip():  # on any line, since files may have been joined
                     yield number, line
     except UnicodeError:
         raise ValueError(f"{path}, after line {number}: damaged UTF-16 text") from None
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
-
-
-def _encoding_of(start: bytes) -> str:
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def parse_json(text: str) -> Any:

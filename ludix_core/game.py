@@ -12,12 +12,10 @@ from ludix_core.clicks import Clicks
 from ludix_core.contracts import Bots, ExactSolver, Images, Observation, Rules
 from ludix_core.files import PathLike, parse_json, read_text
 from ludix_core.layout import Layout, Symmetry
-from ludix_core.loops import rule_loops
+from ludix_core.native.loops import rule_loops
 from ludix_core.options import Options
 from ludix_core.pictures import Event, label, picture
 from ludix_core.state import Position, State
-
-__all__ = ["Game", "Position", "Viewer"]
 
 # Whose eyes: a seat's number, "public" or "all".
 Viewer = int | str

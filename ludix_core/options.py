@@ -25,6 +25,11 @@ def option(
     return dataclasses.field(default=default, metadata={"meaning": meaning, "within": within, "among": among})
 
 
+def with_default(options_type: type["Options"], name: str, default: Any) -> Any:
+    """Declare the field `name` of `options_type` again in a subclass, with another `default`."""
+    return dataclasses.field(default=default, metadata=options_type.__dataclass_fields__[name].metadata)
+
+
 def value_type(field: dataclasses.Field[Any]) -> Any:
     """Return a field's type without its None: `int` for both `int` and `int | None`."""
     return (typing.get_args(field.type) or (field.type,))[0]

@@ -50,9 +50,9 @@ def is_draw(state: State) -> bool:
 
 
 @inlined
-def seat_after(state: State, seat: int, places: int) -> int:
-    """Return the seat `places` further round the table, for `places` up to the number of players."""
-    seat += places
+def seat_after(state: State, seat: int, offset: int) -> int:
+    """Return the seat at `offset` round the table from `seat`, for an offset up to the number of players."""
+    seat += offset
     return seat - state.players if seat >= state.players else seat
 
 
@@ -68,7 +68,7 @@ def reward(state: State, seat: int) -> float:
 
 
 def result_of(state: State) -> Any:
-    """Return a position's `result`: None, "draw", {"winner": seat} or {"offender": seat}."""
+    """Return the result of `state` for a position: None, "draw", {"winner": seat} or {"offender": seat}."""
     if not state["over"]:
         return None
     return next(

@@ -1,9 +1,12 @@
 """Symbolix: a capture game with face-down tiles, for 2 to 6 players."""
 
+# What compiled code is made from, each part after those that it imports. It must precede the imports.
+COMPILED_FROM = ("board", "tiles", "engine", "bots", "encoding")
+
 from typing import Any
 
 from ludix_core import Batch, GameEnv
-from ludix_core.aec import ENV_OPTIONS
+from ludix_core.envs.aec import ENV_OPTIONS
 from symbolix_env.game import Symbolix
 
 __all__ = ["Symbolix", "batch", "env", "raw_env"]

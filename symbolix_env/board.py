@@ -31,12 +31,12 @@ COORDINATES = {
 CELL_NAMED = {name: _cell(q, r) for name, (q, r) in COORDINATES.items()}
 
 CELL_NAMES = {cell: name for name, cell in CELL_NAMED.items()}
-CELL_AT_PLACE = np.array(list(CELL_NAMED.values()))
-PLACE_OF_CELL = np.argsort(CELL_AT_PLACE)
+CELL_OF_NUMBER = np.array(list(CELL_NAMED.values()))
+NUMBER_OF_CELL = np.argsort(CELL_OF_NUMBER)
 
 # NEIGHBOUR[cell, direction]
 NEIGHBOUR = np.array([[_cell(q + dq, r + dr) for dq, dr in _DIRECTIONS] for q, r in COORDINATES.values()])[
-    PLACE_OF_CELL
+    NUMBER_OF_CELL
 ]
 AROUND = np.array([sum(1 << int(cell) for cell in row if cell != NOWHERE) for row in NEIGHBOUR])
 

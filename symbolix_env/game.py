@@ -5,28 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ludix_core.game import Game, Position
+from ludix_core.game import Game
 from ludix_core.layout import Symmetry
 from ludix_core.pictures import Event
-from ludix_core.state import State
-from symbolix_env import (
-    bots,
-    drawing,
-    explaining,
-    geometry,
-    hands,
-    notation,
-    observation,
-    position,
-    position_reader,
-    rules,
-    text,
-)
-from symbolix_env.actions import ACTION_COUNT
-from symbolix_env.clicks import SymbolixClicks
+from ludix_core.state import Position, State
+from symbolix_env import geometry
+from symbolix_env.bots import players
+from symbolix_env.display import drawing
+from symbolix_env.display.clicks import SymbolixClicks
+from symbolix_env.encoding import hands, observation
+from symbolix_env.engine import rules
+from symbolix_env.engine.actions import ACTION_COUNT
+from symbolix_env.engine.state import MOVE
 from symbolix_env.geometry.grid import symmetries
 from symbolix_env.options import SymbolixOptions
-from symbolix_env.state import MOVE
+from symbolix_env.text import explaining, notation, position, position_reader, terminal
 
 
 class Symbolix(Game):
@@ -40,7 +33,7 @@ class Symbolix(Game):
     options_type = SymbolixOptions
     rules = rules
     observation = observation
-    bots = bots
+    bots = players
     images = geometry
     options: SymbolixOptions
 
@@ -87,7 +80,7 @@ class Symbolix(Game):
         return hands.lead(observations)
 
     def text(self, view: Position) -> str:
-        return text.describe(view, self.options)
+        return terminal.describe(view, self.options)
 
     def svg(self, view: Position) -> str:
         return drawing.draw(view, self.options)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ludix_core.bits import count
 from ludix_core.compiling import compiled, inlined
+from ludix_core.native.bits import count
 
 COLOURS = ("red", "orange", "yellow", "green", "blue", "purple")
 SHAPES = ("circle", "square", "triangle", "diamond", "star", "heart", "cross", "moon", "drop")

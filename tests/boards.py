@@ -2,13 +2,22 @@
 
 import ludix
 from ludix.playing.advice import Advisor
+from ludix.playing.play_screen import PlayScreen, replay_screen
 from ludix.playing.session import Session
-from ludix.playing.widget import PlayWidget
+from ludix.playing.widget import Board
 
 
 def board(name, position=None, opponent="greedy", advisor="greedy", **options):
     game = ludix.make_game(name, **options)
-    return PlayWidget(Session(game, opponent, seed=0, position=position), Advisor(game, advisor))
+    return Board(PlayScreen(Session(game, opponent, seed=0, position=position), Advisor(game, advisor)))
+
+
+def replay_board(record, viewer, advisor):
+    return Board(replay_screen(record, viewer, Advisor(record.game, advisor)))
+
+
+def screen_of(widget):
+    return widget._presenter.screen
 
 
 def do(widget, action, value=None):

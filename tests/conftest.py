@@ -1,8 +1,11 @@
+import gc
 import os
 
 # Before Numba is imported, here and in every subprocess: a bad index must raise, not pass unseen.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+gc.set_threshold(100_000)  # collecting less often saves a tenth of compiling and importing
 
 import hypothesis
 import pytest
@@ -20,6 +23,18 @@ hypothesis.settings.load_profile("ludix")
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def without_curves(request, monkeypatch):
+    """Drawing its curve takes longer than all the rest of a small run."""
+    if "with_curves" not in request.fixturenames:
+        monkeypatch.setattr("ludix.trainer.curve.plot_curves", lambda *_: None)
+
+
+@pytest.fixture
+def with_curves():
+    """Lets a test's runs draw their curves."""
 
 
 @pytest.fixture

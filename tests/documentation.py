@@ -21,14 +21,17 @@ def commands(page):
     return [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
 
 
-def options_table(options_type):
-    rows = ["| name | default | values | meaning |", "| --- | --- | --- | --- |"]
-    for field in dataclasses.fields(options_type):
+def options_table(options_type, without=(), defaults=None):
+    """`defaults` maps a heading to a subclass, for a column of its defaults."""
+    defaults = defaults or {"default": options_type}
+    rows = [f"| name | {' | '.join(defaults)} | values | meaning |", "| --- " * (3 + len(defaults)) + "|"]
+    for field in (each for each in dataclasses.fields(options_type) if each.name not in without):
         kind, (least, most) = value_type(field), field.metadata["within"]
         values = f"{least:,} to {most:,}" if most < 10**5 else f"{least:,} or more"
         if kind in (str, bool):
             values = ", ".join(f"`{name}`" for name in field.metadata["among"] or (True, False))
-        rows.append(f"| `{field.name}` | `{field.default}` | {values} | {field.metadata['meaning']} |")
+        shown = " | ".join(f"`{getattr(each, field.name)}`" for each in defaults.values())
+        rows.append(f"| `{field.name}` | {shown} | {values} | {field.metadata['meaning']} |")
     return "\n".join(rows)
 
 

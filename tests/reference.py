@@ -1,66 +1,129 @@
-"""Write docs/api.md and the docs' other tables from the code: make docs"""
+"""Write the reference and the docs' other tables from the code: make docs"""
 
 import dataclasses
 import inspect
-import pkgutil
 import re
 
+import ludix
 from documentation import observation_table, options_table
 from helpers import ROOT
+from ludix.learners.registry import ALGORITHMS
 from ludix_core.options import Options
 from release.interface import arguments_of, import_module
 
-SECTIONS = {
+# A name is public because it is listed here. Each entry is a module, a name in it, and that class's members.
+CALLED = {
     "Environments": """
-        symbolix_env:env symbolix_env:batch symbolix_env:raw_env hexrot_env:env hexrot_env:batch
-        hexrot_env:raw_env ludix:make_env ludix:make_game
-        symbolix_env.options:SymbolixOptions hexrot_env.options:HexRotOptions
-        ludix_core:GameEnv ludix_core:Batch ludix_core.history:History ludix_core.history:Move
+        symbolix_env:env symbolix_env:batch symbolix_env:raw_env
+        hexrot_env:env hexrot_env:batch hexrot_env:raw_env
+        ludix:make_env ludix:make_game symbolix_env.options:SymbolixOptions hexrot_env.options:HexRotOptions
+        ludix_core:GameEnv observation_space action_space reset start_from step observe last agent_iter
+            state state_slices state_space legal_moves parse_move position view snapshot resample record
+            history svg render close
+        ludix_core:Batch observations masks seats finished step random_actions reset observe state
+            state_slices position set_positions streams snapshot restore resample env
+        ludix_core.history:History start observations
+        ludix_core.history:Move
     """,
     "One seat's view": """
-        ludix.single_agent:SeatEnv ludix.single_agent:SeatVectorEnv ludix.single_agent.sb3:SeatVecEnv
+        ludix.single_agent:SeatEnv reset step action_masks set_opponent snapshot as_aec render
+        ludix.single_agent:SeatVectorEnv reset step action_masks set_opponent snapshot render
+        ludix.single_agent.sb3:SeatVecEnv reset action_masks set_opponent snapshot env_method
+            get_attr set_attr
         ludix.single_agent:IllegalActionWarning
     """,
-    "Agents": "ludix:load_agent ludix:Agent ludix:Turns ludix.agents:OtherOptionsWarning ludix.table:Table",
+    "Agents and search": """
+        ludix:load_agent ludix.agents:OtherOptionsWarning ludix:search ludix_core.search:SearchResult
+    """,
     "Training": """
         ludix:train ludix.learners.settings:PPOSettings ludix.learners.settings:TDSettings
-        ludix.trainer.run:Run ludix:TrainingError
-        ludix:read_metrics ludix:plot_runs ludix:read_checkpoint ludix.checkpoints:Checkpoint
+        ludix.trainer.run:Run folder latest best
+        ludix:TrainingError ludix:read_metrics ludix:plot_runs ludix:read_checkpoint
+        ludix.checkpoints:Checkpoint tensors build
         ludix:save_checkpoint ludix:export_onnx
     """,
     "Networks": """
-        symbolix_env.geometry:planes ludix_core.layout:Symmetry ludix.networks:ConvolutionalNetwork
         ludix.networks:make_network ludix.networks:build_network ludix.networks:policy_and_value
-        ludix.networks:logits_and_values
-        ludix.networks:register_network
-        ludix.networks:BuiltInNetwork ludix.networks:NetworkSettings ludix.networks:ValueNetwork
-        ludix_core.contracts:ActionValuer
+        ludix.networks:logits_and_values symbolix_env.geometry:planes ludix_core.layout:Symmetry
     """,
     "Evaluation": """
-        ludix:evaluate ludix:evaluate_history ludix.arena:Report ludix.arena:AgentResult ludix:exploitability
-        ludix.arena:UnsavedError ludix:compare ludix.arena:Comparison ludix:exploit ludix:collect
-        hexrot_env.solver:Solver ludix:search ludix_core.search:search_with ludix_core.search:SearchResult
+        ludix:evaluate ludix:evaluate_history
+        ludix.arena:Report as_dict as_csv
+        ludix.arena:AgentResult ludix.arena:UnsavedError ludix:compare ludix.arena:Comparison
+        ludix:exploit ludix:exploitability ludix:collect
+        hexrot_env.solver:Solver value action_values values_of_states summary
     """,
     "Playing and records": """
         ludix:play ludix:replay ludix:load_record ludix:load_records ludix:save_gif ludix:save_html
-        ludix_core:Record ludix:review ludix.reviewing:Review ludix.reviewing:ReviewedMove
-    """,
-    "Adding a game": """
-        ludix:register_game ludix_core:Game ludix_core.contracts:Rules ludix_core.contracts:Observation
-        ludix_core.contracts:Bots ludix_core.contracts:Evaluator ludix_core.contracts:ExactSolver
-        ludix_core.contracts:Images
-        ludix_core.clicks:Clicks ludix_core.pictures:Event ludix_core.pictures:section
-        ludix_core.layout:Layout ludix_core.layout:Part ludix_core.options:option
+        ludix_core:Record actions of_actions states views transitions dumps save
+        ludix:review
+        ludix.reviewing:Review mistakes strokes_of_luck totals svg
+        ludix.reviewing:ReviewedMove verdict
     """,
 }
-ENTRIES = [entry for entries in SECTIONS.values() for entry in entries.split()]
+EXTENDED = {
+    "An agent": """
+        ludix:Agent seed probabilities choose advice games_ended is_myopic turns_of act
+        ludix:Turns of_batch observations masks imagined_states games history uniforms
+        ludix.table:Table play
+    """,
+    "A network": """
+        ludix.networks:register_network
+        ludix.networks:BuiltInNetwork stored_settings device dtype
+        ludix.networks:NetworkSettings
+        ludix.networks:ConvolutionalNetwork forward
+        ludix.networks:ValueNetwork compiled_weights workspace sample_size sample_values action_values
+        ludix_core.contracts:ActionValuer action_values seat_values encode_sample
+    """,
+    "A learner": """
+        ludix:register_learner
+        ludix.learners.base:Learner new_network update check_network carried
+        ludix.learners.base:Peers synchronised
+        ludix.learners.settings:RunSettings scheduled
+        ludix_core.envs.seated:SeatedBatch advance
+    """,
+    "A game": """
+        ludix:register_game
+        ludix_core:Game write_options notation position read_position conceal text svg marked_svg event
+            legend rules_in_brief clicks solver run_down_clock symmetries potential hidden_values
+            why_illegal tidy_notation blank_states restore load_position view legal_moves parse_move
+        ludix_core.contracts:Rules deal is_legal play count_actions nth_action write_mask resample
+        ludix_core.contracts:Observation observe
+        ludix_core.contracts:Bots NAMES choose
+        ludix_core.contracts:Evaluator prior_logits evaluate
+        ludix_core.search:search_with
+        ludix_core.contracts:ExactSolver value action_values values_of_states perfect_policy summary
+            exploitability
+        ludix_core.contracts:Images PLANE_NAMES planes
+        ludix_core.compiling:compiled ludix_core.state:state_dtype ludix_core.state:begin_game
+        ludix_core.state:end_game ludix_core.state:result_of ludix_core.state:restore_result
+        ludix_core.chance:draw_below
+        ludix_core.clicks:Clicks spell offers clickable pick held move shown prompt
+        ludix_core.pictures:Event ludix_core.pictures:section
+        ludix_core.layout:Layout starts split
+        ludix_core.layout:Part ludix_core.options:Options ludix_core.options:option
+    """,
+}
+REFERENCES = {
+    "api.md": ("what you call", "The names that you extend are [on another page](api-extending.md).", CALLED),
+    "api-extending.md": ("what you extend", "[Extending Ludix](extending.md) has worked examples.", EXTENDED),
+}
 # The tables that stand in a page of their own, by the class that they come from.
 TABLE_PAGES = {
     "symbolix_env.options:SymbolixOptions": "symbolix.md#options",
     "hexrot_env.options:HexRotOptions": "hexrot.md#options",
+    "ludix.learners.settings:RunSettings": "training.md#settings-of-every-run",
     "ludix.learners.settings:PPOSettings": "training.md#settings-of-ppo",
     "ludix.learners.settings:TDSettings": "training.md#settings-of-td",
 }
+
+
+def entries_in(listing):
+    """From each entry to the names of its members."""
+    return {entry: members.split() for entry, members in re.findall(r"(\S+:\S+)((?:\s+\w+(?!\S))*)", listing)}
+
+
+ENTRIES = entries_in(" ".join([*CALLED.values(), *EXTENDED.values()]))
 
 
 def find(entry):
@@ -68,14 +131,18 @@ def find(entry):
     return getattr(import_module(module), name)
 
 
-def members_of(thing):
-    """A class's own public methods and properties, by name."""
-    own = vars(thing) if inspect.isclass(thing) and not issubclass(thing, Options) else {}
-    return {
-        name: getattr(thing, name)
-        for name, member in own.items()
-        if not name.startswith("_") and isinstance(member, property | classmethod | type(find))
-    }
+def members_of(entry):
+    return {name: getattr(find(entry), name) for name in ENTRIES[entry]}
+
+
+def table_of(entry):
+    """The fields of some options. An algorithm's table leaves out those that every run has."""
+    thing, shared = find(entry), find("ludix.learners.settings:RunSettings")
+    if thing is shared:
+        return options_table(
+            shared, defaults={name: each for name, (each, _) in ALGORITHMS.items() if name in ("ppo", "td")}
+        )
+    return options_table(thing, without=shared.names() if issubclass(thing, shared) else ())
 
 
 def call_of(name, thing):
@@ -106,25 +173,26 @@ def describe(entry):
     if entry in TABLE_PAGES:
         fields = ", ".join(f"`{name}`" for name in thing.names())
         parts.append(f"Its fields are [in a table]({TABLE_PAGES[entry]}): {fields}.")
-    elif inspect.isclass(thing) and issubclass(thing, Options):
+    elif inspect.isclass(thing) and issubclass(thing, Options) and thing.names():
         parts.append(options_table(thing))
     if "(" not in parts[1]:
         del parts[1]
-    for name, member in members_of(thing).items():
+    for name, member in members_of(entry).items():
         parts.append(f"**`{call_of(name, member)}`** {as_markdown(member)}")
     return "\n\n".join(parts)
 
 
-def reference():
+def reference(page):
+    title, pointer, sections = REFERENCES[page]
     parts = [
-        "# API reference",
-        "`make docs` writes this page from the docstrings. The [glossary](glossary.md) explains its terms.",
+        f"# Reference: {title}",
+        f"A name is public if the docs show it. {pointer} `make docs` writes this page from the docstrings.",
         " · ".join(
-            f"[{title}](#{re.sub('[^a-z-]', '', title.lower().replace(' ', '-'))})" for title in SECTIONS
+            f"[{each}](#{re.sub('[^a-z-]', '', each.lower().replace(' ', '-'))})" for each in sections
         ),
     ]
-    for title, entries in SECTIONS.items():
-        parts += [f"## {title}", *map(describe, entries.split())]
+    for heading, listing in sections.items():
+        parts += [f"## {heading}", *map(describe, entries_in(listing))]
     return "\n\n".join(parts) + "\n"
 
 
@@ -137,10 +205,10 @@ def replace_table(page, heading, table):
 
 
 if __name__ == "__main__":
-    (ROOT / "docs" / "api.md").write_text(reference(), encoding="utf-8")
-    for entry, place in TABLE_PAGES.items():
-        replace_table(*place.replace("-", " ").split("#"), options_table(find(entry)))
-    for game in ("symbolix", "hexrot"):
-        for heading, name in (("observation", "LAYOUT"), ("the hidden part", "HIDDEN")):
-            layout = pkgutil.resolve_name(f"{game}_env.observation:{name}")
-            replace_table(f"{game}.md", heading, observation_table(layout))
+    for page in REFERENCES:
+        (ROOT / "docs" / page).write_text(reference(page), encoding="utf-8")
+    for entry, address in TABLE_PAGES.items():
+        replace_table(*address.replace("-", " ").split("#"), table_of(entry))
+    for game in map(ludix.make_game, ("symbolix", "hexrot")):
+        replace_table(f"{game.name}.md", "observation", observation_table(game.layout))
+        replace_table(f"{game.name}.md", "the hidden part", observation_table(game.observation.HIDDEN))

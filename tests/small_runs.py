@@ -1,12 +1,11 @@
 """Training runs of a few updates, in this process or another."""
 
-import subprocess
-import sys
-import time
-
 import torch
 
 import ludix
+from forking import Forked
+from ludix.cli import main
+from ludix_core.envs.seated import SeatedBatch
 
 SMALL = {"parallel_games": 32, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1}
 FLAGS = [word for name, value in SMALL.items() for word in (f"--{name}", str(value))]
@@ -20,22 +19,9 @@ def weights(run):
     return {name: tensor.tolist() for name, tensor in ludix.read_checkpoint(run).tensors().items()}
 
 
-def start(*words, **settings):
-    return subprocess.Popen(
-        [sys.executable, "-m", "ludix", "train", *FLAGS, *map(str, words)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,  # so that no signal meant for it can reach pytest
-        **settings,
-    )
-
-
-def wait_for(process, condition):
-    deadline = time.monotonic() + 240
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline, process.kill() or process.stdout.read()
-        time.sleep(0.005)
+def start(*words):
+    """`ludix train`, in another process."""
+    return Forked(lambda: main(["train", *FLAGS, *map(str, words)]))
 
 
 class Own(torch.nn.Module):
@@ -51,3 +37,11 @@ class Own(torch.nn.Module):
         self.calls_left -= 1
         hidden = self.body(observations) * (1 if self.calls_left > 0 else torch.nan)
         return self.policy(hidden), self.value(hidden)
+
+
+def in_self_play(batch):
+    """The games of `batch`, as a learner gets them."""
+    seated = SeatedBatch(batch.game, len(batch))
+    seated.restore(batch.snapshot())
+    seated.take_tallies()
+    return seated

@@ -1,7 +1,10 @@
+import importlib
 import io
 import re
 import subprocess
 import tomllib
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from packaging.requirements import Requirement
@@ -10,8 +13,10 @@ from packaging.version import Version
 import ludix
 from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observation_table, options_table
 from helpers import ROOT
-from ludix.learners.settings import PPOSettings, TDSettings
-from symbolix_env.features import WIDTH
+from ludix.games import GAMES
+from ludix.learners.registry import ALGORITHMS
+from reference import TABLE_PAGES, table_of
+from symbolix_env.encoding.features import WIDTH
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 DOCS = {page.stem: page.read_text(encoding="utf-8") for page in PAGES}
@@ -20,10 +25,13 @@ DOCS = {page.stem: page.read_text(encoding="utf-8") for page in PAGES}
 @each_page
 def test_the_python_examples_run(page, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO())
-    names = {}
-    for block in blocks(page, "python"):
-        if not OUTSIDE_LIBRARIES.search(block):  # tests/libraries runs those
-            exec(compile(block, page.name, "exec"), names)
+    monkeypatch.syspath_prepend(Path.cwd())
+    examples = (block for block in blocks(page, "python") if not OUTSIDE_LIBRARIES.search(block))
+    Path(f"docs_{page.stem}.py").write_text(
+        "".join(examples), encoding="utf-8"
+    )  # tests/libraries runs the rest
+    with mock.patch.dict(GAMES), mock.patch.dict(ALGORITHMS):
+        importlib.import_module(f"docs_{page.stem}")
 
 
 @each_page
@@ -66,7 +74,7 @@ def test_a_games_tables_are_the_codes(name):
 
 
 def test_every_setting_and_metric_is_explained(short_run):
-    assert all(options_table(settings) in DOCS["training"] for settings in (PPOSettings, TDSettings))
+    assert all(table_of(entry) in DOCS["training"] for entry in TABLE_PAGES if "Settings" in entry)
     assert f"{WIDTH} features" in DOCS["learning"]
     for run in (short_run, ludix.train("hexrot", algorithm="td", steps=1, eval_games=0, quiet=True)):
         assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(run)[-1])

@@ -10,7 +10,7 @@ import pytest
 import ludix
 from helpers import ROOT
 from ludix_core.options import Options
-from reference import ENTRIES, find, members_of, reference
+from reference import ENTRIES, REFERENCES, find, members_of, reference
 from release.interface import arguments_of, import_module, source_files
 
 
@@ -25,8 +25,9 @@ def public_definitions():
                 yield f"{module}:{statement.name}", statement
 
 
-def test_the_reference_is_up_to_date():
-    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == reference(), "run `make docs`"
+@pytest.mark.parametrize("page", REFERENCES)
+def test_the_reference_is_up_to_date(page):
+    assert (ROOT / "docs" / page).read_text(encoding="utf-8") == reference(page), "run `make docs`"
 
 
 def test_the_reference_covers_all_that_ludix_exports():
@@ -53,14 +54,12 @@ def test_every_public_class_function_and_setting_is_explained_in_sentences():
 def test_an_entry_of_the_reference_names_each_of_its_arguments(entry):
     thing = find(entry)
     is_only_declared = inspect.isclass(thing) and (
-        issubclass(thing, Options) or hasattr(thing, "_is_protocol")
+        issubclass(thing, Options) or getattr(thing, "_is_protocol", False)
     )
-    for each in (*[thing] * (not is_only_declared), *members_of(thing).values()):
-        names = {re.search(r"\w*(?==|$)", word)[0] for word in arguments_of(each) or ()} - {"", "self"}
-        if not getattr(thing, "_is_protocol", False):
-            assert {
-                name for name in names if not re.search(rf"`{name}`|\b{name}:", inspect.getdoc(each))
-            } == set()
+    for each in (*[thing] * (not is_only_declared), *members_of(entry).values()):
+        words = (word for word in arguments_of(each) or () if not word.startswith("_"))
+        names = {re.search(r"\w*(?==|$)", word)[0] for word in words} - {"", "self"}
+        assert not {name for name in names if not re.search(rf"`{name}`|\b{name}:", inspect.getdoc(each))}
 
 
 @pytest.mark.parametrize("name", ["symbolix", "hexrot"])

@@ -2,9 +2,9 @@
 
 import dataclasses
 import errno
+import io
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from unittest import mock
@@ -14,11 +14,14 @@ import pytest
 import torch
 
 import ludix
+from forking import Forked
 from helpers import random_game
 from ludix.checkpoints import save_checkpoint
+from ludix.cli import main
 from ludix.networks import build_network
-from ludix_core import records
 from ludix_core.files import require_file_name
+from ludix_core.records import reading
+from ludix_core.records import record as records
 from small_runs import FLAGS, Own, train, weights
 
 HEXROT = ludix.make_game("hexrot")
@@ -105,7 +108,7 @@ def test_the_limit_on_records_is_for_one_game_and_holds_for_writing_too(monkeypa
     for unreadable in ([dataclasses.replace(record, names=(name, "")) for name in ("long", "x" * 10**5)], []):
         with pytest.raises(ValueError, match="may take|no games"):
             records.save_records(unreadable, "games.jsonl")
-    monkeypatch.setattr(records, "MOST_BYTES", records.MOST_BYTES - 1)
+    monkeypatch.setattr(reading, "MOST_BYTES", records.MOST_BYTES - 1)
     with pytest.raises(ValueError, match="larger than the limit"):
         ludix.load_record("games.jsonl", 3)
 
@@ -113,8 +116,8 @@ def test_the_limit_on_records_is_for_one_game_and_holds_for_writing_too(monkeypa
 def test_opening_one_game_replays_no_other(monkeypatch):
     games, read = [a_record(seed) for seed in range(5)], []
     records.save_records(games, "games.jsonl")
-    parse = records.parse_json
-    monkeypatch.setattr(records, "parse_json", lambda line: read.append(line) or parse(line))
+    parse = reading.parse_json
+    monkeypatch.setattr(reading, "parse_json", lambda line: read.append(line) or parse(line))
     assert ludix.load_record("games.jsonl", 4) == games[3] and read == games[3].dumps().splitlines()
 
 
@@ -149,6 +152,7 @@ def test_a_checkpoint_that_could_not_be_read_is_not_written(arguments, reason):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.usefixtures("with_curves")
 def test_a_run_waits_for_readers_and_no_picture_ends_it(monkeypatch):
     replace, refusals = Path.replace, iter(range(10**6))
 
@@ -168,17 +172,16 @@ def test_a_run_waits_for_readers_and_no_picture_ends_it(monkeypatch):
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 def test_no_console_encoding_loses_a_result(short_run, encoding):
     shutil.copy(short_run.latest, "λ.safetensors")
-    program = """
-import contextlib, ludix, ludix.cli
-print(ludix.evaluate("hexrot", "greedy", "random", games=2))
-ludix.play("hexrot", "greedy")
-assert ludix.cli.main("eval hexrot λ.safetensors greedy --games 2".split()) == 0
-ludix.cli.main(["train", "--help"])
-"""
-    environment = os.environ | {"PYTHONIOENCODING": encoding}
-    done = subprocess.run([sys.executable, "-c", program], env=environment, input=b"", capture_output=True)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count(b"95% intervals") == 2 and b"\\u03bb.safetensors" in done.stdout
+
+    def program():
+        sys.stdin, sys.stdout = io.StringIO(), io.TextIOWrapper(io.FileIO(1, "w", closefd=False), encoding)
+        print(ludix.evaluate("hexrot", "greedy", "random", games=2))
+        ludix.play("hexrot", "greedy")
+        assert main(["eval", "hexrot", "λ.safetensors", "greedy", "--games", "2"]) == 0
+        main(["train", "--help"])
+
+    status, output = Forked(program).finish()
+    assert status == 0 and output.count("95% intervals") == 2 and "\\u03bb.safetensors" in output, output
 
 
 def test_a_folder_that_refuses_new_files_is_tried_once(monkeypatch):

@@ -31,15 +31,15 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         game = ludix.make_game(self.model_config["game"], **self.model_config["options"])
         self.network = Job(network=self.model_config.get("network")).new_network(game)
 
-    def _think(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
+    def _logits_and_values(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
         legal = batch[Columns.OBS]["action_mask"].bool()
         return logits_and_values(self.network, batch[Columns.OBS]["observation"], legal)
 
     def _forward(self, batch: dict[str, Any], **keywords: Any) -> dict[str, Any]:
-        return {Columns.ACTION_DIST_INPUTS: self._think(batch)[0]}
+        return {Columns.ACTION_DIST_INPUTS: self._logits_and_values(batch)[0]}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
-        return self._think(batch)[1]
+        return self._logits_and_values(batch)[1]
 
 
 def train(game: Game, job: Job, runners: int = 2, address: str | None = None) -> torch.nn.Module:

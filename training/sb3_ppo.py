@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from ludix.extras import needs
@@ -39,17 +38,7 @@ class Policy(MaskableActorCriticPolicy):
         return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
 
 
-def as_agent(model: Any) -> Any:
-    """A MaskablePPO model as a function from observations and masks to probabilities."""
-
-    def policy(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        actions, _ = model.predict(observations, action_masks=masks.astype(bool), deterministic=True)
-        return np.eye(masks.shape[1])[actions]
-
-    return policy
-
-
-def train(game: Game, job: Job) -> Any:
+def train(game: Game, job: Job) -> MaskablePPO:
     job.prepare()
     # The default Symbolix network has designed features. Any other needs denser rewards, and to explore more.
     is_from_scratch = game.name == "symbolix" and job.network not in (None, "symbolix_lines")
@@ -73,7 +62,7 @@ def train(game: Game, job: Job) -> Any:
     while goes_on(model.num_timesteps):
         model.learn(model.n_steps * env.num_envs, reset_num_timesteps=False)
     print(f"Trained for {model.num_timesteps:,} steps.")
-    return as_agent(model)
+    return model
 
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 
 from ludix_core.layout import Symmetry
-from symbolix_env.actions import ACTION_COUNT, FIRST_CELL, FIRST_PAIR
-from symbolix_env.board import CELL_AT_PLACE, CELLS, COORDINATES, NEIGHBOUR, NOWHERE, PLACE_OF_CELL
-from symbolix_env.observation import LAYOUT
+from symbolix_env.board import CELL_OF_NUMBER, CELLS, COORDINATES, NEIGHBOUR, NOWHERE, NUMBER_OF_CELL
+from symbolix_env.encoding.observation import LAYOUT
+from symbolix_env.engine.actions import ACTION_COUNT, FIRST_CELL, FIRST_PAIR
 
 SIDE = 9
 GRID = np.array([(r, q) for q, r in COORDINATES.values()]) + SIDE // 2
-NEIGHBOURS = np.where(NEIGHBOUR == NOWHERE, -1, PLACE_OF_CELL[NEIGHBOUR])[CELL_AT_PLACE]
+NEIGHBOURS = np.where(NEIGHBOUR == NOWHERE, -1, NUMBER_OF_CELL[NEIGHBOUR])[CELL_OF_NUMBER]
 GRID.flags.writeable = NEIGHBOURS.flags.writeable = False
 
 
@@ -21,12 +21,12 @@ def symmetries() -> list[Symmetry]:
 
 
 def _moved_cells(is_mirrored: bool, turns: int) -> np.ndarray:
-    places, moved = list(COORDINATES.values()), []
-    for q, r in places:
+    coordinates, moved = list(COORDINATES.values()), []
+    for q, r in coordinates:
         q, r = (r, q) if is_mirrored else (q, r)
         for _ in range(turns):
             q, r = -r, q + r
-        moved.append(places.index((q, r)))
+        moved.append(coordinates.index((q, r)))
     return np.array(moved)
 
 

@@ -6,9 +6,9 @@ The image is computed from the flat observation alone, so it can show nothing th
 import numpy as np
 
 from symbolix_env.board import CELLS
+from symbolix_env.encoding.hands import Array, constant, library_of, read_hands
+from symbolix_env.encoding.observation import AT, LAYOUT, SEATS
 from symbolix_env.geometry.grid import GRID, SIDE
-from symbolix_env.hands import Array, constant, library_of, read_hands
-from symbolix_env.observation import AT, LAYOUT, SEATS
 from symbolix_env.tiles import COLOURS, JOKER, SCIENTIFIX, SHAPES, TO_WIN
 
 _BY_SEAT = ("owner", "new_shape", "new_colour", "wins", "shape_count", "colour_count")

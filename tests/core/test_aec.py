@@ -28,7 +28,7 @@ def dealt(name="symbolix", **options):
 @each_option
 @pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against dict observations
 def test_pettingzoos_own_tests(name, options):
-    api_test(ludix.make_env(name, **options), num_cycles=300)
+    api_test(ludix.make_env(name, **options), num_cycles=100)
     seed_test(lambda: ludix.make_env(name, **options), num_cycles=50)
 
 

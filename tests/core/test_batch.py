@@ -11,14 +11,16 @@ import pytest
 import hexrot_env
 import symbolix_env
 from helpers import seen_by
-from ludix_core.buffers import is_worth_streaming
+from ludix_core.native.buffers import is_worth_streaming
 
 
 def fingerprint(threads):
     """Of a batch large enough for each part of a step to use two threads."""
     batch = symbolix_env.batch(16_411, seed=0, threads=threads, level="advanced", quiet_limit=1)
-    outcomes = [batch.step(batch.random_actions())[1].tobytes() for _ in range(30)]
-    assert threads == 1 or any(thread.name.startswith("ludix") for thread in threading.enumerate())
+    move, movers = batch._move, set()
+    batch._move = lambda *arguments: movers.add(threading.get_ident()) or move(*arguments)
+    outcomes = [batch.step(batch.random_actions())[1].tobytes() for _ in range(10)]
+    assert (len(movers) > 1) == (threads > 1)
     return outcomes, batch.observations.tobytes()
 
 

@@ -1,20 +1,28 @@
 """The disk cache, on copies of the two tiny games: they compile in a moment."""
 
+import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 
+import grimp
 import pytest
 
 from helpers import ROOT
+from ludix_core.compiling import sources_of
+from release.interface import PACKAGES, source_files
 
+DECORATOR = re.compile(r"^ *@(compiled|inlined|generic)", re.MULTILINE)
 PLAY = """
 import tiny_games.nim as nim, tiny_games.trees as trees
-from ludix_core import Batch
 for game in (nim.Nim(most_sticks=1), trees.Tree(root=2)):
-    print(Batch(game, 1, 0).step([0])[0][0, 0])
+    game.rules.deal((states := game.blank_states(1))[0])
+    game.loops.try_action(states, 0)
+    print(states["winner"][0])
 """
+WINNERS = ["0", "-1"]
 
 
 @pytest.fixture
@@ -34,50 +42,68 @@ def run(tmp_path):
 
 def test_a_second_start_compiles_nothing_and_an_edit_in_another_file_takes_effect(run, tmp_path):
     output, errors = run()
-    assert output == ["1.0", "0.0"] and errors.count("compiling") == 1
-    assert run() == (["1.0", "0.0"], "")  # and each game still runs its own rules
+    assert output == WINNERS and errors.count("compiling") == 1
+    assert run() == (WINNERS, "")  # and each game still runs its own rules
     rules = tmp_path / "tiny_games" / "nim_rules.py"
     rules.write_text(
         rules.read_text().replace("end_game(state, state.to_move)", "end_game(state, 1 - state.to_move)")
     )
-    assert run()[0] == ["-1.0", "0.0"]
+    assert run()[0] == ["1", "-1"]
 
 
-@pytest.mark.parametrize(
-    "imported", ["from tiny_games.bonus import BONUS", "from . import bonus\nBONUS = bonus.BONUS"]
-)
-def test_an_edit_takes_effect_through_imports_but_one_of_plain_python_compiles_nothing(
-    run, tmp_path, imported
-):
-    folder = tmp_path / "tiny_games"
-    (folder / "amounts.py").write_text("def amount():\n    return 1\n")
-    (folder / "bonus.py").write_text("from tiny_games import amounts\nBONUS = amounts.amount()\n")
+@pytest.mark.parametrize("declared", ["", 'COMPILED_FROM = ("amounts", "paying")'])
+def test_an_edit_of_a_constant_takes_effect_and_a_package_can_spare_its_plain_python(run, tmp_path, declared):
+    folder, program = tmp_path / "tiny_games", "from tiny_games.paying import pay; print(pay())"
+    (folder / "__init__.py").write_text(declared)
+    (folder / "amounts.py").write_text("BONUS = 1")
     (folder / "paying.py").write_text(
-        f"{imported}\nfrom ludix_core.compiling import compiled\nfrom tiny_games.nim import Nim\n"
-        "def make():\n    return Nim()\n@compiled\ndef pay():\n    return BONUS\n"
+        "from .amounts import BONUS\nfrom ludix_core.compiling import compiled\n"
+        "@compiled\ndef pay():\n    return BONUS\n"
     )
-    program = PLAY + "from tiny_games.paying import pay\nprint(pay())"
-    assert run(program)[0][-1] == "1"
-    (folder / "nim.py").write_text((folder / "nim.py").read_text().replace('"|"', '"/"'))
-    assert run(program) == (["1.0", "0.0", "1"], "")
-    (folder / "amounts.py").write_text("def amount():\n    return 22\n")
-    assert run(program)[0][-1] == "22"
+    assert run(program)[0] == ["1"]
+    (folder / "nim.py").write_text("")
+    assert ("compiling" in run(program)[1]) == (not declared)
+    (folder / "amounts.py").write_text("BONUS = 22")
+    assert run(program)[0] == ["22"]
 
 
-def test_no_compiled_function_depends_on_a_picture(run):
-    program = """
-from ludix_core import caching
-files, folder_for = set(), caching.folder_for
-caching.folder_for = lambda package, *sources: files.update(sources) or folder_for(package, *sources)
-import ludix, ludix.trainer.loop
-for game in ("symbolix", "hexrot"):
-    ludix.make_game(game).solver()
-    ludix.evaluate(game, "search:1", "greedy", games=1)
-print(*(file.stem for file in files))
-"""
-    hashed = set(run(program, LUDIX_CACHE_DIR=os.environ.get("LUDIX_CACHE_DIR", ""))[0])
-    assert hashed >= {"rules", "board", "piece", "options", "layout", "tactician", "tree", "columns", "ppo"}
-    assert not hashed & {"drawing", "tile_art", "pictures", "text", "captions", "clicks", "game", "plots"}
+def test_all_that_compiled_code_imports_is_hashed_and_no_picture_is():
+    files, imports = dict(source_files()), grimp.build_graph(*PACKAGES, cache_dir=None)
+    # These give annotations, checks and the cache itself, and nothing that compiled code could freeze.
+    harmless = {f"ludix_core.{name}" for name in ("checks", "contracts", "options")}
+    compiling = [name for name, path in files.items() if DECORATOR.search(path.read_text(encoding="utf-8"))]
+    for module in compiling:
+        hashed, taken = (
+            sources_of(module) | sources_of("ludix_core.native"),
+            imported_by_compiled_code(files[module]),
+        )
+        needed = {each for name in taken for each in (name, *imports.find_upstream_modules(name))} - harmless
+        assert {name for name in needed if files[name] not in hashed} == set(), module
+        assert not {"display", "text", "pictures.py", "game.py"} & {
+            part for path in hashed for part in path.parts[-2:]
+        }
+    assert len(compiling) > 30
+
+
+def imported_by_compiled_code(path):
+    """The modules of Ludix from which a file's compiled functions take any name, annotations aside."""
+    nodes, modules = list(ast.walk(ast.parse(path.read_bytes()))), dict(source_files())
+    functions = [each for each in nodes if isinstance(each, ast.FunctionDef)]
+    bodies = [
+        each.body
+        for each in functions
+        if any(DECORATOR.match(f"@{ast.unparse(d)}") for d in each.decorator_list)
+    ]
+    used = {
+        each.id for body in bodies for line in body for each in ast.walk(line) if isinstance(each, ast.Name)
+    }
+    return {
+        inner if (inner := f"{each.module}.{alias.name}") in modules else each.module
+        for each in nodes
+        if isinstance(each, ast.ImportFrom) and each.module in modules
+        for alias in each.names
+        if (alias.asname or alias.name) in used
+    }
 
 
 def test_bounds_checks_take_effect_after_a_start_without_them(run):
@@ -102,7 +128,7 @@ def test_the_vector_writer_is_bounds_checked_too():
 
 def test_with_nowhere_to_cache_it_still_works_and_writes_nothing_beside_the_sources(run, tmp_path):
     (tmp_path / "a file").touch()
-    assert run(LUDIX_CACHE_DIR=str(tmp_path / "a file" / "cache"))[0] == ["1.0", "0.0"]
+    assert run(LUDIX_CACHE_DIR=str(tmp_path / "a file" / "cache"))[0] == WINNERS
     assert not list(tmp_path.rglob("*.nbi"))
 
 
@@ -119,8 +145,8 @@ def test_a_damaged_cache_is_compiled_again(run, tmp_path, pattern, damage):
     for path in (tmp_path / "cache").rglob(pattern):
         path.write_bytes(damage(path.read_bytes()))
     output, errors = run()
-    assert output == ["1.0", "0.0"] and "compiling" in errors
-    assert run() == (["1.0", "0.0"], "")
+    assert output == WINNERS and "compiling" in errors
+    assert run() == (WINNERS, "")
 
 
 def test_a_full_disk_costs_only_the_cache_and_never_runs_the_code_of_another_signature(run, tmp_path):
@@ -145,7 +171,7 @@ def test_folders_long_unused_are_pruned_and_no_others(run, tmp_path):
     folders = set(cache.iterdir())
     for folder in folders:
         os.utime(folder, (0, 0))
-    next(cache.rglob("loops.*.step-*.nbi")).unlink()  # pruning goes with compiling
-    assert run()[0] == ["1.0", "0.0"]
+    next(cache.rglob("loops.*.try_action-*.nbi")).unlink()  # pruning goes with compiling
+    assert run()[0] == WINNERS
     assert (cache / ("theirs-" + "0" * 16)).exists() and not (cache / ("old-" + "0" * 16)).exists()
-    assert run() == (["1.0", "0.0"], "")
+    assert run() == (WINNERS, "")

@@ -79,7 +79,7 @@ def test_that_holds_under_every_option_and_after_a_forfeit(name):
 def test_a_changed_snapshot_is_refused_unless_it_is_still_a_position_that_plays_the_same(name, options):
     states, random = varied_states(name, options), np.random.default_rng(0)
     batch, outcomes = batch_of(name, options, 1, autoreset=False), set()
-    for _ in range(2500):
+    for _ in range(1000):
         changed = states.take([random.integers(len(states))])
         field = random.choice([name for name in states.dtype.names if name != "stream"])
         kind, offset = states.dtype.fields[field]

@@ -19,7 +19,7 @@ import ludix
 from helpers import DATA, SOME_OPTIONS, is_over, random_game
 from ludix.learners.settings import PPOSettings
 from ludix.trainer.plan import Plan, read_settings_file
-from symbolix_env.state import CARDS, PHASES
+from symbolix_env.engine.state import CARDS, PHASES
 
 WORDS = [
     *PHASES,

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import ludix
+import symbolix_env
+from helpers import CAPTURE
 from ludix_core import Batch
-from ludix_core.search import evaluator_of, search, search_with
-from release.third_party import CountingNim
+from ludix_core.search.heuristic import evaluator_of, search, search_with
 from tiny_games import Gamble, Nim
 
 GAME = Gamble()
@@ -45,13 +46,14 @@ def test_the_agent_uses_its_budget():
 
 
 def test_a_forced_action_is_searched_only_if_its_value_is_wanted():
-    game = CountingNim(most_sticks=1)
+    batch = symbolix_env.batch(1, seed=0)
+    batch.set_positions([CAPTURE | {"board": {}}])  # it can only pass
     found = [
-        search_with(evaluator_of(game), game, Batch(game, 1, 0).snapshot(), 10, skip_forced=skip)
+        search_with(evaluator_of(batch.game), batch.game, batch.snapshot(), 10, skip_forced=skip)
         for skip in (False, True)
     ]
-    assert [each.visits.tolist() for each in found] == [[[1, 0, 0]]] * 2
-    assert found[0].values[0] == 1 and np.isnan(found[1].values[0])
+    assert [each.visits[0, 510] for each in found] == [1, 1]
+    assert np.isfinite(found[0].values[0]) and np.isnan(found[1].values[0])
 
 
 def test_what_cannot_be_searched_is_refused():

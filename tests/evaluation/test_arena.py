@@ -182,7 +182,7 @@ def test_a_bad_agent_gets_one_line(cli, short_run, game, agent, reason):
         ("eval hexrot random random --gmes 3", "did you mean '--games'"),
         ("eval hexrot random random --games many", "whole number"),
         ("eval hexrot random random --games 1e12", "5,000,000"),
-        ("eval hexrot random random --players 3", "unknown option 'players'"),
+        ("eval hexrot random random --players 3", "--players is an option of symbolix"),
         ("eval hexrot random random --record nowhere/games.jsonl", "folder that exists"),
         ("train", "required"),
     ],

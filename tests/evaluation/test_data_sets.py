@@ -61,7 +61,7 @@ def test_too_large_a_set_is_refused_before_the_agent_plays_and_the_advice_fits(m
     def never(observations, masks):
         pytest.fail("it played")
 
-    monkeypatch.setattr("ludix.collecting.memory_limit", lambda: 2e8)
+    monkeypatch.setattr("ludix.tools.collecting.memory_limit", lambda: 2e8)
     with pytest.raises(ValueError, match=r"take about [\d,.]+ GB, and the limit here is 0.1 GB"):
         ludix.collect("symbolix", never, games=1_000_000)
     with pytest.raises(ValueError, match="collect up to") as refusal:

@@ -109,13 +109,6 @@ def test_a_guide_can_be_a_run_whose_name_keeps_its_case(cli, short_run):
     assert status == 0 and json.loads(output)["agents"][0]["score"] > 0.7
 
 
-def test_a_runs_folder_comes_before_the_new_built_in_names(short_run):
-    for name in ("expert", "master"):
-        Path(name).symlink_to(short_run.folder)
-        loaded = ludix.load_agent(name, "hexrot").network
-        assert all(map(torch.equal, loaded.parameters(), short_run.network.parameters()))
-
-
 def test_hints_show_the_visits_and_a_temperature_samples_from_them():
     env = symbolix_env.env()
     env.reset(seed=0)

@@ -9,7 +9,7 @@ import pytest
 import ludix
 from helpers import CAPTURE, DATA, play, random_game
 from hexrot_env.solver import Solver
-from ludix_core.guided_search import QUESTION
+from ludix_core.search.guided import QUESTION
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not trained on")
 QUICK = "search:100:expert"
@@ -121,7 +121,7 @@ def test_a_game_with_no_moves_or_a_forfeit_can_be_reviewed():
 def test_bad_input_is_refused():
     record = record_of(CAPTURE, "e3xe5")
     for call, words in (
-        (lambda: ludix.review("games.jsonl"), "takes a Record"),
+        (lambda: ludix.review(3), "expected a Record"),
         (lambda: ludix.review(record, "greedy"), "needs a network"),
         (lambda: ludix.review(record, "perfect"), "exact solver"),
         (lambda: ludix.review(record, view=2), "seat"),

@@ -8,7 +8,8 @@ from scipy.stats import chisquare
 
 import hexrot_env
 from helpers import is_over, play, seen_by
-from hexrot_env import geometry, piece
+from hexrot_env import piece
+from hexrot_env.display import geometry
 
 
 def position(cards=((1,), (1,)), max_card=2, copies=10, **changes):

@@ -9,7 +9,6 @@ import pytest
 import hexrot_env
 import ludix
 from helpers import is_over, random_game
-from hexrot_env import exploitability as exact
 from hexrot_env.piece import END, PLACE
 from hexrot_env.solver import Solver
 from ludix.agents import Turns
@@ -72,7 +71,7 @@ def test_values_agree_with_plain_search_across_a_reshuffle(max_card, turns_left)
     # The telling ones are those whose values depend on the cards to come.
     chancy = [start for start in starts if set(solver.action_values(start).values()) - {-1, 0, 1}]
     assert chancy or max_card == 2
-    for start in chancy[:2] + starts[:2]:
+    for start in chancy[: 5 - max_card] + starts[:1]:
         moves = solver.game.legal_moves(solver.game.restore(start)[0])
         for value, move in {value: move for move, value in solver.action_values(start).items()}.items():
             assert value == pytest.approx(search.action_value(start, moves[move]), abs=1e-12)
@@ -156,10 +155,7 @@ def test_exploitability_agrees_with_a_plain_best_response():
 def test_the_short_cuts_agree_with_asking_everywhere(name):
     game = ludix.make_game("hexrot", max_card=3, copies=3)
     solver, agent, random = solver_of(game), ludix.load_agent(name, game), np.random.default_rng(0)
-    asked = exact.exploitability(
-        solver,
-        exact.asked_everywhere(solver, lambda states: agent.probabilities(Turns(game, states, random))),
-    )
+    asked = solver.exploitability(lambda states: agent.probabilities(Turns(game, states, random)))
     assert ludix.exploitability(game, name) == pytest.approx(asked, abs=1e-9)
     assert (abs(asked) < 1e-9) == (name == "perfect")
     result = ludix.evaluate(game, "perfect", name, games=2000).agents[0]

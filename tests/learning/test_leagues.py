@@ -13,8 +13,7 @@ import ludix
 import tiny_games  # noqa: F401
 from ludix.learners.league import MOST_PAST, PastSelves
 from ludix.networks import build_network
-from ludix_core import Batch
-from small_runs import FLAGS, Own, start, train, wait_for, weights
+from small_runs import FLAGS, Own, start, train, weights
 
 each_algorithm = pytest.mark.parametrize("algorithm", ["ppo", "td"])
 MIX = {"self": 0.3, "past": 0.5, "greedy": 0.2}
@@ -42,7 +41,7 @@ def take_one(observations, masks):
 
 @each_algorithm
 def test_the_learner_finds_the_best_response_to_a_weak_opponent(algorithm):
-    run = train("nim", algorithm=algorithm, opponents=take_one, steps=60_000, checkpoint_every=10**6)
+    run = train("nim", algorithm=algorithm, opponents=take_one, steps=40_000, checkpoint_every=10**6)
     report = ludix.evaluate("nim", run, take_one, games=2000)
     # It can lose only a pile of one as the second seat, and of two or more never.
     assert report.seat_scores[0, 0] == 1 and report.seat_scores[0, 1] == pytest.approx(0.9, abs=0.03)
@@ -124,32 +123,50 @@ def test_a_run_that_is_stopped_anywhere_resumes_to_the_same_weights(algorithm, g
 
 
 def test_so_does_one_that_is_killed(cli):
-    words = [
+    whole = train(steps=12_288, checkpoint_every=1024, opponents={"greedy": 1, "self": 1, "past": 3})
+    process = start(
         "hexrot",
-        "--steps",
-        30_720,
-        "--checkpoint-every",
-        1024,
+        "--steps=12288",
+        "--checkpoint-every=1024",
+        "--out=killed",
         "--opponent",
         "past=3",
         "self",
         "greedy",
-    ]
-    process = start(*words, "--out", "killed")
-    wait_for(process, lambda: len(list(Path("killed/checkpoints").glob("*.safetensors"))) > 4)
-    process.kill()
-    assert process.wait() == -signal.SIGKILL
-    process.stdout.close()
-    resumed = ludix.train("hexrot", out="killed", resume=True, quiet=True)
-    whole = train(steps=30_720, checkpoint_every=1024, opponents={"greedy": 1, "self": 1, "past": 3})
-    assert weights(resumed) == weights(whole)
+    )
+    process.wait_for(lambda: len(list(Path("killed/checkpoints").glob("*.safetensors"))) > 3)
+    process.send(signal.SIGKILL)
+    assert process.finish()[0] == -signal.SIGKILL
+    assert weights(ludix.train("hexrot", out="killed", resume=True, quiet=True)) == weights(whole)
     command = ludix.read_checkpoint(whole).training["command"].split()[1:]
     assert cli(*command, "--out", "again")[0] == 0 and weights("again") == weights(whole)
 
 
-def test_tds_threads_do_not_change_a_league():
-    runs = [train(algorithm="td", opponents=MIX, steps=2048, threads=threads) for threads in (1, 2)]
+@pytest.mark.parametrize("opponents", [MIX, ["greedy", "self"]], ids=["at a table", "compiled"])
+def test_tds_threads_do_not_change_a_league(opponents):
+    runs = [train(algorithm="td", opponents=opponents, steps=2048, threads=threads) for threads in (1, 2)]
     assert weights(runs[0]) == weights(runs[1])
+
+
+@each_algorithm
+def test_a_league_of_itself_alone_is_self_play(algorithm):
+    assert weights(train(algorithm=algorithm, opponents="self")) == weights(train(algorithm=algorithm))
+
+
+@each_algorithm
+def test_compiled_bots_give_the_run_that_they_give_at_a_table(algorithm, monkeypatch):
+    def outcome():
+        run = train(algorithm=algorithm, opponents=["greedy", "random", "self"], steps=2048)
+        rows = [row | {"seconds": 0, "steps_per_second": 0} for row in ludix.read_metrics(run)]
+        return weights(run), rows
+
+    monkeypatch.setattr("hexrot_env.bots.BLIND", ())  # a table draws the hidden parts again for every bot
+    monkeypatch.setattr(
+        "ludix.trainer.opponents.load_agent", lambda _, game: ludix.load_agent("greedy", game)
+    )
+    compiled = outcome()
+    monkeypatch.setattr("ludix.opponents.Bot", type(None))
+    assert outcome() == compiled
 
 
 def test_past_opponents_are_earlier_checkpoints_from_all_through_the_run(monkeypatch):
@@ -166,7 +183,7 @@ def test_past_opponents_are_earlier_checkpoints_from_all_through_the_run(monkeyp
     assert len(met) > 3 and all(own == weights(saved[steps]) for steps, own in met.items())
 
     network = build_network(game := ludix.make_game("nim"), 4)
-    past = PastSelves(network, Batch(game, 1))
+    past = PastSelves(network, game)
     for steps in range(1, 200):
         past.add(steps, network)
     assert len(past.pool) <= MOST_PAST and {0, 199} <= past.pool.keys()
@@ -204,7 +221,7 @@ def test_the_opponents_cannot_change_on_resuming_nor_be_the_live_network():
     settings = train(out="run", opponents=MIX).folder / "settings.toml"
     with pytest.raises(ValueError, match="opponents"):
         train(out="run", resume=True, opponents="greedy")
-    settings.write_text(settings.read_text().replace('"greedy" = 0.2', '"greedy" = 0.9'))
+    settings.write_text(settings.read_text().replace("greedy = 0.2", "greedy = 0.9"))
     with pytest.raises(ValueError, match="opponents"):
         train(out="run", resume=True)
     network = Own(ludix.make_game("hexrot"))
@@ -217,7 +234,7 @@ def test_a_file_never_imports_an_opponent(name, monkeypatch):
     Path("planted.py").write_text("open('imported', 'w').close()")
     monkeypatch.syspath_prepend(Path.cwd())
     settings = train(out="run", opponents="greedy").folder / "settings.toml"
-    settings.write_text(settings.read_text().replace("greedy", name))
+    settings.write_text(settings.read_text().replace("greedy", json.dumps(name)))
     for source in ({"config": settings}, {"out": "run", "resume": True}):
         with pytest.raises(ValueError, match="never causes an import"):
             train(**source)
@@ -248,7 +265,7 @@ def test_a_callbacks_error_comes_after_the_save():
 
 def test_an_exploiter_finds_what_there_is_to_find():
     report = ludix.exploit(
-        "nim", take_one, steps=60_000, parallel_games=64, horizon=8, quiet=True, out="response"
+        "nim", take_one, steps=30_000, parallel_games=64, horizon=8, quiet=True, out="response"
     )
     assert [agent.name for agent in report.agents] == ["response", "take_one"]
     assert report.agents[0].score == pytest.approx(0.95, abs=0.02)

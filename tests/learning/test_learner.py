@@ -7,13 +7,14 @@ import torch
 import ludix
 import tiny_games
 from helpers import SOME_OPTIONS, is_over, random_game
-from ludix.learners.ppo import GAME_ENDED, NONE_YET, ClockDrill, SelfPlay, estimate_advantages
+from ludix.learners.ppo import NO_SUCCESSOR, NONE_YET, ClockDrill, Collector, estimate_advantages
 from ludix.networks import SymbolixNetwork, build_network, policy_and_value
 from ludix.networks.symbolix import action_features
 from ludix_core import Batch
-from symbolix_env.features import FEATURES, describe_state
-from symbolix_env.features.columns import Lines
-from symbolix_env.observation import LAYOUT
+from small_runs import in_self_play
+from symbolix_env.encoding.features import FEATURES, describe_state
+from symbolix_env.encoding.features.columns import Lines
+from symbolix_env.encoding.observation import LAYOUT
 
 QUICK = {
     "steps": 30_000,
@@ -63,7 +64,7 @@ def test_advantages_follow_each_seats_own_decisions():
     # Decisions 0, 2 and 3 are one seat's, and win; 1 is another's, and loses; 4 still waits.
     values, advantages = np.array([0.1, 0.2, 0.3, 0.4, 0.5], np.float32), np.zeros(5, np.float32)
     successors, rewards = (
-        np.array([2, GAME_ENDED, 3, GAME_ENDED, NONE_YET]),
+        np.array([2, NO_SUCCESSOR, 3, NO_SUCCESSOR, NONE_YET]),
         np.array([0, -1, 0, 1, 0], np.float32),
     )
     estimate_advantages(values, successors, rewards, 0.5, 0.5, advantages)
@@ -74,22 +75,23 @@ def test_advantages_follow_each_seats_own_decisions():
 
 def test_no_decision_and_no_final_reward_is_lost_between_rollouts():
     game = ludix.make_game("symbolix", players=3)
-    self_play, network, random = (
-        SelfPlay(Batch(game, 8, seed=0), horizon=8),
+    collector, network, random = (
+        Collector(in_self_play(Batch(game, 8, seed=0)), horizon=8),
         build_network(game),
         np.random.default_rng(0),
     )
-    trained = wins = losses = decisive = lengths = 0
+    trained = wins = losses = 0
     for _ in range(80):
-        rollout = self_play.collect(
+        rollout = collector.collect(
             network, random, 0.0, 0.0
         )  # with no discount, a return is the reward itself
         returns = (rollout.advantages + rollout.decisions.values)[rollout.ready].round(3)
-        trained, decisive = trained + len(returns), decisive + rollout.games_ended - rollout.draws
-        lengths += rollout.their_actions
+        trained += len(returns)
         wins, losses = wins + (returns == 1).sum(), losses + (returns == -0.5).sum()
-    assert lengths + self_play.lengths.sum() == 80 * 8 * 8
-    assert trained + (self_play.waiting >= 0).sum() == 80 * 8 * 8
+    games, actions, draws, _ = collector.batch.take_tallies()[-1]
+    assert actions + collector.batch.seating.lengths.sum() == 80 * 8 * 8
+    assert trained + collector.carried()["waiting"].sum() == 80 * 8 * 8
+    decisive = games - draws
     assert decisive > 5 and (wins, losses) == (decisive, 2 * decisive)
 
 
@@ -162,8 +164,10 @@ def test_any_bytes_at_all_are_safe_for_the_symbolix_network():
 
 def test_a_drill_ends_only_the_decision_that_stalls_and_leaves_the_games_alone():
     game, random = ludix.make_game("symbolix"), np.random.default_rng(0)
-    self_play = SelfPlay(Batch(game, 64, seed=0), horizon=16, drill=ClockDrill(share=1, reward=-0.25))
-    rollout = self_play.collect(build_network(game), random, 0.0, 0.0)
+    collector = Collector(
+        in_self_play(Batch(game, 64, seed=0)), horizon=16, drill=ClockDrill(share=1, reward=-0.25)
+    )
+    rollout = collector.collect(build_network(game), random, 0.0, 0.0)
     decisions = [column[rollout.ready] for column in rollout.decisions]
     seen, returns = LAYOUT.split(decisions[0]), (rollout.advantages + rollout.decisions.values)[rollout.ready]
     starts_turn, turns_left = seen["phase"][:, 0] == 1, seen["turns_left"] @ 2 ** np.arange(14)
@@ -171,7 +175,10 @@ def test_a_drill_ends_only_the_decision_that_stalls_and_leaves_the_games_alone()
     stalled = returns.round(3) == -0.25
     assert stalled.sum() > 10 and (starts_turn & (decisions[2] < 366))[stalled].all()
     assert not returns[~stalled].round(3).any() and (starts_turn & ~stalled).sum() > 50
-    assert rollout.games_ended == 0 and self_play.batch.snapshot()["quiet_turns"].max() < 20
+    assert (
+        not collector.batch.take_tallies()["games"].any()
+        and collector.batch.snapshot()["quiet_turns"].max() < 20
+    )
 
 
 def test_drills_teach_the_best_action_to_keep_the_game_going():

@@ -13,10 +13,10 @@ import torch
 import hexrot_env
 import ludix
 import symbolix_env
-from ludix.learners.ppo import Decisions, SelfPlay
+from ludix.learners.ppo import Collector, Decisions
 from ludix.networks import FlatNetwork, build_network
 from ludix.networks.registry import NETWORKS
-from small_runs import FLAGS, Own, train, weights
+from small_runs import FLAGS, Own, in_self_play, train, weights
 from symbolix_env import geometry
 
 MODULE = """
@@ -98,7 +98,8 @@ def test_a_run_that_has_not_saved_yet_does_not_resume_with_the_default_network()
 
 @pytest.mark.parametrize("form", ["class", "instance", "function", "no arguments", "name"])
 def test_any_form_gives_each_checkpoint_its_own_weights(form):
-    game, runs = ludix.make_game("hexrot"), [train(network=Own, seed=seed, steps=256) for seed in (0, 1)]
+    game = ludix.make_game("hexrot", copies=3, shoe_passes=1)
+    runs = [train(game, network=Own, seed=seed, steps=256) for seed in (0, 1)]
     forms = {
         "class": Own,
         "instance": Own(game),
@@ -199,7 +200,9 @@ def test_a_transformed_decision_takes_the_transformed_action():
 def test_shaping_gives_the_advantages_of_shaped_rewards():
     network, weight, discount = FlatNetwork(symbolix_env.Symbolix(), 8), 0.5, 0.9
     plain, shaped = (
-        SelfPlay(midgame(), 40, shaping=each).collect(network, np.random.default_rng(0), discount, 0)
+        Collector(in_self_play(midgame()), 40, shaping=each).collect(
+            network, np.random.default_rng(0), discount, 0
+        )
         for each in (0, weight)
     )
     # With λ = 0, what shaping adds is the discounted potential at the seat's next decision, less this one's.

@@ -1,91 +1,103 @@
 """Runs under `torchrun`, and on machines that have an accelerator."""
 
-import json
+import functools
 import os
 import socket
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from unittest import mock
 
 import pytest
 import torch
 
 import ludix
+from forking import Forked
 from ludix.networks import FlatValueNetwork, build_network
 from ludix.trainer.ranks import Ranks
-from small_runs import FLAGS, SMALL, train, weights
+from small_runs import FLAGS, train, weights
+
+LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
 
 
-def torchrun(*program):
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launcher = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    ]
+        return str(free.getsockname()[1])
+
+
+def on_two_ranks(program):
+    """Runs `program` in two processes, with the variables that `torchrun` sets."""
+    shared = LOOPBACK | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
+
+    def as_rank(rank):
+        os.environ.update(shared, RANK=rank, LOCAL_RANK=rank, LOCAL_WORLD_SIZE="2")
+        program()
+
+    for process in [Forked(functools.partial(as_rank, rank)) for rank in "01"]:
+        status, output = process.finish()
+        assert status == 0, output
+
+
+def test_the_command_runs_under_torchrun():
+    train()  # so that the ranks do not both compile
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command = ["-m", "ludix", "train", "hexrot", "--steps=1024", "--out=run", *FLAGS]
     done = subprocess.run(
-        [sys.executable, *launcher, *program],
-        env=os.environ | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
+        [sys.executable, *launcher, f"--master-port={free_port()}", *command],
+        env=os.environ | LOOPBACK,
         capture_output=True,
         text=True,
         timeout=300,
     )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    assert done.returncode == 0 and done.stdout.count("Saved") == 1, done.stderr
+    assert ludix.read_checkpoint("run").training["ranks"] == 2
 
 
-def test_two_ranks_in_a_league_stop_together_for_a_callback_and_resume_exactly():
-    Path("job.py").write_text(f"""
-import torch.distributed, ludix
-torch.distributed.init_process_group("gloo")
-for algorithm in ("ppo", "td"):
-    settings = dict({SMALL}, algorithm=algorithm, steps=6144, checkpoint_every=1024)
-    settings["opponents"] = ["past", "greedy"]
-    ludix.train("hexrot", out=algorithm + "-whole", **settings)
-    run = ludix.train("hexrot", out=algorithm, callback=lambda row: row["steps"] < 3500, **settings)
-    assert (run.steps, run.stopped_by) == (3584, "callback")
-    ludix.train("hexrot", out=algorithm, resume=True)
-torch.distributed.barrier()
-torch.distributed.destroy_process_group()
-""")
-    torchrun("job.py")
-    assert weights("ppo") == weights("ppo-whole") and weights("td") == weights("td-whole")
+@pytest.mark.parametrize("algorithm", ["ppo", "td"])
+def test_two_ranks_in_a_league_stop_together_for_a_callback_and_resume_exactly(algorithm):
+    settings = {
+        "algorithm": algorithm,
+        "steps": 6144,
+        "checkpoint_every": 1024,
+        "opponents": ["past", "greedy"],
+    }
+
+    def program():
+        torch.distributed.init_process_group("gloo")
+        train(out="whole", **settings)
+        run = train(out="run", callback=lambda row: row["steps"] < 3500, **settings)
+        assert (run.steps, run.stopped_by) == (3584, "callback")
+        ludix.train("hexrot", out="run", resume=True)
+
+    train(**settings | {"steps": 1})
+    on_two_ranks(program)
+    assert weights("run") == weights("whole")
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "td"])
 def test_two_ranks_play_their_own_games_and_end_with_the_same_weights(algorithm):
-    Path("job.py").write_text(f"""
-import os, pathlib, json, torch.distributed, ludix
-torch.distributed.init_process_group("gloo")
-run = ludix.train("hexrot", out="run", steps=2048, checkpoint_every=1024, algorithm="{algorithm}", **{SMALL})
-run = ludix.train("hexrot", out="run", steps=4096, resume=True)
-weights = {{name: tensor.tolist() for name, tensor in run.network.state_dict().items()}}
-pathlib.Path(os.environ["RANK"] + ".json").write_text(json.dumps(weights))
-torch.distributed.barrier()
-torch.distributed.destroy_process_group()
-""")
-    command = f"-m ludix train hexrot --algorithm {algorithm} --steps 1024 --out command".split()
-    torchrun("job.py")
-    assert torchrun(*command, *FLAGS).count("Saved") == 1
-    assert json.loads(Path("0.json").read_text()) == json.loads(Path("1.json").read_text()) == weights("run")
-    saved = ludix.read_checkpoint("run/resume.safetensors").tensors()
-    assert not set(saved["rank0/streams"].tolist()) & set(saved["rank1/streams"].tolist())
-    assert [row["steps"] for row in ludix.read_metrics("run")] == list(range(0, 4097, 512))
-    assert ludix.train("hexrot", out="run", resume=True, steps=4352).steps == 4352  # and one rank can go on
+    def program():
+        torch.distributed.init_process_group("gloo")
+        ludix.train("hexrot", out="run", resume=True, steps=4096)
+        run = train(out="new", algorithm=algorithm, steps=2048)
+        ludix.save_checkpoint(f"{os.environ['RANK']}.safetensors", "hexrot", run.network)
+
+    train(out="run", algorithm=algorithm)
+    on_two_ranks(program)
+    assert weights("0.safetensors") == weights("1.safetensors") == weights("new")
+    assert [row["steps"] for row in ludix.read_metrics("new")] == list(range(0, 2049, 512))
+    for run in ("run", "new"):  # one rank began the first, and can go on with either
+        saved = ludix.read_checkpoint(f"{run}/resume.safetensors").tensors()
+        assert not set(saved["rank0/streams"].tolist()) & set(saved["rank1/streams"].tolist())
+        assert ludix.train("hexrot", out=run, resume=True, steps=4352).steps == 4352
 
 
 def test_ranks_train_on_the_cpu_where_torch_sees_an_accelerator():
-    Path("job.py").write_text(f"""
-import torch, ludix
-torch._C._get_accelerator = lambda: torch.device("cuda")
-ludix.train("hexrot", out="run", steps=512, **{SMALL})
-""")
-    torchrun("job.py")
+    def program():
+        torch._C._get_accelerator = lambda: torch.device("cuda")
+        train(out="run")
+
+    on_two_ranks(program)
     assert ludix.read_checkpoint("run").training["ranks"] == 2
 
 

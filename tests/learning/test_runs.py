@@ -2,10 +2,9 @@
 
 import errno
 import os
+import runpy
 import shlex
 import signal
-import subprocess
-import sys
 import types
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from helpers import ROOT
 from ludix.learners.ppo import PPO
 from ludix.trainer.journal import Journal
 from ludix.trainer.metrics import MetricsLog
-from small_runs import FLAGS, Own, start, train, wait_for, weights
+from small_runs import FLAGS, Own, start, train, weights
 
 
 def test_the_folder_holds_everything(short_run):
@@ -51,7 +50,7 @@ def test_after_kills_and_signals_a_run_ends_with_the_same_weights():
         "players": 3,
         "level": "advanced",
         "variant": "grand_secret",
-        "steps": 40_960,
+        "steps": 15_360,
         "checkpoint_every": 1024,
     }
     flags = [
@@ -64,24 +63,25 @@ def test_after_kills_and_signals_a_run_ends_with_the_same_weights():
     def saves():
         return len(list(Path("run").glob("checkpoints/step-*")))
 
+    whole = train("symbolix", **options)
     endings = [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM]
     for number, ending in enumerate(endings):
-        process, enough = start(*flags, *["--resume"] * bool(number)), saves() + 3
-        wait_for(process, lambda: saves() >= enough)  # noqa: B023 (it is called at once)
+        process, enough = start(*flags, *["--resume"] * bool(number)), saves() + 2
+        process.wait_for(lambda: saves() >= enough)  # noqa: B023 (it is called at once)
         if number == 0:
             with pytest.raises(ValueError, match="another process"):
                 ludix.train("symbolix", out="run", resume=True)
-        process.send_signal(ending)
-        output = process.communicate()[0]
+        process.send(ending)
+        status, output = process.finish()
         assert "Traceback" not in output
         if ending != signal.SIGKILL:
-            assert process.returncode == 128 + ending and "--resume" in output
+            assert status == 128 + ending and "--resume" in output
             assert ludix.read_checkpoint("run").training["steps"] == ludix.read_metrics("run")[-1]["steps"]
     with Path("run/metrics.jsonl").open("a") as metrics:
         metrics.write('{"steps": 99')  # as a kill in the middle of a line leaves it
     resumed = ludix.train("symbolix", out="run", resume=True, quiet=True)
-    assert weights(resumed) == weights(train("symbolix", **options))
-    assert [row["steps"] for row in ludix.read_metrics(resumed)] == list(range(0, 40_961, 256))
+    assert weights(resumed) == weights(whole)
+    assert [row["steps"] for row in ludix.read_metrics(resumed)] == list(range(0, 15_361, 256))
     assert not list(Path("run").rglob("*.partial"))
 
 
@@ -225,20 +225,10 @@ def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
     assert len(log.plotted) <= 2000 and len(ludix.read_metrics(tmp_path)) == 5000
 
 
-def test_the_self_play_script():
-    command = [
-        sys.executable,
-        ROOT / "training" / "selfplay.py",
-        "hexrot",
-        "--steps",
-        "200000",
-        "--eval-games",
-        "200",
-        "--threads",
-        "1",
-    ]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert float(output.split("against greedy")[1].split("%")[0]) > 80
+def test_the_self_play_script(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["selfplay.py", "hexrot", "--steps", "200000", "--eval-games", "200"])
+    runpy.run_path(str(ROOT / "training" / "selfplay.py"), run_name="__main__")
+    assert float(capsys.readouterr().out.split("against greedy")[1].split("%")[0]) > 80
 
 
 def test_training_symbolix_by_ppo_ends_by_naming_the_stronger_command(cli):

@@ -1,5 +1,5 @@
+import functools
 import runpy
-import subprocess
 import sys
 
 import pytest
@@ -13,15 +13,10 @@ from ludix.scripting import Job
     ("extra", "module"),
     [("sb3", "sb3_contrib"), ("rllib", "ray"), ("tianshou", "tianshou"), ("torchrl", "tensordict")],
 )
-def test_a_missing_library_gives_the_command_that_installs_it(extra, module):
-    script = str(ROOT / "training" / f"{extra}_ppo.py")
-    program = f"import runpy, sys; sys.modules[{module!r}] = None; runpy.run_path({script!r})"
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (
-        done.returncode == 1
-        and done.stderr.endswith(f'pip install ".[{extra}]"\n')
-        and done.stderr.count("\n") == 1
-    )
+def test_a_missing_library_gives_the_command_that_installs_it(extra, module, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(SystemExit, match=rf'^[^\n]*pip install "\.\[{extra}\]"$'):
+        runpy.run_path(str(ROOT / "training" / f"{extra}_ppo.py"))
 
 
 def test_dqn_learns_not_to_lose_and_its_environment_would_refuse_an_illegal_action():
@@ -37,6 +32,7 @@ def test_dqn_learns_not_to_lose_and_its_environment_would_refuse_an_illegal_acti
 @pytest.mark.parametrize("network", ["cnn", "small_runs:Own"])
 def test_a_script_takes_a_network(script, network, monkeypatch, capsys):
     flags = f"symbolix --players 3 --network {network} --steps 1 --eval-games 3"
+    monkeypatch.setattr(ludix, "train", functools.partial(ludix.train, parallel_games=8, eval_games=0))
     monkeypatch.setattr("sys.argv", [script, *flags.split()])
     found = runpy.run_path(str(ROOT / "training" / f"{script}.py"), run_name="__main__")
     trained = found["run"].network if script == "selfplay" else found["train"](found["game"], found["job"])

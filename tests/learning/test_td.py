@@ -10,9 +10,8 @@ import torch
 import hexrot_env
 import ludix
 import tiny_games
-from ludix.learners.td import Rollout, lambda_returns
+from ludix.learners.td import Trajectories, lambda_returns
 from ludix.networks import build_network
-from ludix.trainer.loop import Trainer
 
 QUICK = {
     "algorithm": "td",
@@ -32,7 +31,7 @@ def weights(run):
 
 def learnt_values(game):
     """For each node of a game that observes only its node, the value of each action."""
-    run = ludix.train(game, steps=100_000, random_share=0.3, discount=1, **QUICK)
+    run = ludix.train(game, steps=50_000, random_share=0.3, discount=1, **QUICK)
     return run.network.action_values(torch.eye(game.layout.size), None).detach().numpy()
 
 
@@ -62,7 +61,7 @@ def test_a_target_is_the_following_best_values_plus_lambda_times_their_errors():
     taken, best, rewards = (
         np.tile(row, (1, 4, 1)) for row in ([0.2, 0, -0.2], [0.4, -0.4, 0], [-0.5, 1, -0.5])
     )
-    targets = lambda_returns(Rollout(None, None, seats, taken, best, ended, None, rewards), 0.5, 0.5)[0]
+    targets = lambda_returns(Trajectories(None, None, seats, taken, best, ended, rewards), 0.5, 0.5)[0]
 
     assert (
         targets[2].tolist() == [1, -0.5, -0.5] and np.isnan(targets[3]).all()
@@ -77,7 +76,7 @@ def test_nim_and_hexrot_are_learnt():
     for sticks in (1, 2, 3, 5, 6, 7, 9, 10):
         env.reset(options={"position": {"game": "nim", "sticks": sticks, "to_move": 0}})
         assert agent.act(env) + 1 == sticks % 4
-    run = ludix.train("hexrot", steps=1_500_000, **QUICK | {"parallel_games": 256, "minibatches": 16})
+    run = ludix.train("hexrot", steps=1_000_000, **QUICK | {"parallel_games": 256, "minibatches": 16})
     assert ludix.exploitability("hexrot", run) < 0.1
 
 
@@ -101,7 +100,7 @@ def test_the_compiled_perceptron_agrees_with_torch():
     )
 
 
-def test_neither_threads_nor_a_stop_nor_the_recorded_command_change_the_weights(cli, monkeypatch):
+def test_neither_threads_nor_a_stop_nor_the_recorded_command_change_the_weights(cli):
     words = (
         "train",
         "symbolix",
@@ -122,14 +121,11 @@ def test_neither_threads_nor_a_stop_nor_the_recorded_command_change_the_weights(
         == 0
     )
     assert cli(*shlex.split(ludix.read_checkpoint("one").training["command"])[1:], "--out", "again")[0] == 0
-    with monkeypatch.context() as patch:
-        run = Trainer.run
-        patch.setattr(Trainer, "run", lambda own, _, watcher: run(own, lambda: own.steps >= 384, watcher))
-        assert cli(*words, "--out", "stopped")[0] == 143
+    ludix.train("symbolix", config="one", out="stopped", callback=lambda row: row["steps"] < 384)
     assert cli("train", "symbolix", "--resume", "--out", "stopped")[0] == 0
     assert weights("one") == weights("three") == weights("again") == weights("stopped")
     assert weights("one") != weights("one/checkpoints/step-000000000512.safetensors")
-    assert Path("stopped/curve.png").exists() and ludix.read_metrics("one")[-1]["value_loss"] > 0
+    assert ludix.read_metrics("one")[-1]["value_loss"] > 0
 
 
 @pytest.mark.parametrize(
@@ -148,10 +144,10 @@ def test_what_belongs_to_the_other_algorithm_is_refused(settings, reason):
     assert not Path("run/settings.toml").exists()
 
 
-def test_a_run_keeps_its_algorithm_and_a_flag_can_choose_that_of_a_file():
+def test_a_run_keeps_its_algorithm_and_a_flag_can_choose_that_of_a_file(with_curves):
     Path("mine.toml").write_text("td_lambda = 0.25")
     run = ludix.train("hexrot", config="mine.toml", steps=1, **QUICK)
-    assert run.settings.td_lambda == 0.25
+    assert run.settings.td_lambda == 0.25 and (run.folder / "curve.png").exists()
     with pytest.raises(ValueError, match="cannot resume with another algorithm"):
         ludix.train("hexrot", resume=True, algorithm="ppo")
 

@@ -11,7 +11,7 @@ import ludix
 import tiny_games  # noqa: F401
 from helpers import SOME_OPTIONS, random_game
 from ludix.agents.scripted import Bot
-from ludix_core.loops import bot_loops
+from ludix_core.native.loops import bot_loops
 from symbolix_env import geometry
 
 SYMBOLIX, HEXROT = "ludix/Symbolix-v0", "ludix/HexRot-v0"

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 import torch
 
 import ludix
-from helpers import ROOT
+from forking import Forked
 from small_runs import FLAGS, train, weights
 
 UNSCHEDULED = {"steps": 2048, "checkpoint_every": 10**9}
@@ -24,33 +23,17 @@ def at(steps, happening):
     return lambda row: happening() if row["steps"] == steps else None
 
 
-def test_each_signal_saves_and_then_ends_a_sweep():
-    """One process, since torch is slow to import: it forks a sweep for each signal."""
-    program = """
-import os, signal
-from small_runs import train
-signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.signal(signal.SIGHUP, signal.SIG_DFL)
-train(steps=1)
-for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-    if not os.fork():
-        send = lambda row: os.kill(os.getpid(), ending) if row["steps"] == 512 else None
-        for seed in range(2):
-            train(out=f"{ending.name}-{seed}", steps=4096, checkpoint_every=10**9, callback=send)
-        os._exit(0)
-    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", program],
-        env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
-        capture_output=True,
-        text=True,
-        start_new_session=True,
-    )
-    assert done.stdout.split() == ["-2", "-15", "-1"], done.stderr
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        assert saved_steps(f"{name}-0") == 768 and not Path(f"{name}-1").exists()
-        assert f"stopped by {name}" in done.stderr and f"--out {name}-0 --resume" in done.stderr
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda each: each.name)
+def test_a_signal_saves_and_then_ends_a_sweep(ending):
+    def sweep():
+        for out in ("first", "second"):
+            train(out=out, callback=at(512, lambda: signal.raise_signal(ending)), **UNSCHEDULED)
+
+    train()  # which loads all that the child needs
+    status, output = Forked(sweep).finish()
+    assert output.endswith("KeyboardInterrupt\n") if ending == signal.SIGINT else status == -ending
+    assert saved_steps("first") == 768 and not Path("second").exists()
+    assert f"stopped by {ending.name}" in output and "--out first --resume" in output
 
 
 def test_a_programs_own_handler_hears_the_signal_after_the_save():

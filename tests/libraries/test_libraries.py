@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,15 +10,20 @@ import pytest
 
 from documentation import blocks
 from helpers import ROOT
+from libraries.proof import digests, learning_of, script_of
 
 HERE = Path(__file__).parent
 ISOLATED = ["unshare", "--net", "--map-root-user", sys.executable, str(HERE / "loopback_only.py")]
 
 
-def proof(*command):
+def run(*command):
     done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
-    return json.loads(next(line for line in done.stdout.splitlines() if line.startswith('{"before"')))
+    return done.stdout
+
+
+def proof(*command):
+    return json.loads(next(line for line in run(*command).splitlines() if line.startswith("found "))[6:])
 
 
 def check_learnt(found):
@@ -40,55 +46,66 @@ def isolated(monkeypatch):
 
 @pytest.mark.parametrize(("library", "steps"), [("sb3", 80_000), ("tianshou", 30_000), ("torchrl", 80_000)])
 def test_it_learns_from_wins_and_losses(library, steps):
-    check_learnt(proof(sys.executable, HERE / "proof.py", library, str(steps)))
+    check_learnt(learning_of(library, steps))
 
 
 def test_rllib_learns_from_wins_and_losses(isolated):
-    check_learnt(proof(*isolated, sys.executable, HERE / "proof.py", "rllib", "25000"))
+    check_learnt(proof(*isolated, sys.executable, HERE / "proof.py", "25000"))
 
 
 def test_rllib_joins_a_cluster(isolated):
     program = f"""
 import subprocess, sys, ray
 cluster = ray.init("local", num_cpus=3, include_dashboard=False)
-joining = [sys.executable, {str(HERE / "proof.py")!r}, "rllib", "1", cluster["gcs_address"]]
+joining = [sys.executable, {str(HERE / "proof.py")!r}, "1", cluster["gcs_address"]]
 sys.exit(subprocess.run(joining).returncode)
 """
     assert proof(*isolated, sys.executable, "-c", program)["losses"] > 0
 
 
-def test_the_examples_in_the_docs_run(isolated):
-    program = "\n".join(blocks(ROOT / "docs" / "libraries.md", "python"))
-    subprocess.run([*isolated, sys.executable, "-c", program], check=True)
+@pytest.mark.parametrize("page", ["README.md", "docs/libraries.md"])
+def test_the_examples_in_the_docs_run(page):
+    names = {}
+    for block in blocks(ROOT / page, "python"):
+        if "from ray" not in block:
+            exec(compile(block, page, "exec"), names)
+    assert "model" in names
 
 
-@pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl", "rllib"])
-@pytest.mark.parametrize("network", [[], ["--network", "small_runs:Own"]], ids=["default", "own"])
-def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, network, request, monkeypatch):
+def test_so_does_that_of_rllib(isolated):
+    [block] = [each for each in blocks(ROOT / "docs" / "libraries.md", "python") if "from ray" in each]
+    run(*isolated, sys.executable, "-c", f"import ludix\n{block}")
+
+
+ON_SYMBOLIX = ["symbolix", "--players=3", "--level=advanced", "--steps=1", "--eval-games=3"]
+each_script = pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl"])
+
+
+@each_script
+@pytest.mark.parametrize("network", [[], ["--network=small_runs:Own"]], ids=["default", "own"])
+def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, network, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", [library, *ON_SYMBOLIX, *network])
+    runpy.run_path(script_of(library), run_name="__main__")
+    assert "against tactician" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("flags", ["--runners=0", "--runners=1 --network=small_runs:Own"])
+def test_so_does_rllibs(flags, isolated, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
-    prefix = request.getfixturevalue("isolated") if library == "rllib" else []
-    script = [sys.executable, ROOT / "training" / f"{library}_ppo.py"]
-    flags = ["symbolix", "--players", "3", "--level", "advanced", "--steps", "1", "--eval-games", "3"]
-    done = subprocess.run([*prefix, *script, *flags, *network], capture_output=True, text=True)
-    assert done.returncode == 0 and "against tactician" in done.stdout, done.stderr
+    assert "against tactician" in run(
+        *isolated, sys.executable, script_of("rllib"), *ON_SYMBOLIX, *flags.split()
+    )
 
 
-@pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl", "rllib"])
-def test_a_script_repeats(library, request):
-    prefix = request.getfixturevalue("isolated") if library == "rllib" else []
-    program = f"""
-import hashlib, runpy, hexrot_env, ludix, ludix.scripting
-train = runpy.run_path({str(ROOT / "training" / f"{library}_ppo.py")!r})["train"]
-batch = hexrot_env.batch(2000, seed=0)
-for seed in (0, 0, 1)[: {2 if library == "rllib" else 3}]:
-    trained = train(batch.game, ludix.scripting.Job(steps=5000, seed=seed))
-    agent = ludix.load_agent(trained, batch, temperature=1, seed=0)
-    print("digest", hashlib.sha256(agent.probabilities(agent.turns_of(batch))).hexdigest())
-"""
-    done = subprocess.run([*prefix, sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    first, again, *other = (line for line in done.stdout.splitlines() if line.startswith("digest"))
-    assert first == again and first not in other
+@each_script
+def test_a_script_repeats_from_its_seed(library):
+    first, again, other = digests(library)
+    assert first == again != other
+
+
+def test_rllibs_repeats_too(isolated):
+    first, again, other = proof(*isolated, sys.executable, HERE / "proof.py", "digests")
+    assert first == again != other
 
 
 @pytest.mark.filterwarnings("ignore::ludix.single_agent.IllegalActionWarning")

@@ -8,10 +8,8 @@ from pathlib import Path
 import pytest
 
 import ludix
-from boards import board, do
+from boards import board, do, replay_board, screen_of
 from helpers import CAPTURE, DATA, SOME_OPTIONS, is_over, random_game
-from ludix.playing.advice import Advisor
-from ludix.playing.widget import ReplayWidget
 
 
 def test_a_typed_game(cli, monkeypatch):
@@ -93,11 +91,14 @@ def test_a_pass_has_a_button():
 
 def test_hexrot_rotations_are_tried_before_they_count():
     widget = board("hexrot")
-    start, card = widget.session.env.position(), widget.session.env.position()["cards"][0][0]
+    start, card = (
+        screen_of(widget).session.env.position(),
+        screen_of(widget).session.env.position()["cards"][0][0],
+    )
     pictures = {widget.frame["svg"], *(do(widget, "pick", "left")["svg"] for _ in range(card + 1))}
     assert (
         len(pictures) == card + 2
-        and widget.session.env.position() == start
+        and screen_of(widget).session.env.position() == start
         and not widget.frame["buttons"][0]["enabled"]
     )
     commit = do(widget, "back")["buttons"][0]
@@ -116,7 +117,7 @@ def test_overlays_show_an_agent_or_the_solver():
     widget = board("hexrot", max_card=3, copies=3)
     from hexrot_env.solver import Solver
 
-    values = Solver(max_card=3, copies=3).action_values(widget.session.env.position())
+    values = Solver(max_card=3, copies=3).action_values(screen_of(widget).session.env.position())
     assert all(
         float(shown) == round(values[move], 2)
         for move, shown in do(widget, "overlay", "solver")["advice"]["moves"]
@@ -150,7 +151,7 @@ def test_nothing_hidden_is_sent_to_the_browser():
 
 def test_the_same_board_steps_through_a_record():
     record = ludix.load_record(DATA / "playthroughs" / "symbolix-advanced-grand_secret.jsonl")
-    widget = ReplayWidget(record, "public", Advisor(record.game, "tactician"))
+    widget = replay_board(record, "public", "tactician")
     assert do(widget, "go", 20)["svg"] == record.game.svg(record.views("public")[20])
     assert do(widget, "view", 1)["svg"] == record.game.svg(record.views(1)[20])
     assert do(widget, "overlay", "agent")["badges"] and "the step must be" in do(widget, "go", 999)["notice"]

@@ -10,7 +10,7 @@ import pytest
 import ludix
 from helpers import DATA
 from ludix.playing.session import Session
-from ludix_core.records import game_texts
+from ludix_core.records.updating import game_texts
 
 
 def session(opponent="greedy", **settings):
@@ -68,7 +68,7 @@ def test_undo_brings_back_a_game_with_its_options_and_its_own_undos():
     with pytest.raises(ValueError, match="seat"):
         mine.new_game(seat=2)
     mine.undo()
-    assert mine.log == [] and not mine.can_undo
+    assert mine.story == [] and not mine.can_undo
 
 
 def failing(observations, masks):

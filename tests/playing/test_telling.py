@@ -6,12 +6,10 @@ from xml.etree import ElementTree
 import pytest
 
 import ludix
-from boards import board, do
+from boards import board, do, replay_board, screen_of
 from helpers import CAPTURE, SOME_OPTIONS, random_game
-from ludix.playing.advice import Advisor
-from ludix.playing.widget import ReplayWidget
-from symbolix_env.explaining import CARD_EFFECTS
-from symbolix_env.state import CARDS
+from symbolix_env.engine.state import CARDS
+from symbolix_env.text.explaining import CARD_EFFECTS
 from tiny_games import Nim
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not trained on")
@@ -77,7 +75,7 @@ def test_every_move_can_be_told_in_every_view_and_its_marks_are_drawn(name, opti
 def test_a_secret_capture_is_named_only_to_its_holder():
     widget = board("symbolix", TABLE, variant="grand_secret")
     assert do(widget, "move", "e3xe5")["events"][0] == "captures the blue moon"
-    replay = ReplayWidget(widget.session.record(), 1, widget.advisor)
+    replay = replay_board(screen_of(widget).session.record(), 1, "greedy")
     frame = do(replay, "go", 1)
     assert frame["events"] == ["captures a hidden tile"] and "moon" not in str(frame)
 
@@ -107,7 +105,7 @@ def test_a_revealed_tile_stays_selected(clicks):
 
 def test_a_tried_sequence_has_its_exact_value_and_is_committed_once():
     widget = board("hexrot")
-    values = widget.session.game.solver().action_values(widget.session.env.position())
+    values = screen_of(widget).session.game.solver().action_values(screen_of(widget).session.env.position())
     worst = min(values, key=values.get)
     prompt = [do(widget, "pick", pick) for pick in worst.split()][-1]["prompt"]
     assert f"value is {values[worst]:+.2f}, and the best is" in prompt
@@ -132,13 +130,18 @@ def test_the_menu_of_opponents_names_no_other_agent():
     assert names == ["random", "greedy", "tactician", "search", "pretrained", "expert", "master", "search:10"]
     do(widget, "opponent", 6)
     assert do(widget, "move", "reveal a1")["log"][-1].startswith("Seat 1 (master)")
-    assert do(widget, "opponent", "os:getcwd")["failed"] and widget.session.opponent.name == "master"
+    assert (
+        do(widget, "opponent", "os:getcwd")["failed"] and screen_of(widget).session.opponent.name == "master"
+    )
 
 
 def test_an_advisor_that_fails_leaves_the_board_usable():
     widget = board("symbolix", advisor=lambda observations, masks: 1 / 0)
     for command in (("hint",), ("overlay", "agent")):
-        assert do(widget, *command)["notice"].startswith("ZeroDivisionError") and widget.overlay == "none"
+        assert (
+            do(widget, *command)["notice"].startswith("ZeroDivisionError")
+            and screen_of(widget).overlay.name == "none"
+        )
     assert do(widget, "pick", "a1")["log"] and not widget.frame["failed"]
 
 
@@ -153,14 +156,14 @@ def test_ones_own_review_keeps_to_ones_seat_and_leads_back():
 def test_a_game_with_no_pictures_or_networks_of_its_own_is_played_and_saved():
     widget = board(Nim(), opponent="random", advisor="random")
     assert "master" not in str(widget.frame["menus"]) and widget.frame["setup"]
-    assert do(widget, "move", next(iter(widget.session.env.legal_moves())))["log"]
+    assert do(widget, "move", next(iter(screen_of(widget).session.env.legal_moves())))["log"]
     assert "no pretrained agent" in do(widget, "review")["notice"] and not do(widget, "undo")["failed"]
 
 
 def test_a_replay_is_reviewed_and_played_on_in_the_seat_to_act():
     record = [*random_game("hexrot", {"max_card": 3, "copies": 3}, 3)][-1].record()
     widget, worst = (
-        ReplayWidget(record, "public", Advisor(record.game, "perfect")),
+        replay_board(record, "public", "perfect"),
         ludix.review(record).mistakes()[0],
     )
     first = do(widget, "review")["review"]["buttons"][0]

@@ -30,13 +30,14 @@ def write(path, entries):
 
 
 def store_run(folder, name, game, values):
-    """Store a run that was stopped half way, and the weights with which it ends."""
+    """Store a run that was stopped half way, and in self-play the weights with which it ends."""
     values = SMALL | values | {"steps": 128, "checkpoint_every": 32, "seed": 3}
     ludix.train(game, out=name, callback=lambda row: row["steps"] < 64, **values)
     unread = ["tensorboard", "curve.png", "best.*", ".lock"] + ["checkpoints"] * ("opponents" not in values)
     shutil.copytree(name, folder / "stopped" / name, ignore=shutil.ignore_patterns(*unread))
-    resumed = ludix.train(game, out=name, resume=True, quiet=True)
-    shutil.copy(resumed.latest, folder / "resumed" / f"{name}.safetensors")
+    if "opponents" not in values:
+        resumed = ludix.train(game, out=name, resume=True, quiet=True)
+        shutil.copy(resumed.latest, folder / "resumed" / f"{name}.safetensors")
 
 
 if __name__ == "__main__":

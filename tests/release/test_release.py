@@ -3,18 +3,24 @@
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
 
 import ludix
 from helpers import DATA, ROOT
+from ludix.learners.saving import as_tensors
+from ludix.trainer.loop import Trainer
 from release.behaviour import CASES, games_of
 from release.interface import arguments_of, flags_of, resolve
 
 RELEASES = DATA / "releases"
-each_run = pytest.mark.parametrize(
-    "stored", sorted(RELEASES.glob("*/stopped/*")), ids=lambda run: f"{run.parts[-3]} {run.name}"
+STOPPED = sorted(RELEASES.glob("*/stopped/*"))
+LEAGUES = [run for run in STOPPED if "league" in run.name]
+each_run, each_league, each_self_play = (
+    pytest.mark.parametrize("stored", runs, ids=lambda run: f"{run.parts[-3]} {run.name}")
+    for runs in (STOPPED, LEAGUES, [run for run in STOPPED if run not in LEAGUES])
 )
 
 
@@ -85,7 +91,24 @@ def resume(stored):
     return ludix.train(ludix.read_checkpoint(stored).game.name, out="run", resume=True, steps=128, quiet=True)
 
 
-@each_run
+@each_league
+def test_a_league_goes_on_with_its_games_its_seating_and_its_past_selves(stored):
+    """Who is drawn next may differ from release to release, so its last weights are not promised."""
+    shutil.copytree(stored, "run")
+    with mock.patch.object(Trainer, "run", autospec=True) as run:
+        resume(stored)
+    trainer, saved = run.call_args.args[0], ludix.read_checkpoint(stored / "resume.safetensors").tensors()
+    found = as_tensors(trainer.plan.game, trainer._state())
+    seated = found["rank0/league/seated"]
+    seated[seated == trainer.league._names.index("self")] = -1
+    implied = {"rank0/league/drawn", "rank0/lengths"}  # by who is seated, and by the league's own lengths
+    for name in {name for name in saved if "/" in name} - implied:
+        torch.testing.assert_close(found[name], saved[name], rtol=0, atol=0, equal_nan=True, msg=name)
+    assert ludix.read_metrics(resumed := resume(stored))[:5] == ludix.read_metrics(stored)
+    assert resumed.steps == 128
+
+
+@each_self_play
 def test_a_run_resumes_to_the_weights_that_the_release_reached(stored):
     shutil.copytree(stored, "run")
     run = resume(stored)

@@ -11,7 +11,7 @@ from scipy.stats import chisquare
 import ludix
 import symbolix_env
 from helpers import SOME_OPTIONS, is_over, play, random_game, seen_by
-from symbolix_env.state import CARDS
+from symbolix_env.engine.state import CARDS
 from symbolix_env.tiles import COLOURS
 
 OPTIONS = [options for name, options in SOME_OPTIONS if name == "symbolix"]

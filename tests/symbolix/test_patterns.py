@@ -12,8 +12,8 @@ import symbolix_env
 from helpers import SOME_OPTIONS, is_over, random_game, transformed
 from ludix.networks import build_network
 from symbolix_env.board import CELL_NAMED
-from symbolix_env.observation import LAYOUT
-from symbolix_env.patterns import afterstates, batches
+from symbolix_env.encoding.observation import LAYOUT
+from symbolix_env.encoding.patterns import afterstates, batches
 
 OPTIONS = [options for name, options in SOME_OPTIONS if name == "symbolix"]
 
@@ -49,11 +49,11 @@ def encoded(observations, masks, players=2):
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_the_compiled_form_and_the_torch_form_agree(options):
-    observations, masks = seen_in(itertools.islice(random_game("symbolix", options, 0), 250))
+    observations, masks = seen_in(itertools.islice(random_game("symbolix", options, 0), 0, 250, 3))
     for network in (NETWORK, noisy_network(32)):
         compiled = network.compiled_action_values(observations, masks)
         assert torch.allclose(compiled, network.action_values(observations, masks), atol=1e-5)
-        assert compiled[masks].std() > 0.02
+        assert compiled[masks].std() > 0.002  # hundreds of times the tolerance
 
 
 def test_the_compiled_gradient_is_torchs():

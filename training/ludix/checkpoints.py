@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import safetensors
 
 from ludix.games import find_game, game_of
-from ludix.importing import how_to_give_network, import_name_of, is_import_name
+from ludix.importing import NetworkLike, how_to_give_network, import_name_of, is_import_name
 from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, whole_number
@@ -81,7 +81,7 @@ class Checkpoint:
     def build(
         self,
         game: Game | None = None,
-        network: Any = None,
+        network: NetworkLike | None = None,
         tensors: "dict[str, torch.Tensor] | None" = None,
     ) -> "torch.nn.Module":
         """Return the network with its weights.
@@ -122,28 +122,27 @@ class Checkpoint:
         weights = {name: tensor for name, tensor in tensors.items() if "/" not in name}
         return {_stored_name(name).removeprefix(prefix): weights[name] for name in weights} | self.extra_state
 
-    def suits(self, network: Any) -> bool:
+    def suits(self, network: NetworkLike) -> bool:
         """Tell whether its weights are for `network`: it is of a user's network, or of that very kind."""
-        from ludix.networks.choosing import find_network, kind_of_class_or_instance
+        from ludix.networks.choosing import NetworkChoice
 
-        given = kind_of_class_or_instance(find_network(network))
-        return self.network["kind"] == given or not self._is_of_known_kind()
+        return self.network["kind"] == NetworkChoice.of(network).kind or not self._is_of_known_kind()
 
     def _is_of_known_kind(self) -> bool:
         from ludix.networks.registry import NETWORKS
 
         return isinstance(self.network["kind"], str) and self.network["kind"].strip().lower() in NETWORKS
 
-    def _new_network(self, game: Game, network: Any) -> "torch.nn.Module":
-        from ludix.networks.choosing import find_network, kind_of, make_network
+    def _new_network(self, game: Game, network: NetworkLike | None) -> "torch.nn.Module":
+        from ludix.networks.choosing import NetworkChoice
         from ludix.networks.registry import network_of_kind
 
         settings = dict(self.network)
-        kind, found = settings.pop("kind"), None if network is None else find_network(network)
-        if found is not None and (kind == CUSTOM or not kind_of(found)):
-            return self._of_its_class(make_network(found, game))
-        if found is not None and kind_of(found) != kind:
-            raise ValueError(f"{self.path} holds the network {brief(kind)}, not {kind_of(found)!r}")
+        kind, chosen = settings.pop("kind"), None if network is None else NetworkChoice.of(network)
+        if chosen and (kind == CUSTOM or not chosen.is_built_by_kind):
+            return self._of_its_class(chosen(game))
+        if chosen and chosen.kind != kind:
+            raise ValueError(f"{self.path} holds the network {brief(kind)}, not {chosen.kind!r}")
         if not self._is_of_known_kind() and (kind == CUSTOM or self.network_class):
             # The name that its run was given comes first, since it may be of a function.
             named = next(filter(is_import_name, (self.training.get("network"), self.network_class)), None)

@@ -23,12 +23,9 @@ class UsageError(ValueError):
 class Parser(argparse.ArgumentParser):
     """A parser that leaves a flag out of its result unless it is given, so that defaults stand once."""
 
-    def __init__(self, program: str, description: str | None) -> None:
+    def __init__(self, prog: str, description: str | None, **more: Any) -> None:
         super().__init__(
-            program,
-            description=description,
-            allow_abbrev=False,
-            argument_default=argparse.SUPPRESS,
+            prog, None, description, allow_abbrev=False, argument_default=argparse.SUPPRESS, **more
         )
         self._switches: set[str] = set()
 

@@ -4,8 +4,12 @@ import functools
 import importlib
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+# A user's network: a kind, "module:name", a class, a function or a torch module.
+NetworkLike = str | Callable[..., Any]
 
 
 def is_import_name(name: Any) -> bool:

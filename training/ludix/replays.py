@@ -12,7 +12,7 @@ from ludix_core.checks import brief, real_number, whole_number
 from ludix_core.files import PathLike, require_file_name, write_atomically
 from ludix_core.game import Viewer
 from ludix_core.pictures import rasterise
-from ludix_core.records import read_record, read_records
+from ludix_core.records.reading import read_record, read_records
 
 MOST_FRAMES = 1500
 PERSON = "you"  # the name, in a record, of whoever played on the board or in a terminal

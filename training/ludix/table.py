@@ -7,8 +7,8 @@ import numpy as np
 from ludix.agents import Agent, Turns
 from ludix.agents.base import listener_of, may_remember
 from ludix_core import Batch
-from ludix_core.seat_loops import LEARNER
-from ludix_core.streams import Streams
+from ludix_core.native.seat_loops import LEARNER
+from ludix_core.native.streams import Streams
 
 OUTSIDER = LEARNER  # in `seated`, a seat whose actions come from outside the table, such as a learner's
 
@@ -18,13 +18,17 @@ class Table:
 
     Args:
         batch: The games. It must not deal finished games again by itself.
-        agents: The agents that take part.
+        agents: The agents that take part. None among them stands for `OUTSIDER`.
         seated: For each game and seat, an index into `agents`, or `OUTSIDER`. The caller may change it.
         names: What to call the agents in errors. By default they go by their own names.
     """
 
     def __init__(
-        self, batch: Batch, agents: Sequence[Agent], seated: np.ndarray, names: Sequence[str] | None = None
+        self,
+        batch: Batch,
+        agents: Sequence[Agent | None],
+        seated: np.ndarray,
+        names: Sequence[str] | None = None,
     ) -> None:
         if batch.autoreset:
             raise ValueError("a table needs a batch with autoreset=False, or its games would never end")
@@ -32,8 +36,9 @@ class Table:
         if seated.shape != shape or not OUTSIDER <= seated.min() <= seated.max() < len(agents):
             raise ValueError(f"seated must have shape {shape}, and hold indices of the {len(agents)} agents")
         self.batch, self.agents, self.seated = batch, agents, seated
-        self.names = [agent.name for agent in agents] if names is None else names
-        if any(map(may_remember, agents)):
+        self.names = ["" if agent is None else agent.name for agent in agents] if names is None else names
+        self._is_agent = np.array([agent is not None for agent in (*agents, None)])  # OUTSIDER is the last
+        if any(agent is not None and may_remember(agent) for agent in agents):
             batch.keep_history()
 
     def play(
@@ -55,12 +60,12 @@ class Table:
         games = np.arange(len(batch)) if games is None else games
         while True:
             movers = self.seated[games, batch.seats[games]]
-            can_move = ~batch.finished[games] & (movers != OUTSIDER)
+            can_move = ~batch.finished[games] & self._is_agent[movers]
             games, movers = games[can_move], movers[can_move]
             if not len(games):
                 return rewards
             for index, agent in enumerate(self.agents):
-                if len(own := games[movers == index]):
+                if agent is not None and len(own := games[movers == index]):
                     seeds = None if streams is None else streams.draw(own)
                     if batch.move_log and (listener := listener_of(agent)):
                         batch.move_log.games.follow(listener, own)

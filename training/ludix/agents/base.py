@@ -9,12 +9,10 @@ import numpy as np
 from ludix.agents.turns import Turns
 from ludix.games import game_of
 from ludix_core import Batch, Game
-from ludix_core.chance import checked_seed
 from ludix_core.checks import brief
 from ludix_core.compiling import compiled
-from ludix_core.move_log import Listener
-
-__all__ = ["Agent", "Turns", "checked_probabilities", "sample"]
+from ludix_core.envs.move_log import Listener
+from ludix_core.seeds import checked_seed
 
 
 class Agent:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ludix.agents.base import Turns, sample
+from ludix.agents.base import sample
 from ludix.agents.network import NetworkAgent
 from ludix.agents.scripted import SearchingAgent, search_threads
+from ludix.agents.turns import Turns
 from ludix.networks import ValueNetwork
 from ludix.networks.modules import unwrapped
 from ludix_core import Game
-from ludix_core.guided_search import search_in_batches, search_with_values
-from ludix_core.search import SearchResult
+from ludix_core.search.guided import search_in_batches, search_with_values
+from ludix_core.search.heuristic import SearchResult
 
 
 class GuidedSearchAgent(SearchingAgent):

@@ -31,17 +31,22 @@ from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretr
 from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, bot_names
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES
-from ludix.importing import import_object
+from ludix.importing import NetworkLike, import_object
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
-from ludix_core.search import evaluator_of
+from ludix_core.search.heuristic import evaluator_of
 
 if TYPE_CHECKING:
     from ludix.agents.guided import GuidedSearchAgent
 
 
 def load_agent(
-    name: Any, env: Any, *, temperature: float = 0.0, seed: int | None = None, network: Any = None
+    name: Any,
+    env: Any,
+    *,
+    temperature: float = 0.0,
+    seed: int | None = None,
+    network: NetworkLike | None = None,
 ) -> Agent:
     """Load an agent by its name, or wrap an object of your own as one.
 
@@ -68,7 +73,9 @@ def load_agent(
     return agent
 
 
-def load_agents(sources: Sequence[Any], game: Game, temperature: float, network: Any) -> list[Agent]:
+def load_agents(
+    sources: Sequence[Any], game: Game, temperature: float, network: NetworkLike | None
+) -> list[Agent]:
     """Load each of `sources`. Those that need `network` get a copy each."""
     return [
         load_agent(source, game, temperature=temperature, network=share)
@@ -89,22 +96,21 @@ def ladder(game: Game) -> tuple[str, ...]:
     return (*names, *["perfect"] * has_solver(game))
 
 
-def share_network(network: Any, sources: Sequence[Any]) -> list[Any]:
+def share_network(network: NetworkLike | None, sources: Sequence[Any]) -> list[NetworkLike | None]:
     """Return the `network` with which to load each of the agents `sources`: a copy, or None if it has no use.
 
     A network that none of them can use is refused.
     """
     if network is None:
         return [None] * len(sources)
-    from ludix.networks.choosing import find_network
-    from ludix.networks.modules import copy_of
+    from ludix.networks.choosing import NetworkChoice
 
-    checkpoints, found = [checkpoint_behind(source) for source in sources], find_network(network)
+    checkpoints, found = [checkpoint_behind(source) for source in sources], NetworkChoice.of(network)
     if not any(checkpoints):
         _refuse_network(sources)
     takers = [each is not None and each.suits(found) for each in checkpoints]
     # If it suits none by its kind, a function may still make what they hold, and loading will tell.
-    return [copy_of(found) if takes else None for takes in (takers if any(takers) else checkpoints)]
+    return [found.copy() if takes else None for takes in (takers if any(takers) else checkpoints)]
 
 
 def _refuse_network(sources: Sequence[Any]) -> NoReturn:
@@ -126,7 +132,7 @@ def _nothing_at(name: Saved) -> ValueError:
     return ValueError(f"there is no checkpoint or run's folder at {name.text}")
 
 
-def _named(name: AgentName, game: Game, temperature: float, network: Any) -> Agent:
+def _named(name: AgentName, game: Game, temperature: float, network: NetworkLike | None) -> Agent:
     match name:
         case BuiltIn(word):
             return _built_in(word, game, temperature)
@@ -189,7 +195,9 @@ def guided_search(name: str, guide: Agent, simulations: int) -> "GuidedSearchAge
     return GuidedSearchAgent(name, guide.game, guide, simulations)
 
 
-def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, temperature: float, network: Any) -> Agent:
+def _of_checkpoint(
+    name: str, checkpoint: Checkpoint, game: Game, temperature: float, network: NetworkLike | None
+) -> Agent:
     checkpoint.require_game(game)
     from ludix.agents.network import NetworkAgent
 

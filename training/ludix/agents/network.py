@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from ludix.agents.base import Agent, Turns
+from ludix.agents.base import Agent
+from ludix.agents.turns import Turns
 from ludix.networks import policy_and_value
 from ludix_core import Game
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ludix.agents.base import Agent, Turns, checked_probabilities
+from ludix.agents.base import Agent, checked_probabilities
+from ludix.agents.turns import Turns
 from ludix.games import GAMES
 from ludix_core import Game
 from ludix_core.contracts import ExactSolver

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ludix.agents.base import Agent, Turns, checked_probabilities
+from ludix.agents.base import Agent, checked_probabilities
+from ludix.agents.turns import Turns
 from ludix_core import Game
 from ludix_core.checks import whole_number
-from ludix_core.loops import bot_loops
-from ludix_core.search import MOST_SIMULATIONS, SearchResult, evaluator_of, search, search_with
-from ludix_core.threads import usable_cores
+from ludix_core.native.loops import bot_loops
+from ludix_core.native.threads import usable_cores
+from ludix_core.search.heuristic import MOST_SIMULATIONS, SearchResult, evaluator_of, search, search_with
 
 DEFAULT_SIMULATIONS = 2000
 
-Policy = Callable[[np.ndarray, np.ndarray], Any]
+AgentFunction = Callable[[np.ndarray, np.ndarray], Any]
 
 
 class RandomAgent(Agent):
@@ -105,7 +106,7 @@ class SearchAgent(SearchingAgent):
 class FunctionAgent(Agent):
     """A user's function `f(observations, masks) -> probabilities`, whose rows are scaled to sum to 1."""
 
-    def __init__(self, name: str, game: Game, function: Policy) -> None:
+    def __init__(self, name: str, game: Game, function: AgentFunction) -> None:
         super().__init__(name, game)
         self.function = function
 

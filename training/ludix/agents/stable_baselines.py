@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from ludix.agents.base import Turns
 from ludix.agents.network import NetworkAgent
+from ludix.agents.turns import Turns
 from ludix_core import Batch, Game
 
 _GIVE_NORMALISER = (

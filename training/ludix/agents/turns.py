@@ -8,9 +8,9 @@ import numpy as np
 
 from ludix_core import Batch, Game
 from ludix_core.checks import whole_number
+from ludix_core.envs.move_log import Past
 from ludix_core.history import History, observe
-from ludix_core.move_log import Past
-from ludix_core.streams import Streams
+from ludix_core.native.streams import Streams
 
 
 class Turns:

@@ -5,12 +5,14 @@ from typing import Any
 
 from ludix.agents.own_options import game_for
 from ludix.agents.scripted import strongest_bot
-from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, play_match
+from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of, rotated_match
 from ludix.arena.report import Report
 from ludix.arena.statistics import paired_test
+from ludix.importing import NetworkLike
+from ludix.progress import progress_bar
 from ludix_core import Game
-from ludix_core.chance import checked_seed
 from ludix_core.checks import printable
+from ludix_core.seeds import checked_seed
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +55,7 @@ def compare(
     games: int = 2000,
     seed: int = 0,
     temperature: float = 0.0,
-    network: Any = None,
+    network: NetworkLike | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Comparison:
@@ -80,11 +82,11 @@ def compare(
     deals = deals_for(games, 1 + len(opponents), game.players)
     loaded, names = load_entrants(entrants_of((first, second, *opponents)), game, temperature, network)
     # Each match has its own chance for the agents, so that an agent compared with itself is a fair null.
-    ours, theirs = (
-        play_match(
-            game, [loaded[own], *loaded[2:]], [names[own], *names[2:]], deals, seed, progress, None, own
-        )
+    matches = [
+        rotated_match(game, [loaded[own], *loaded[2:]], [names[own], *names[2:]], deals, seed, own)
         for own in range(2)
-    )
+    ]
+    with progress_bar("playing", progress) as advance:
+        ours, theirs = (report_of(match, match.rewards(advance), deals, seed) for match in matches)
     difference, interval, p_value = paired_test(ours.deal_scores[:, 0] - theirs.deal_scores[:, 0])
     return Comparison(difference, interval, p_value, (ours, theirs))

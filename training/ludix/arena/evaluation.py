@@ -10,21 +10,20 @@ from ludix.agents import Agent
 from ludix.agents.loading import load_agents
 from ludix.agents.own_options import caveat_for, game_for
 from ludix.agents.scripted import RandomAgent
-from ludix.arena.matches import play_games
+from ludix.arena.matches import Match
 from ludix.arena.recording import require_replaceable, save_evaluation
 from ludix.arena.report import AgentResult, Report, keeping
 from ludix.arena.seating import games_in_a_deal, games_per_deal, seatings
 from ludix.arena.statistics import fit_ratings, head_to_head, mean_scores, score_interval, shares
+from ludix.importing import NetworkLike
 from ludix.progress import progress_bar
 from ludix_core import Game, Record
-from ludix_core.chance import checked_seed, spawn_seeds
 from ludix_core.checks import whole_number
 from ludix_core.files import AnchoredPath, PathLike, require_file_name
-from ludix_core.records import require_short_names
+from ludix_core.records.record import require_short_names
+from ludix_core.seeds import Purpose, checked_seed, spawn_seeds
 
 MOST_AGENTS, MOST_GAMES, MOST_RECORDED_GAMES = 200, 5_000_000, 10_000
-# Purposes of seeds. A batch uses 0 and 1, so the arena's deals are never those of training.
-_DEALS, _SEATS_AND_AGENTS = 2, 3
 
 
 def evaluate(
@@ -34,7 +33,7 @@ def evaluate(
     seed: int = 0,
     temperature: float = 0.0,
     record: PathLike | None = None,
-    network: Any = None,
+    network: NetworkLike | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Report:
@@ -58,15 +57,23 @@ def evaluate(
     game = game_for(game, options, sources_of(entrants))
     deals = deals_for(games, len(entrants), game.players, is_recorded=record is not None)
     loaded, names = load_entrants(entrants, game, temperature, network)
-    if record is not None:
-        require_file_name(record, "the games", (file for agent in loaded for file in agent.files))
-        require_replaceable(record := AnchoredPath(record))
-        require_short_names(names)
-    records: list[Record] | None = None if record is None else []
-    report = play_match(game, loaded, names, deals, seed, progress, records)
-    if record is not None and records:
-        with keeping(report):
-            save_evaluation(records, record)
+    match = rotated_match(game, loaded, names, deals, seed)
+    if record is None:
+        with progress_bar("playing", progress) as advance:
+            return report_of(match, match.rewards(advance), deals, seed)
+
+    require_file_name(record, "the games", (file for agent in loaded for file in agent.files))
+    require_replaceable(record := AnchoredPath(record))
+    require_short_names(names)
+    with progress_bar("playing", progress) as advance:
+        played = list(match.games(advance))
+    report = report_of(match, np.array([each.rewards for each in played]), deals, seed)
+    records = [
+        Record.of_actions(game, start, actions, names=[names[index] for index in seated])
+        for start, actions, _, seated in played
+    ]
+    with keeping(report):
+        save_evaluation(records, record)
     return report
 
 
@@ -83,7 +90,7 @@ def sources_of(entrants: Any) -> list[Any]:
 
 
 def load_entrants(
-    entrants: Any, game: Game, temperature: float, network: Any
+    entrants: Any, game: Game, temperature: float, network: NetworkLike | None
 ) -> tuple[list[Agent], list[str]]:
     """Load what `entrants_of` gave, and return the agents and their names."""
     is_named = isinstance(entrants, Mapping)
@@ -102,47 +109,36 @@ def deals_for(games: Any, agents: int, players: int, is_recorded: bool = False) 
     return deals
 
 
-def play_match(
-    game: Game,
-    agents: list[Agent],
-    names: list[str],
-    deals: int,
-    seed: int,
-    progress: bool,
-    records: list[Record] | None = None,
-    rematch: int = 0,
-) -> Report:
-    """Play and report. Each `rematch` has the same deals and seats, and other chance for the agents."""
-    random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS))
+def rotated_match(
+    game: Game, agents: list[Agent], names: list[str], deals: int, seed: int, rematch: int = 0
+) -> Match:
+    """Seat `agents` in each rotation of so many `deals`. A `rematch` differs only in the agents' chance."""
+    random = np.random.default_rng(spawn_seeds(seed, 1, Purpose.ARENA_SEATING))
     seated = seatings(len(agents), game.players, deals, random)
     if rematch:
-        random = np.random.default_rng(spawn_seeds(seed, 1, _SEATS_AND_AGENTS, rematch))
-    seeds = spawn_seeds(seed, deals, _DEALS).repeat(seated.shape[1])
-    with progress_bar("playing", progress) as report:
-        rewards = play_games(
-            game, agents, names, seated.reshape(len(seeds), -1), seeds, random, records, report
-        )
-    rewards = rewards.reshape(seated.shape)
+        random = np.random.default_rng(spawn_seeds(seed, 1, Purpose.ARENA_SEATING, rematch))
+    seeds = spawn_seeds(seed, deals, Purpose.ARENA_DEALS).repeat(seated.shape[1])
+    return Match(game, agents, names, seated.reshape(len(seeds), -1), seeds, random)
+
+
+def report_of(match: Match, rewards: np.ndarray, deals: int, seed: int) -> Report:
+    """Report the `rewards` of a `match` that was rotated on so many `deals`, from `seed`."""
+    game = match.game
+    seated, rewards = (each.reshape(deals, -1, game.players) for each in (match.seated, rewards))
     won = shares(rewards)
     by_deal, by_seat = (mean_scores(seated, won, axis) for axis in (0, 2))
-    results = _results(game, agents, names, seated, rewards, won, by_deal)
-    options, matrix = game.options.as_dict(), head_to_head(seated, won)
-    return Report(game.name, options, seed, deals, len(seeds), results, by_deal, matrix, by_seat.T)
+    results, matrix = _results(match, seated, rewards, by_deal), head_to_head(seated, won)
+    options = game.options.as_dict()
+    return Report(game.name, options, seed, deals, len(match.seeds), results, by_deal, matrix, by_seat.T)
 
 
 def _results(
-    game: Game,
-    agents: list[Agent],
-    names: list[str],
-    seated: np.ndarray,
-    rewards: np.ndarray,
-    won: np.ndarray,
-    deal_scores: np.ndarray,
+    match: Match, seated: np.ndarray, rewards: np.ndarray, deal_scores: np.ndarray
 ) -> list[AgentResult]:
-    anchor = next((index for index, agent in enumerate(agents) if isinstance(agent, RandomAgent)), None)
-    ratings, reaches = (column.tolist() for column in fit_ratings(seated, won, anchor))
+    anchor = next((index for index, agent in enumerate(match.agents) if isinstance(agent, RandomAgent)), None)
+    ratings, reaches = (column.tolist() for column in fit_ratings(seated, shares(rewards), anchor))
     results = []
-    for index, name in enumerate(names):
+    for index, name in enumerate(match.names):
         own = rewards[seated == index]
         wins, draws, losses = (int(outcome.sum()) for outcome in (own > 0, own == 0, own < 0))
         score, rating = (wins + draws / seated.shape[2]) / len(own), ratings[index]
@@ -158,7 +154,7 @@ def _results(
                 score_interval(deal_scores[:, index], seats=int((seated == index).sum(axis=2).max())),
                 rating,
                 rating_interval,
-                caveat=caveat_for(name, agents[index].trained_on, game),
+                caveat=caveat_for(name, match.agents[index].trained_on, match.game),
             )
         )
     return results

@@ -13,8 +13,10 @@ from ludix.agents.scripted import bot_names
 from ludix.arena.evaluation import evaluate
 from ludix.arena.report import Report, keeping
 from ludix.checkpoints import HISTORY, read_checkpoint, run_files
-from ludix_core.checks import known_name
-from ludix_core.files import PICTURE_TYPES, PathLike, require_file_name, user_path
+from ludix.figures import LINE_COLOUR, checked_plot_path, draw_band, finish, new_figure, save_figure
+from ludix.importing import NetworkLike
+from ludix_core.checks import printable
+from ludix_core.files import PathLike, require_file_name, user_path
 
 MOST_CHECKPOINTS = 24
 
@@ -32,7 +34,7 @@ def evaluate_history(
     temperature: float = 0.0,
     record: PathLike | None = None,
     plot: PathLike | None = None,
-    network: Any = None,
+    network: NetworkLike | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Report:
@@ -55,12 +57,10 @@ def evaluate_history(
     paths = sorted((user_path(run) / HISTORY).glob("step-*.safetensors"))
     if not paths:
         raise ValueError(f"{run} is not a run's folder: it has no {HISTORY}/step-*.safetensors")
-    plot = plot_path(run, plot).absolute()
     inputs = run_files(user_path(run))
-    require_file_name(plot, "the plot", inputs)
+    plot = checked_plot_path(plot_path(run, plot), inputs)
     if record is not None:
         require_file_name(record, "the games", [*inputs, plot])
-    known_name("type of picture", plot.suffix, PICTURE_TYPES)
     evenly = np.unique(np.linspace(0, len(paths) - 1, MOST_CHECKPOINTS).round().astype(int))
     checkpoints = [read_checkpoint(paths[index]) for index in evenly]
     game = game_for(checkpoints[0].game.name, options, [checkpoints[0], *others])
@@ -71,8 +71,21 @@ def evaluate_history(
     report = evaluate(game, agents, games=games, seed=seed, record=record, progress=progress)
     for index, checkpoint in enumerate(checkpoints):
         report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
-    from ludix.plots import plot_history  # only now, since Matplotlib is slow to import
-
     with keeping(report):
-        plot_history(report, plot)
+        _plot_ratings(report, plot)
     return report
+
+
+def _plot_ratings(report: Report, path: Path) -> None:
+    axes = (figure := new_figure()).subplots()
+    own = [agent for agent in report.agents if agent.steps is not None]
+    steps = np.array([agent.steps for agent in own])
+    axes.plot(steps, [agent.rating for agent in own], color=LINE_COLOUR, marker=".")
+    draw_band(axes, steps, *np.array([agent.rating_interval for agent in own]).T)
+    label: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "bottom"}
+    for agent in report.agents[len(own) :]:
+        axes.axhline(agent.rating, color="grey", linestyle="--", linewidth=1)
+        axes.text(0.99, agent.rating, printable(agent.name), parse_math=False, **label)
+    axes.set_ylabel("Elo, with 95% intervals")
+    finish(axes, f"{report.game}: strength against training")
+    save_figure(figure, path)

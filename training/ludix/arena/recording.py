@@ -8,7 +8,8 @@ from typing import Any
 from ludix.replays import PERSON
 from ludix_core import Record
 from ludix_core.files import PathLike, parse_json, sole_writer
-from ludix_core.records import game_texts, save_records
+from ludix_core.records.record import save_records
+from ludix_core.records.updating import game_texts
 
 
 def require_replaceable(path: PathLike) -> None:

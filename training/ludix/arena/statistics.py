@@ -29,7 +29,7 @@ def score_interval(deal_scores: np.ndarray, seats: int = 1) -> tuple[float, floa
 
 
 def mean_scores(seated: np.ndarray, won: np.ndarray, axis: int) -> np.ndarray:
-    """Return each agent's mean share of the wins, as a column, with a row for each place along `axis`."""
+    """Return each agent's mean share of the wins, as a column, with a row for each index along `axis`."""
     shape = (seated.shape[axis], int(seated.max()) + 1)
     cells = (np.indices(seated.shape, sparse=True)[axis] * shape[1] + seated).ravel()
     return (np.bincount(cells, won.ravel(), shape[0] * shape[1]) / np.bincount(cells)).reshape(shape)

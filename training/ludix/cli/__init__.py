@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ludix.cli.commands import COMMANDS
@@ -18,25 +18,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Its status is 1 for bad input, 2 for wrong usage, and 128 + n after signal n."""
     survive_any_encoding()
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if words[:1] in ([], ["-h"], ["--help"], ["help"]):
-        print(
-            "usage: ludix COMMAND [--help]\n",
-            *(f"  {name:<9}{run.__doc__}" for name, run in COMMANDS.items()),
-            sep="\n",
-        )
-        return 0 if words else 2
-    if words == ["--version"]:
-        print(f"ludix {__version__}")
-        return 0
     # The networks are too small to gain from torch's threads, which crawl when another program wants a core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     with acknowledged(owns_process=True), warnings.catch_warnings():
         warnings.showwarning = _note
         try:
-            name = known_name("command", words[0], COMMANDS)
-            status = COMMANDS[name](Parser(f"ludix {name}", COMMANDS[name].__doc__), words[1:])
+            run, parser = _command(words[0] if words else "--help")
+            run(parser, words[1:])
             sys.stdout.flush()
-            return status
+            return 0
         except BrokenPipeError:  # the reader left, as `head` does
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
@@ -50,5 +40,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 130
 
 
-def _note(message: Warning | str, *place: Any, **more: Any) -> None:
+def _command(word: str) -> tuple[Callable[[Parser, list[str]], None], Parser]:
+    """Read the first word alone, since argparse cannot mix flags among a subcommand's arguments."""
+    parser = Parser("ludix", "Train, rate and play agents for Symbolix and HexRot.")
+    parser.add_argument("--version", action="version", version=f"ludix {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, run in COMMANDS.items():
+        commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    name = parser.parse_args(
+        [word if word.startswith("-") else known_name("command", word, COMMANDS)]
+    ).command
+    return COMMANDS[name], commands.choices[name]
+
+
+def _note(message: Warning | str, *origin: Any, **more: Any) -> None:
     print(f"ludix: note: {printable(str(message))}", file=sys.stderr)

@@ -10,7 +10,8 @@ from ludix.agents.own_options import game_for
 from ludix.flags import Parser, UsageError, typed
 from ludix.games import STRONGER_WITH_TD
 from ludix.learners.opponents import opponents_of_flags
-from ludix.learners.settings import PPOSettings, TDSettings
+from ludix.learners.registry import ALGORITHMS
+from ludix.learners.settings import TDSettings
 from ludix.trainer.plan import Plan
 from ludix_core import Game
 from ludix_core.checks import printable
@@ -29,9 +30,11 @@ _CONFIG = "a TOML file of settings; flags override it"
 _OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your own"
 
 
-def train(parser: Parser, words: list[str]) -> int:
+def train(parser: Parser, words: list[str]) -> None:
     """Train an agent by self-play, then rate it against the bots."""
-    parser.add_argument("--algorithm", metavar="{ppo,td}", help="td learns Symbolix best (default: ppo)")
+    parser.add_argument(
+        "--algorithm", metavar="|".join(ALGORITHMS), help="td learns Symbolix best (default: ppo)"
+    )
     parser.add_argument(
         "--network",
         metavar="KIND|MODULE:CLASS",
@@ -53,8 +56,8 @@ def train(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--device", help="cpu, cuda or mps (default: cpu)")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     parser.add_game(words)
-    parser.add_options("settings of ppo", PPOSettings)
-    parser.add_options("settings of td", TDSettings)
+    for name, algorithm in ALGORITHMS.items():
+        parser.add_options(f"settings of {name}", algorithm.settings_type)
     given = parser.read(words)
     if "opponent" in given:
         given["opponents"] = opponents_of_flags(given.pop("opponent"))
@@ -67,14 +70,13 @@ def train(parser: Parser, words: list[str]) -> int:
         rate_against_bots(run.game, run.network, 5 * run.settings.eval_games)
         if run.game.name in STRONGER_WITH_TD and run.settings.algorithm != "td":
             print(f"For a stronger agent in the same time, run: {_with_td(run.game)}")
-    return 0
 
 
 def _with_td(game: Game) -> str:
     return Plan(game, TDSettings()).as_command().replace(" --seed 0", "")
 
 
-def evaluate(parser: Parser, words: list[str]) -> int:
+def evaluate(parser: Parser, words: list[str]) -> None:
     """Rate agents against each other, with intervals."""
     from ludix.arena.report import UnsavedError
 
@@ -114,7 +116,6 @@ def evaluate(parser: Parser, words: list[str]) -> int:
     except UnsavedError as error:
         show(error.report)
         raise
-    return 0
 
 
 def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
@@ -131,7 +132,7 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
     return report
 
 
-def exploit(parser: Parser, words: list[str]) -> int:
+def exploit(parser: Parser, words: list[str]) -> None:
     """Train a response to an agent, for a lower bound on how exploitable it is."""
     parser.add_game(words)
     parser.add_argument("agent", metavar="AGENT", help=_AGENTS)
@@ -150,7 +151,6 @@ def exploit(parser: Parser, words: list[str]) -> int:
     as_json = given.pop("json", False)
     report = ludix.exploit(**given)
     print(json.dumps(report.as_dict()) if as_json else f"{report}\n{_gain_in_words(report)}")
-    return 0
 
 
 def _gain_in_words(report: "Report") -> str:
@@ -166,7 +166,7 @@ def _gain_in_words(report: "Report") -> str:
     return f"The response's mean reward is {gain:+.3f} ({low:+.3f}, {high:+.3f}). {meaning}"
 
 
-def play(parser: Parser, words: list[str]) -> int:
+def play(parser: Parser, words: list[str]) -> None:
     """Play against an agent, by typing moves or in a browser."""
     parser.add_game(words)
     parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} (default: pretrained)")
@@ -186,10 +186,9 @@ def play(parser: Parser, words: list[str]) -> int:
     if "web" not in given and given.keys() & {"port", "browser"}:
         raise UsageError("--port and --no-browser go with --web")
     ludix.play(**given)
-    return 0
 
 
-def replay(parser: Parser, words: list[str]) -> int:
+def replay(parser: Parser, words: list[str]) -> None:
     """Step through a saved game, or export it as an animation or a web page."""
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--number", type=typed(int), metavar="N", help="which game of the file (default: 1)")
@@ -209,10 +208,9 @@ def replay(parser: Parser, words: list[str]) -> int:
         exports[flag][1](record, given[flag], given["view"])
     if not wanted:
         ludix.replay(record, given["view"])
-    return 0
 
 
-def solve(parser: Parser, words: list[str]) -> int:
+def solve(parser: Parser, words: list[str]) -> None:
     """Solve HexRot exactly, or find an agent's exact exploitability."""
     from ludix.agents.perfect import solver_of
 
@@ -248,7 +246,6 @@ def solve(parser: Parser, words: list[str]) -> int:
         if as_json
         else _in_words(found)
     )
-    return 0
 
 
 def _in_words(found: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""A learner's games against opponents: itself, its own past checkpoints, and any other agents."""
+"""The games that a run learns from, and who else plays in them. Self-play is a league of no opponents."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,17 +8,22 @@ import torch
 from torch import nn
 
 from ludix.agents import Agent
-from ludix.agents.names import PAST
+from ludix.agents.names import PAST, SELF
 from ludix.agents.network import NetworkAgent
-from ludix.arena.statistics import shares
 from ludix.learners import saving
-from ludix.learners.base import Snapshot, Tensors
+from ludix.learners.saving import Snapshot, Tensors
+from ludix.learners.settings import RunSettings
 from ludix.networks.modules import copy_of, weights_of
-from ludix.table import OUTSIDER, Table
-from ludix_core import Batch
+from ludix.opponents import Opponents, Pool
+from ludix_core import Game
 from ludix_core.checks import cumulative_shares
+from ludix_core.envs.seated import SeatedBatch
+from ludix_core.native.seat_loops import LEARNER
+from ludix_core.seeds import Purpose, spawn_seeds
 
-MOST_PAST, _MOST_DEALS = 32, 2000
+MOST_PAST = 32
+
+Members = Mapping[str, tuple[float, Agent | None]]  # each one's weight and agent; "self" and "past" have none
 
 
 class PastSelves:
@@ -28,10 +33,9 @@ class PastSelves:
     against the other have ended, that one is drawn afresh and takes over.
     """
 
-    def __init__(self, network: nn.Module, batch: Batch) -> None:
+    def __init__(self, network: nn.Module, game: Game) -> None:
         self.agents = [
-            NetworkAgent(PAST, batch.game, copy_of(network).requires_grad_(False), temperature=1)
-            for _ in range(2)
+            NetworkAgent(PAST, game, copy_of(network).requires_grad_(False), temperature=1) for _ in range(2)
         ]
         self.playing, self.newest = np.zeros(2, np.int64), 0  # the agents' steps, and which meets new games
         self.pool: dict[int, Tensors] = {}
@@ -52,130 +56,115 @@ class PastSelves:
 
 
 class League:
-    """Games that always wait for the learner. It has one random seat of each, and the others draw by weight.
+    """One rank's seated batch, with its metrics and its part of a save.
 
     Args:
-        batch: The games. It must not deal finished games again by itself.
-        opponents: For each opponent's name, its weight and its agent. "self" and "past" have no agent.
+        game: The game and its options.
+        settings: The run's settings.
+        members: The opponents, by name.
         network: The learner's network.
-        random: The chance of the first games' seating and opponents.
+        rank: The number of this process.
     """
 
     def __init__(
-        self,
-        batch: Batch,
-        opponents: Mapping[str, tuple[float, Agent | None]],
-        network: nn.Module,
-        random: np.random.Generator,
+        self, game: Game, settings: RunSettings, members: Members, network: nn.Module, rank: int
     ) -> None:
-        self.batch, self.names = batch, list(opponents)
-        self._shares = cumulative_shares("opponents", (weight for weight, _ in opponents.values()))
-        self.past = PastSelves(network, batch) if PAST in opponents else None
-        agents: list[Agent] = list(self.past.agents) if self.past else []
-        self._agent_of = np.full(len(opponents), OUTSIDER)  # each opponent's index at the table
-        for index, (_, agent) in enumerate(opponents.values()):
-            if agent is not None:
-                self._agent_of[index] = len(agents)
-                agents.append(agent)
-        shape = (len(batch), batch.game.players)
-        self.table = Table(batch, agents, np.full(shape, OUTSIDER))
-        self.learners = np.zeros(len(batch), np.int64)  # the seat that is the learner's whatever is drawn
-        self.drawn = np.zeros(shape, np.int64)  # the opponent at each other seat, and -1 at that one
-        self.lengths = np.zeros(len(batch), np.int64)
-        self._clear_counts()
-        self._deal(np.arange(len(batch)), random)
+        if any(getattr(agent, "network", None) is network for _, agent in members.values()):
+            raise ValueError('the network in training cannot also be a frozen opponent: name it "self"')
+        deals = int(spawn_seeds(settings.seed, 1, Purpose.TRAINING_DEALS, rank)[0])
+        self.batch = batch = SeatedBatch(game, settings.parallel_games, deals)
+        self.members, self.rank, games = members, rank, np.arange(len(batch))
+        self.past = PastSelves(network, game) if PAST in members else None
 
-    def _clear_counts(self) -> None:
-        self._ended: list[tuple[np.ndarray, ...]] = []
+        # Saves hold indices into this order. Of the two past agents, only the newest has any weight.
+        own = self.past.agents if self.past else []
+        entries: list[tuple[str, float, Agent | None]] = [
+            *((PAST, members[PAST][0] * (index == 0), agent) for index, agent in enumerate(own)),
+            *((name, weight, agent) for name, (weight, agent) in members.items() if agent is not None),
+            (SELF, members[SELF][0] if SELF in members else float(not members), None),
+        ]
+        self._names, weights, agents = zip(*entries, strict=True)
+        self._opponents = Opponents(batch)
+        self._opponents.seat(Pool(agents, cumulative_shares("opponents", weights)))
 
-    def step(self, actions: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Play the learner's `actions` and the replies, and deal again the games that ended.
+        seeds = spawn_seeds(settings.seed, len(batch), Purpose.TRAINING_SEATING, rank)
+        batch.chance.seed(games, seeds)
+        self._opponents.seed(int(seeds[0]))
+        batch.deal(batch.begin(games, deals=False))
+        batch.take_tallies()
 
-        Returns:
-            Each seat's reward in each game, and whether each game has just ended.
-        """
-        rewards = self.batch.step(actions)[0]
-        self.lengths += 1
-        rewards += self.table.play(random, watch=self._count_moves)
-        done = self.batch.finished
-        self._count_results(np.flatnonzero(done), rewards)
-        self._deal(np.flatnonzero(done), random)
-        return rewards, done
-
-    def _deal(self, games: np.ndarray, random: np.random.Generator) -> None:
-        """Deal and play up to the learner's first turn; again, where a game ends before that."""
-        for _ in range(_MOST_DEALS):
-            if not len(games):
-                return
-            self.batch.reset(games=games)
-            self._seat(games, random)
-            rewards = self.table.play(random, games, self._count_moves)
-            games = games[self.batch.finished[games]]
-            self._count_results(games, rewards)
-        raise ValueError(f"{_MOST_DEALS:,} games in a row ended before the learner's first turn")
-
-    def _seat(self, games: np.ndarray, random: np.random.Generator) -> None:
-        players, seated = self.batch.game.players, self.table.seated
-        if self.past:
-            self._agent_of[self.names.index(PAST)] = self.past.newest
-        drawn = self._shares.searchsorted(random.random((len(games), players)), side="right")
-        self.learners[games], self.lengths[games] = random.integers(players, size=len(games)), 0
-        self.drawn[games], seated[games] = drawn, self._agent_of[drawn]
-        self.drawn[games, self.learners[games]], seated[games, self.learners[games]] = -1, OUTSIDER
-
-    def _count_moves(self, games: np.ndarray, actions: np.ndarray) -> None:
-        self.lengths[games] += 1
-
-    def _count_results(self, games: np.ndarray, rewards: np.ndarray) -> None:
-        scores = shares(rewards[games])[np.arange(len(games)), self.learners[games]]
-        self._ended.append((scores, self.drawn[games], self.lengths[games], ~rewards[games].any(axis=1)))
+    def begin_update(self, seed: int) -> None:
+        """Let the opponents' own chance in this update come from `seed`."""
+        self._opponents.seed(seed)
 
     def end_update(self, random: np.random.Generator) -> dict[str, Any]:
         """Return the metrics of the games that ended in this update, and get ready for the next."""
-        if self.past and not (self.table.seated == 1 - self.past.newest).any():
+        if self.past and not (self.batch.seating.seated == 1 - self.past.newest).any():
             self.past.change_over(random)
-        scores, drawn, lengths, is_draw = map(np.concatenate, zip(*self._ended, strict=True))
-        self._clear_counts()
-        against = {name: scores[(drawn == index).any(axis=1)] for index, name in enumerate(self.names)}
-        found = {"game_length": lengths, "draw_share": is_draw}
-        found |= {f"score_against/{name}": own for name, own in against.items()}
-        return {name: float(values.mean()) if len(values) else None for name, values in found.items()}
+            self._let_newest_be_drawn(self.past)
+        tallies = self.batch.take_tallies()
+        against = {name: tallies[:-1][np.equal(self._names, name)] for name in self.members}
+        return {
+            "game_length": _mean(tallies[-1:], "actions"),
+            "draw_share": _mean(tallies[-1:], "draws"),
+            **{f"score_against/{name}": _mean(own, "score") for name, own in against.items()},
+        }
+
+    def _let_newest_be_drawn(self, past: PastSelves) -> None:
+        shares = self.batch.seating.opponents["share_so_far"]
+        shares[0] = 0 if past.newest else shares[1]
 
     def _seating(self) -> dict[str, np.ndarray]:
-        seating = {"learners": self.learners, "drawn": self.drawn, "seated": self.table.seated}
-        return seating | {"lengths": self.lengths}
+        seating = self.batch.seating
+        return {"learners": seating.learners, "seated": seating.seated, "lengths": seating.lengths}
 
-    def state(self, rank: int) -> Snapshot:
-        """Return who sits where, which checkpoints are past, and the games' moves if they are kept."""
-        arrays = self._seating()
+    def state(self) -> Snapshot:
+        """Copy the games, who sits where, which checkpoints are past, and the moves if they are kept."""
+        own, prefix = f"rank{self.rank}/", f"rank{self.rank}/league/"
+        arrays = self._seating() | {"chance": self.batch.chance.states.view(np.int64)}
+        tensors = saving.game_tensors(own, self.batch.snapshot()) | saving.history_tensors(prefix, self.batch)
         if past := self.past:
             arrays |= {"playing": past.playing, "newest": np.array(past.newest)}
-        tensors: Snapshot = {
-            f"rank{rank}/league/{name}": torch.tensor(array) for name, array in arrays.items()
-        }
-        if past:
             tensors["league/pool"] = torch.tensor(list(past.pool))
-        return tensors | saving.history_tensors(f"rank{rank}/league/", self.batch)
+        return tensors | saving.array_tensors(prefix, arrays)
 
-    def restore(self, rank: int, saved: Tensors, weights_at: Callable[[int], Tensors]) -> None:
-        """Undo `state`, once the learner has restored the games. `weights_at(steps)` reads a checkpoint."""
-        prefix, past = f"rank{rank}/league/", self.past
-        self._clear_counts()
-        if past:
-            wanted = [tensor for name, tensor in saved.items() if name.endswith("/league/playing")]
-            pool = saving.take(saved, "league/pool", None).long().flatten()
-            weights = {steps: weights_at(steps) for steps in sorted(set(torch.cat([pool, *wanted]).tolist()))}
-            past.pool = {steps: weights[steps] for steps in pool.tolist()}
-        if rank and prefix + "seated" not in saved:  # the saved run had fewer ranks
+    def restore_past(self, saved: Tensors, weights_at: Callable[[int], Tensors]) -> None:
+        """Read the past checkpoints again with `weights_at(steps)`, which all ranks must call alike."""
+        if (past := self.past) is None:
             return
-        limits = (self.batch.game.players, len(self.names), len(self.table.agents), 2**62)
-        for (name, array), limit in zip(self._seating().items(), limits, strict=True):
-            array[...] = saving.take(saved, prefix + name, array.shape).numpy()
-            if not -1 <= array.min() <= array.max() < limit:
-                raise ValueError(f"its {prefix + name} does not fit the run's opponents")
-        if past:
-            past.playing[:] = saving.take(saved, prefix + "playing", (2,)).numpy()
-            past.newest = int(bool(saving.take(saved, prefix + "newest", ())))
-            for agent, steps in zip(past.agents, past.playing.tolist(), strict=True):
-                agent.network.load_state_dict(weights[steps])
+        wanted = [tensor for name, tensor in saved.items() if name.endswith("/league/playing")]
+        pool = saving.take(saved, "league/pool", None).long().flatten()
+        weights = {steps: weights_at(steps) for steps in sorted(set(torch.cat([pool, *wanted]).tolist()))}
+        past.pool, prefix = {steps: weights[steps] for steps in pool.tolist()}, f"rank{self.rank}/league/"
+        if self.rank and prefix + "playing" not in saved:  # the saved run had fewer ranks
+            return
+        saving.restore_arrays(prefix, {"playing": past.playing}, saved)
+        past.newest = int(bool(saving.take(saved, prefix + "newest", ())))
+        self._let_newest_be_drawn(past)
+        for agent, steps in zip(past.agents, past.playing.tolist(), strict=True):
+            agent.network.load_state_dict(weights[steps])
+
+    def restore_games(self, saved: Tensors) -> None:
+        """Go on with the `saved` games and seating, or raise `ValueError` if they are damaged."""
+        own, prefix, seating = f"rank{self.rank}/", f"rank{self.rank}/league/", self.batch.seating
+        saving.restore_games(own, self.batch, saved)
         saving.restore_history(prefix, self.batch, saved)
+
+        # Up to 0.2.0, self-play saved no seating, a league no chance, and "self" sat as the learner does.
+        if own + "lengths" in saved:
+            saving.restore_arrays(own, {"lengths": seating.lengths}, saved)
+        if self.members or prefix + "seated" in saved:
+            saving.restore_arrays(prefix, self._seating(), saved)
+        if prefix + "chance" in saved:
+            saving.restore_arrays(prefix, {"chance": seating.streams.view(np.int64)}, saved)
+        is_own_seat = np.arange(self.batch.game.players) == seating.learners[:, None]
+        seating.seated[(seating.seated == LEARNER) & ~is_own_seat] = self._names.index(SELF)
+
+        others = seating.seated[~is_own_seat]
+        if (is_own_seat.sum(axis=1) != 1).any() or not 0 <= others.min() <= others.max() < len(self._names):
+            raise ValueError(f"its {prefix}seated does not fit the run's opponents")
+
+
+def _mean(tallies: np.ndarray, name: str) -> float | None:
+    games = int(tallies["games"].sum())
+    return float(tallies[name].sum()) / games if games else None

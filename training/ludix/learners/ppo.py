@@ -13,34 +13,31 @@ import torch
 from torch import nn
 
 from ludix.agents.base import sample
-from ludix.learners import saving
-from ludix.learners.base import Opposition, Peers, Snapshot, Tensors, games_of_rank
+from ludix.learners.base import Learner, Peers
 from ludix.learners.optimiser import MixedPrecisionAdam, clip_gradients
 from ludix.learners.settings import PPOSettings
 from ludix.memory import require_memory
-from ludix.networks import ValueNetwork, build_network, policy_and_value
+from ludix.networks import ValueNetwork, policy_and_value
 from ludix.networks.base import is_shipped
 from ludix.networks.modules import class_name, unwrapped
 from ludix_core import Batch, Game
 from ludix_core.compiling import compiled
+from ludix_core.envs.seated import SeatedBatch
 from ludix_core.layout import Symmetry
 from ludix_core.state import NOBODY
 
 # In place of a decision's index.
-NONE_YET, GAME_ENDED = -1, -2
+NONE_YET, NO_SUCCESSOR = -1, -2
 
 
-class PPO:
-    """Proximal policy optimisation as a `Learner`, with one network playing all its seats."""
+class PPO(Learner):
+    """Proximal policy optimisation, with one network playing all the learner's seats."""
 
-    def __init__(
-        self,
-        game: Game,
-        settings: PPOSettings,
-        network: nn.Module,
-        peers: Peers,
-        league: Opposition | None = None,
-    ) -> None:
+    settings: PPOSettings
+
+    def __init__(self, settings: PPOSettings, network: nn.Module, batch: SeatedBatch, peers: Peers) -> None:
+        super().__init__(settings, network, batch, peers)
+        game = batch.game
         if not any(each.requires_grad for each in network.parameters()):
             raise ValueError(f"{class_name(network)} has no parameters to train")
         if isinstance(unwrapped(network), ValueNetwork):
@@ -48,57 +45,33 @@ class PPO:
                 f"{class_name(network)} values actions and has no policy: train it with the algorithm td"
             )
         require_memory("the rollout", peers.on_this_machine * _least_bytes(game, settings))
-        self.settings, self.network, self.rank = settings, network, peers.rank
         self.synchronised = peers.synchronised(network, find_unused_parameters=not is_shipped(network))
         self.optimiser = MixedPrecisionAdam(network.parameters(), eps=1e-6)
         drill = ClockDrill(settings.clock_drills, settings.stalling_reward) if settings.clock_drills else None
-        batch = league.batch if league else games_of_rank(game, settings, peers.rank)
-        self.self_play = SelfPlay(
-            batch, settings.horizon, drill, game.checked_shaping(settings.shaping), league
-        )
+        self.collector = Collector(batch, settings.horizon, drill, game.checked_shaping(settings.shaping))
         self.symmetries = game.symmetries() if settings.symmetries else []
         if len(self.symmetries) == 1:
             raise ValueError(f"{game.name} has no symmetries to learn from")
-        self.steps_per_update = settings.parallel_games * settings.horizon
-
-    @staticmethod
-    def new_network(game: Game, settings: PPOSettings) -> nn.Module:
-        """Build the game's default network."""
-        return build_network(game, settings.width)
 
     def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
         """Collect one rollout, learn from it, and return the metrics."""
-        settings = self.settings
-        learning_rate, entropy_weight = settings.learning_rate_at(progress), settings.entropy_at(progress)
-        self.optimiser.param_groups[0]["lr"] = learning_rate
-
+        settings, entropy_weight = self.settings, self.settings.scheduled("entropy", progress)
         self.network.eval()
-        rollout = self.self_play.collect(self.network, random, settings.discount, settings.gae_lambda)
+        rollout = self.collector.collect(self.network, random, settings.discount, settings.gae_lambda)
         self.network.train()
         losses = update(
             self.synchronised, self.optimiser, rollout, settings, entropy_weight, random, self.symmetries
         )
 
-        ended = rollout.games_ended
-        return losses | {
-            "game_length": rollout.their_actions / ended if ended else None,
-            "draw_share": rollout.draws / ended if ended else None,
-            "learning_rate": learning_rate,
-            "entropy_weight": entropy_weight,
-        }
+        return losses | {"entropy_weight": entropy_weight}
 
     def check_network(self) -> None:
         """Check what the network gives, since finite weights can still overflow."""
-        self.self_play.evaluate(self.network.eval())
+        self.collector.evaluate(self.network.eval())
 
-    def state(self) -> Snapshot:
-        """Return the optimiser's moments, the games in progress and the decisions that wait."""
-        return saving.optimiser_tensors(self.optimiser) | game_tensors(self.self_play, self.rank)
-
-    def restore(self, saved: Tensors) -> None:
-        """Go on from what `state` gave."""
-        saving.restore_optimiser(self.optimiser, saved)
-        restore_games(self.self_play, self.rank, saved)
+    def carried(self) -> dict[str, np.ndarray]:
+        """Return the decisions that wait for their seats' next ones."""
+        return self.collector.carried()
 
 
 def _least_bytes(game: Game, settings: PPOSettings) -> int:
@@ -128,14 +101,11 @@ class Decisions(NamedTuple):
 
 
 class Rollout(NamedTuple):
-    """The decisions between two updates, their advantages, and counts of the games that ended."""
+    """The decisions between two updates, and their advantages."""
 
     decisions: Decisions
     ready: np.ndarray  # the indices of the decisions to train on
     advantages: np.ndarray
-    games_ended: int
-    their_actions: int
-    draws: int
 
 
 class ClockDrill(NamedTuple):
@@ -167,22 +137,18 @@ class ClockDrill(NamedTuple):
         return games[states["over"] & (states["winner"] == NOBODY)]
 
 
-class SelfPlay:
-    """Games in progress, in which one network plays every seat, or those that a `league` leaves to it."""
+class Collector:
+    """The learner's decisions in the games of a `batch`, a rollout at a time."""
 
     def __init__(
-        self,
-        batch: Batch,
-        horizon: int,
-        drill: ClockDrill | None = None,
-        shaping: float = 0.0,
-        league: Opposition | None = None,
+        self, batch: SeatedBatch, horizon: int, drill: ClockDrill | None = None, shaping: float = 0.0
     ) -> None:
-        self.batch, self.horizon, self.shaping, self.league = batch, horizon, shaping, league
+        self.batch, self.shaping = batch, shaping
         self.drill = drill if type(batch.game).run_down_clock is not Game.run_down_clock else None
         # The first rows carry each game's waiting decisions over, one row a seat.
-        self.carried = batch.size * batch.game.players
-        rows = self.carried + batch.size * horizon
+        self.is_waiting = np.zeros((batch.size, batch.game.players), bool)
+        self._last_rows: np.ndarray | None = None  # where they are until then
+        rows = self.is_waiting.size + batch.size * horizon
         self.decisions = Decisions(
             np.zeros((rows, batch.observations.shape[1]), batch.observations.dtype),
             np.zeros((rows, batch.masks.shape[1]), np.int8),
@@ -190,19 +156,17 @@ class SelfPlay:
             np.zeros(rows, np.float32),
             np.zeros(rows, np.float32),
         )
-        self.waiting = np.full((batch.size, batch.game.players), NONE_YET)
-        self.lengths = np.zeros(batch.size, np.int64)  # of the games in progress
 
     def collect(
         self, network: nn.Module, random: np.random.Generator, discount: float, gae_lambda: float
     ) -> Rollout:
         """Play `horizon` actions in each game, and link each decision to its seat's next."""
-        batch, waiting, games = self.batch, self.waiting, np.arange(self.batch.size)
-        self.carry_over()
+        batch, games, carried = self.batch, np.arange(self.batch.size), self.is_waiting.size
+        self._carry_over()
+        waiting = np.where(self.is_waiting, np.arange(carried).reshape(self.is_waiting.shape), NONE_YET)
         successors = np.full(len(self.decisions.actions), NONE_YET)
         final_rewards = np.zeros(len(successors), np.float32)
-        games_ended = their_actions = draws = 0
-        for first_row in range(self.carried, len(successors), batch.size):
+        for first_row in range(carried, len(successors), batch.size):
             drilled = self.drill.show_short_clocks(batch, random) if self.drill else games[:0]
             log_policy, values = self.evaluate(network)
             actions = sample(log_policy, batch.masks, random.random(batch.size))
@@ -210,36 +174,26 @@ class SelfPlay:
             for column, entries in zip(self.decisions, taken, strict=True):
                 column[first_row : first_row + batch.size] = entries
 
-            previous = waiting[games, batch.seats]
+            previous = waiting[games, seats := batch.seats]
             successors[previous[previous >= 0]] = first_row + games[previous >= 0]
-            waiting[games, batch.seats] = first_row + games
+            waiting[games, seats] = first_row + games
             if self.drill:
                 stalled = self.drill.which_stall(batch, drilled, actions)
                 successors[first_row + stalled], final_rewards[first_row + stalled] = (
-                    GAME_ENDED,
+                    NO_SUCCESSOR,
                     self.drill.reward,
                 )
-                waiting[stalled, batch.seats[stalled]] = NONE_YET
+                waiting[stalled, seats[stalled]] = NONE_YET
 
-            rewards, done = self.league.step(actions, random) if self.league else batch.step(actions)
+            rewards, done = batch.advance(actions)
             last = done[:, None] & (waiting >= 0)
-            successors[waiting[last]], final_rewards[waiting[last]] = GAME_ENDED, rewards[last]
+            successors[waiting[last]], final_rewards[waiting[last]] = NO_SUCCESSOR, rewards[last]
             waiting[done] = NONE_YET
-            self.lengths += 1
-            games_ended += int(done.sum())
-            their_actions += int(self.lengths[done].sum())
-            self.lengths[done] = 0
-            draws += int((~rewards[done].any(axis=1)).sum())
+
+        self._last_rows = waiting
         advantages = np.zeros(len(successors), np.float32)
         estimate_advantages(self._values(), successors, final_rewards, discount, gae_lambda, advantages)
-        return Rollout(
-            self.decisions,
-            np.flatnonzero(successors != NONE_YET),
-            advantages,
-            games_ended,
-            their_actions,
-            draws,
-        )
+        return Rollout(self.decisions, np.flatnonzero(successors != NONE_YET), advantages)
 
     def _values(self) -> np.ndarray:
         """A potential added to each value gives the same advantages as its changes added to rewards."""
@@ -255,15 +209,21 @@ class SelfPlay:
             raise FloatingPointError("the network gives NaN or infinity")
         return log_policy, values
 
-    think = evaluate  # its name in 0.1.0
+    def carried(self) -> dict[str, np.ndarray]:
+        """Return which seats have a decision that waits, and those decisions."""
+        self._carry_over()
+        columns = self.decisions._asdict().items()
+        return {"waiting": self.is_waiting} | {
+            name: column[: self.is_waiting.size] for name, column in columns
+        }
 
-    def carry_over(self) -> None:
-        """Move the waiting decisions into the first rows."""
-        waiting = self.waiting.reshape(-1)
-        places = np.flatnonzero(waiting >= 0)
-        for column in self.decisions:
-            column[places] = column[waiting[places]]
-        waiting[places] = places
+    def _carry_over(self) -> None:
+        """Move the decisions that the last rollout left waiting into the first rows, once."""
+        if self._last_rows is not None:
+            self.is_waiting[:] = self._last_rows != NONE_YET
+            for column in self.decisions:
+                column[np.flatnonzero(self.is_waiting)] = column[self._last_rows[self.is_waiting]]
+            self._last_rows = None
 
 
 @compiled
@@ -278,7 +238,7 @@ def estimate_advantages(
     """Write each decision's generalised advantage estimate. A successor always has a higher index."""
     for decision in range(len(values) - 1, -1, -1):
         successor = successors[decision]
-        if successor == GAME_ENDED:
+        if successor == NO_SUCCESSOR:
             advantages[decision] = final_rewards[decision] - values[decision]
         elif successor != NONE_YET:
             target = discount * (values[successor] + gae_lambda * advantages[successor])
@@ -335,22 +295,3 @@ def update(
     return dict(zip(names, np.mean(measured, axis=0).tolist(), strict=True)) | {
         "explained_variance": explained
     }
-
-
-def game_tensors(self_play: SelfPlay, rank: int) -> Snapshot:
-    """Store one rank's games in progress and the decisions that wait in them."""
-    self_play.carry_over()
-    return saving.rank_tensors(rank, self_play.batch.snapshot(), _unfinished(self_play))
-
-
-def restore_games(self_play: SelfPlay, rank: int, saved: Tensors) -> None:
-    """Undo `game_tensors`."""
-    arrays = _unfinished(self_play)
-    saving.restore_rank(rank, self_play.batch, arrays, saved)
-    rows = np.arange(self_play.carried).reshape(self_play.waiting.shape)
-    self_play.waiting[:] = np.where(arrays["waiting"], rows, NONE_YET)
-
-
-def _unfinished(self_play: SelfPlay) -> dict[str, np.ndarray]:
-    carried = {name: column[: self_play.carried] for name, column in self_play.decisions._asdict().items()}
-    return {"waiting": self_play.waiting != NONE_YET, "lengths": self_play.lengths} | carried

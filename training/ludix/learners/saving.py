@@ -1,4 +1,4 @@
-"""The parts of a learner's state that all algorithms have, as named tensors.
+"""What a run needs to resume, besides the weights, as named tensors.
 
 Games are stored as positions and streams, which outlive any change to the engine's own state.
 """
@@ -8,10 +8,13 @@ import json
 import numpy as np
 import torch
 
-from ludix.learners.base import Snapshot, Tensors
 from ludix.learners.optimiser import MixedPrecisionAdam
 from ludix_core import Batch, Game
 from ludix_core.files import parse_json
+
+Tensors = dict[str, torch.Tensor]
+# Copies, among which games are arrays of the engine's states: only a save needs them as positions.
+Snapshot = dict[str, torch.Tensor | np.ndarray]
 
 
 def as_tensors(game: Game, snapshot: Snapshot) -> Tensors:
@@ -57,35 +60,29 @@ def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
     return optimiser.masters if isinstance(optimiser, MixedPrecisionAdam) else {}
 
 
-def rank_tensors(rank: int, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Snapshot:
-    """Copy one rank's games in progress, and its other `arrays`, among which are its `actions`."""
-    return _game_tensors(f"rank{rank}/", states, arrays)
+def array_tensors(prefix: str, arrays: dict[str, np.ndarray]) -> Snapshot:
+    """Copy `arrays`, with `prefix` before each name."""
+    return {prefix + name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
 
 
-def _game_tensors(prefix: str, states: np.ndarray, arrays: dict[str, np.ndarray]) -> Snapshot:
-    arrays = {"streams": states["stream"].copy().view(np.int64)} | arrays
-    snapshot: Snapshot = {prefix + name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
-    return snapshot | {prefix + "positions": states.take(np.arange(len(states)))}
+def restore_arrays(prefix: str, arrays: dict[str, np.ndarray], saved: Tensors) -> None:
+    """Undo `array_tensors`, by writing into `arrays`."""
+    for name, array in arrays.items():
+        array[...] = take(saved, prefix + name, array.shape).numpy()
 
 
-def _restore_games(prefix: str, batch: Batch, saved: Tensors) -> None:
+def game_tensors(prefix: str, states: np.ndarray) -> Snapshot:
+    """Copy the games in `states`, with their chance."""
+    streams = array_tensors(prefix, {"streams": states["stream"].copy().view(np.int64)})
+    return streams | {prefix + "positions": states.take(np.arange(len(states)))}
+
+
+def restore_games(prefix: str, batch: Batch, saved: Tensors) -> None:
+    """Undo `game_tensors`, in `batch`."""
     batch.set_positions(parse_json(take(saved, prefix + "positions", None).numpy().tobytes().decode()))
     batch.streams[:] = take(saved, prefix + "streams", (batch.size,)).long().numpy().view(np.uint64)
     if batch.finished.any():
         raise ValueError("it holds a finished game")
-
-
-def restore_rank(rank: int, batch: Batch, arrays: dict[str, np.ndarray], saved: Tensors) -> bool:
-    """Undo `rank_tensors`, in place. Return False, and change nothing, if the saved run had fewer ranks."""
-    prefix = f"rank{rank}/"
-    if rank and prefix + "positions" not in saved:
-        return False
-    _restore_games(prefix, batch, saved)
-    for name, array in arrays.items():
-        array[...] = take(saved, prefix + name, array.shape).numpy()
-    if not 0 <= arrays["actions"].min() <= arrays["actions"].max() < batch.game.action_count:
-        raise ValueError("it holds an action that does not exist")
-    return True
 
 
 def history_tensors(prefix: str, batch: Batch) -> Snapshot:
@@ -94,7 +91,9 @@ def history_tensors(prefix: str, batch: Batch) -> Snapshot:
         return {}
     log.note_starts(batch.snapshot(), np.arange(len(batch)))
     moves = log.actions[:, : log.lengths.max()]
-    return _game_tensors(prefix, log.starts, {"move_counts": log.lengths, "moves": moves})
+    return game_tensors(prefix, log.starts) | array_tensors(
+        prefix, {"move_counts": log.lengths, "moves": moves}
+    )
 
 
 def restore_history(prefix: str, batch: Batch, saved: Tensors) -> None:
@@ -103,7 +102,7 @@ def restore_history(prefix: str, batch: Batch, saved: Tensors) -> None:
         return
     counts = take(saved, prefix + "move_counts", (len(batch),)).long().numpy()
     moves = take(saved, prefix + "moves", (len(batch), int(counts.max()))).numpy()
-    _restore_games(prefix, batch, saved)
+    restore_games(prefix, batch, saved)
     for time, actions in enumerate(moves.T):
         batch.step(actions[counts > time], counts > time)
 

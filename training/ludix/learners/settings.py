@@ -3,17 +3,23 @@
 import dataclasses
 from typing import ClassVar
 
-from ludix_core.options import Options, option
+from ludix_core.native.threads import usable_cores
+from ludix_core.options import Options, option, with_default
 
 DEFAULT_MINUTES = 10.0
 LARGEST_ROLLOUT = 2**21
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class RunSettings(Options):
-    """The settings of a run, whatever its algorithm."""
+    """The settings of a run, whatever its algorithm. A learner's own settings extend it.
+
+    Attributes:
+        algorithm: The name by which `train` and settings files know the learner.
+    """
 
     algorithm: ClassVar[str]
+    _MOST_WAITING: ClassVar[int] = 0  # of each game's decisions, for the next rollout
 
     minutes: float | None = option(
         None, "How long to train. It is 10 unless steps is given.", within=(0.001, 1_000_000)
@@ -30,20 +36,42 @@ class RunSettings(Options):
     eval_games: int = option(
         400, "The games that rate each checkpoint against a bot. With 0, none is rated.", within=(0, 100_000)
     )
-    threads: int = option(1, "The CPU threads for torch. More help only large networks.", within=(1, 256))
-    width: int = option(
-        64, "The width of the built-in network's hidden layers, unless init gives it.", within=(2, 2048)
+    threads: int = option(1, "The CPU threads of each rank. With 0 it uses every core.", within=(0, 256))
+    width: int = option(64, "The width of a built-in network, unless init gives it.", within=(2, 2048))
+    parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
+    horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
+    minibatches: int = option(32, "The number of gradient steps in a pass over a rollout.", within=(1, 4096))
+    learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
+    final_learning_rate: float = option(
+        1e-4,
+        "The learning rate at the end of the run. It changes linearly from learning_rate.",
+        within=(0, 1000),
+    )
+    discount: float = option(
+        0.99, "The discount from a decision to the one that gives its target.", within=(0, 1)
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
+        if self.parallel_games * self.horizon > LARGEST_ROLLOUT:
+            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
+        if self.minibatches > (most := self.parallel_games * (self.horizon - self._MOST_WAITING)):
+            raise ValueError(f"minibatches can be at most {most} with these parallel_games and horizon")
 
-    @property
-    def torch_threads(self) -> int:
-        """The number of threads that torch itself should use."""
-        return self.threads
+    def threads_among(self, ranks: int) -> int:
+        """Return the threads of each of so many `ranks` that share this machine."""
+        return self.threads or max(1, usable_cores() // ranks)
+
+    def torch_threads(self, ranks: int) -> int:
+        """Return how many of those are torch's own, for so many `ranks`."""
+        return self.threads_among(ranks)
+
+    def scheduled(self, name: str, progress: float) -> float:
+        """Return the setting `name` at this `progress` of the run, on its way to its `final_` value."""
+        first, final = getattr(self, name), getattr(self, f"final_{name}")
+        return first + progress * (final - first)
 
     def progress(self, steps: int, seconds: float) -> float:
         """Return how far a run has got after `steps` and `seconds`, from 0 at its start to 1 at its end."""
@@ -52,27 +80,18 @@ class RunSettings(Options):
         )
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class PPOSettings(RunSettings):
     """The settings of a run of PPO."""
 
     algorithm: ClassVar[str] = "ppo"
+    _MOST_WAITING = 6  # one for each seat
 
-    parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
-    horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
-    minibatches: int = option(32, "The number of gradient steps in each epoch.", within=(1, 4096))
     epochs: int = option(1, "The number of passes over each rollout.", within=(1, 100))
-    learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
-    final_learning_rate: float = option(
-        1e-4,
-        "The learning rate at the end of the run. It changes linearly from learning_rate.",
-        within=(0, 1000),
-    )
     entropy: float = option(0.03, "The weight of the entropy bonus at the start of the run.", within=(0, 10))
     final_entropy: float = option(
         0.005, "The entropy weight at the end of the run. It changes linearly from entropy.", within=(0, 10)
     )
-    discount: float = option(0.99, "The discount from one of a seat's decisions to its next.", within=(0, 1))
     gae_lambda: float = option(
         0.5,
         "The λ of advantage estimation. Lower trusts the value more, and higher the outcome.",
@@ -98,46 +117,18 @@ class PPOSettings(RunSettings):
     )
     symmetries: bool = option(False, "Show each minibatch under a random one of the game's symmetries.")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.parallel_games * self.horizon > LARGEST_ROLLOUT:
-            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
-        # Up to six decisions of each game wait for the next rollout.
-        if self.minibatches > (most := self.parallel_games * (self.horizon - 6)):
-            raise ValueError(f"minibatches can be at most {most} with these parallel_games and horizon")
 
-    def learning_rate_at(self, progress: float) -> float:
-        """Return the learning rate when the run has made this `progress`."""
-        return self.learning_rate + progress * (self.final_learning_rate - self.learning_rate)
-
-    def entropy_at(self, progress: float) -> float:
-        """Return the entropy weight when the run has made this `progress`."""
-        return self.entropy + progress * (self.final_entropy - self.entropy)
-
-
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class TDSettings(RunSettings):
     """The settings of a run of TD(λ)."""
 
     algorithm: ClassVar[str] = "td"
 
-    threads: int = option(
-        0,
-        "The CPU threads of each rank, which never change the result. With 0 it uses every core.",
-        within=(0, 256),
-    )
-    parallel_games: int = option(128, "The number of games that each rank plays at once.", within=(1, 65_536))
-    horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
-    minibatches: int = option(8, "The number of gradient steps that share each rollout.", within=(1, 4096))
-    learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
-    final_learning_rate: float = option(
-        0.0,
-        "The learning rate at the end of the run. It changes linearly from learning_rate.",
-        within=(0, 1000),
-    )
-    discount: float = option(
-        0.995, "The discount from one decision to the one that gives its target.", within=(0, 1)
-    )
+    threads: int = with_default(RunSettings, "threads", 0)
+    parallel_games: int = with_default(RunSettings, "parallel_games", 128)
+    minibatches: int = with_default(RunSettings, "minibatches", 8)
+    final_learning_rate: float = with_default(RunSettings, "final_learning_rate", 0.0)
+    discount: float = with_default(RunSettings, "discount", 0.995)
     td_lambda: float = option(
         0.7, "The λ of the targets. Lower trusts the next value more, and higher the outcome.", within=(0, 1)
     )
@@ -153,20 +144,5 @@ class TDSettings(RunSettings):
         within=(0, 1),
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if (decisions := self.parallel_games * self.horizon) > LARGEST_ROLLOUT:
-            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
-        if self.minibatches > decisions:
-            raise ValueError(f"minibatches can be at most {decisions} with these parallel_games and horizon")
-
-    @property
-    def torch_threads(self) -> int:
+    def torch_threads(self, ranks: int) -> int:
         return 1  # sums in torch depend on its threads, so the others all play
-
-    def learning_rate_at(self, progress: float) -> float:
-        """Return the learning rate when the run has made this `progress`."""
-        return self.learning_rate + progress * (self.final_learning_rate - self.learning_rate)
-
-
-ALGORITHMS: dict[str, type[RunSettings]] = {each.algorithm: each for each in (PPOSettings, TDSettings)}

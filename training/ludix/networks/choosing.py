@@ -1,44 +1,84 @@
 """From whatever a user gives as `network` to a torch module."""
 
+import dataclasses
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import nn
 
 from ludix.games import game_of
-from ludix.importing import import_name_of, import_object, is_import_name
+from ludix.importing import NetworkLike, import_name_of, import_object, is_import_name
 from ludix.networks.base import BuiltInNetwork, policy_and_value
-from ludix.networks.modules import class_name, unwrapped
+from ludix.networks.modules import class_name, copy_of, unwrapped
 from ludix.networks.registry import NETWORKS, network_of_kind
 from ludix_core import Batch, Game
 from ludix_core.checks import brief, known_name
 
 
-def find_network(network: Any) -> Any:
-    """Turn a kind or "module:Class" into what it names. Anything else that is callable stays as it is."""
-    if is_import_name(network):
-        network = import_object("network", network)
-    elif isinstance(network, str):
-        network = NETWORKS[known_name("network", network, NETWORKS)]
-    if not callable(network):
-        raise ValueError(
-            f'network must be a kind, "module:Class", a torch module or its class, not {brief(network)}'
-        )
-    return network
+@dataclasses.dataclass(frozen=True)
+class NetworkChoice:
+    """A user's `network`, once it has been read. Called with a game, it gives the module.
+
+    Attributes:
+        source: An instance, or a class or a function that makes one.
+        kind: The registered kind of that class or instance, or None.
+        name: What a run's settings call it: the kind of one of Ludix's own, or "module:name".
+    """
+
+    source: Callable[..., Any]
+    kind: str | None
+    name: str
+
+    @classmethod
+    def of(cls, network: NetworkLike) -> "NetworkChoice":
+        """Read a kind, "module:Class", a class, a function or an instance."""
+        if isinstance(network, NetworkChoice):
+            return network
+        source: Any = network
+        if isinstance(network, str):
+            is_import = is_import_name(network)
+            source = (
+                import_object("network", network)
+                if is_import
+                else NETWORKS[known_name("network", network, NETWORKS)]
+            )
+        if not callable(source):
+            raise ValueError(
+                f'network must be a kind, "module:Class", a torch module or its class, not {brief(source)}'
+            )
+        maker = type(unwrapped(source)) if isinstance(source, nn.Module) else source
+        kind = next((kind for kind, registered in NETWORKS.items() if registered is maker), None)
+        if kind and (maker.__module__.startswith("ludix.") or network == kind):
+            return cls(source, kind, kind)
+        return cls(source, kind, str(network) if is_import_name(network) else import_name_of(maker))
+
+    @property
+    def is_built_by_kind(self) -> bool:
+        """Whether it is a registered class, which takes settings such as a width."""
+        return self.kind is not None and not isinstance(self.source, nn.Module)
+
+    def copy(self) -> "NetworkChoice":
+        """Return the same choice, with a copy of any instance."""
+        return dataclasses.replace(self, source=copy_of(self.source))
+
+    def __call__(self, game: Game, width: int | None = None) -> nn.Module:
+        if self.is_built_by_kind:
+            return network_of_kind(game, self.kind, {} if width is None else {"width": width})
+        source = self.source
+        made = source if isinstance(source, nn.Module) else source(*_arguments_for(source, game))
+        if not isinstance(made, nn.Module):
+            raise ValueError(f"network must be a torch module, not {brief(made)}")
+        require_width(made, width)
+        if any(map(nn.parameter.is_lazy, made.state_dict(keep_vars=True).values())):
+            batch = Batch(game, 2, 0)
+            with torch.no_grad():  # lazy layers take their sizes from their first input
+                policy_and_value(made, batch.observations, batch.masks)
+        return made
 
 
-def kind_of(network: Any) -> str | None:
-    """Return the kind of a registered class, or None for anything else, even an instance of one."""
-    return next((kind for kind, registered in NETWORKS.items() if registered is network), None)
-
-
-def kind_of_class_or_instance(network: Any) -> str | None:
-    """Return the kind of a registered class or of an instance of one, or None for anything else."""
-    return kind_of(type(unwrapped(network)) if isinstance(network, nn.Module) else network)
-
-
-def make_network(network: Any, game: Game, width: int | None = None) -> nn.Module:
+def make_network(network: NetworkLike, game: Game, width: int | None = None) -> nn.Module:
     """Return the torch module that a user means, with new weights unless it is an instance already.
 
     Args:
@@ -47,18 +87,7 @@ def make_network(network: Any, game: Game, width: int | None = None) -> nn.Modul
         game: The game that it is to play.
         width: The width of a registered kind, by default 64. Any other network refuses one that it lacks.
     """
-    network, game = find_network(network), game_of(game)
-    if kind := kind_of(network):
-        return network_of_kind(game, kind, {} if width is None else {"width": width})
-    made = network if isinstance(network, nn.Module) else network(*_arguments_for(network, game))
-    if not isinstance(made, nn.Module):
-        raise ValueError(f"network must be a torch module, not {brief(made)}")
-    require_width(made, width)
-    if any(map(nn.parameter.is_lazy, made.state_dict(keep_vars=True).values())):
-        batch = Batch(game, 2, 0)
-        with torch.no_grad():  # lazy layers take their sizes from their first input
-            policy_and_value(made, batch.observations, batch.masks)
-    return made
+    return NetworkChoice.of(network)(game_of(game), width)
 
 
 def width_of(network: nn.Module) -> int | None:
@@ -85,14 +114,3 @@ def _arguments_for(maker: Any, game: Game) -> tuple[Game, ...]:
         f"{import_name_of(maker)} must take the game as its one argument, or take none: "
         "otherwise give an instance, or a function that makes one"
     )
-
-
-def recorded_name(network: Any) -> str:
-    """Return what a run's settings call `network`: the kind of one of Ludix's own, or "module:name"."""
-    found = find_network(network)
-    kind = kind_of_class_or_instance(found)
-    if kind and (NETWORKS[kind].__module__.startswith("ludix.") or network == kind):
-        return kind
-    if is_import_name(network):
-        return str(network)
-    return import_name_of(unwrapped(found) if isinstance(found, nn.Module) else found)

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import itertools
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import nn
@@ -32,7 +32,10 @@ def input_form(network: nn.Module) -> tuple[torch.device, torch.dtype]:
     return first.device, precisions.pop() if len(precisions) == 1 else torch.float32
 
 
-def copy_of(network: Any) -> Any:
+Copied = TypeVar("Copied")
+
+
+def copy_of(network: Copied) -> Copied:
     """Return a deep copy of `network`, even if it keeps tensors that it computed, as `weight_norm` does."""
     parts = network.modules() if isinstance(network, nn.Module) else ()
     kept = (value for part in parts for value in vars(part).values() if isinstance(value, torch.Tensor))

@@ -6,10 +6,10 @@ import torch
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron
 from ludix.networks.registry import register_network
 from ludix_core import Game
-from symbolix_env.actions import ACTION_COUNT
-from symbolix_env.features import WIDTH, describe_actions
-from symbolix_env.observation import LAYOUT
-from symbolix_env.state import STATE
+from symbolix_env.encoding.features import WIDTH, describe_actions
+from symbolix_env.encoding.observation import LAYOUT
+from symbolix_env.engine.actions import ACTION_COUNT
+from symbolix_env.engine.state import STATE
 
 
 @register_network

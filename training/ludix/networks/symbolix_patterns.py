@@ -12,11 +12,11 @@ from ludix.networks.base import NetworkSettings
 from ludix.networks.registry import register_network
 from ludix.networks.values import ValueNetwork
 from ludix_core import Game
-from ludix_core.lanes import LANES
+from ludix_core.native.lanes import LANES
 from symbolix_env.board import CELLS
-from symbolix_env.patterns import afterstates, batches, lines
-from symbolix_env.patterns import values as compiled_values
-from symbolix_env.patterns.values import GRID, HIDDEN_WIDTH, Weights, Workspace
+from symbolix_env.encoding.patterns import afterstates, batches, lines
+from symbolix_env.encoding.patterns import values as compiled_values
+from symbolix_env.encoding.patterns.values import GRID, HIDDEN_WIDTH, Weights, Workspace
 
 POOLED_SCALE = 1 / 16  # so that a sum over 61 cells is of the size of the other inputs
 

@@ -11,9 +11,9 @@ import torch
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron
 from ludix.networks.registry import register_network
 from ludix_core import Game
-from ludix_core import perceptron as compiled_perceptron
 from ludix_core.compiling import compiled_for
 from ludix_core.contracts import ActionValuer
+from ludix_core.native import perceptron as compiled_perceptron
 
 # A logit is a value over this, so that sampling and the board's percentages favour the few best actions.
 LOGIT_TEMPERATURE = 0.05

@@ -7,7 +7,9 @@ from typing import Any
 
 from ludix.agents.loading import load_agent, share_network
 from ludix.agents.own_options import OtherOptionsWarning, game_for
+from ludix.importing import NetworkLike
 from ludix.playing.advice import Advisor
+from ludix.playing.play_screen import PlayScreen, replay_screen
 from ludix.playing.server import play_in_browser
 from ludix.playing.session import Session
 from ludix.playing.terminal import play_in_terminal, replay_in_terminal
@@ -28,7 +30,7 @@ def play(
     temperature: float = 0.0,
     position: Any = None,
     record: PathLike | None = None,
-    network: Any = None,
+    network: NetworkLike | None = None,
     web: bool = False,
     port: int | None = None,
     browser: bool = True,
@@ -77,9 +79,9 @@ def play(
         return play_in_browser(session, advice, port, browser)
     if not _in_notebook():
         return play_in_terminal(session, advice)
-    from ludix.playing.widget import PlayWidget
+    from ludix.playing.widget import Board
 
-    return PlayWidget(session, advice)
+    return Board(PlayScreen(session, advice))
 
 
 def replay(
@@ -99,9 +101,9 @@ def replay(
     view = record.game.checked_viewer(view)
     if not _in_notebook():
         return replay_in_terminal(record, view)
-    from ludix.playing.widget import ReplayWidget
+    from ludix.playing.widget import Board
 
-    return ReplayWidget(record, view, Advisor(record.game, advisor))
+    return Board(replay_screen(record, view, Advisor(record.game, advisor)))
 
 
 def _in_notebook() -> bool:

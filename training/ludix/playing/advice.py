@@ -86,7 +86,7 @@ class Advisor:
         """Ask the agent about the position in `env`."""
         return _ask(self.agent, env)
 
-    def first_thought(self, env: GameEnv) -> Advice:
+    def policy(self, env: GameEnv) -> Advice:
         """Ask as `opinion` does, but if the agent searches with a network, ask that network alone."""
         return _ask(
             getattr(self.agent, "guide", self.agent)

@@ -62,7 +62,7 @@ class Overlay:
         key = (self.name, env.snapshot().tobytes())
         if self._last is None or self._last[0] != key:
             ask = {
-                "agent": self.advisor.first_thought,
+                "agent": self.advisor.policy,
                 "search": self.advisor.search,
                 "solver": self.advisor.solution,
             }

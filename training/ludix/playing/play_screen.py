@@ -9,8 +9,8 @@ from ludix.playing.controls import Control, button, menu, setup_form
 from ludix.playing.overlays import Overlay
 from ludix.playing.replay_screen import ReplayScreen
 from ludix.playing.screens import MOVES_LOGGED, Frame, Screen
-from ludix.playing.session import Played, Session
-from ludix.playing.story import last_turn, marks_of
+from ludix.playing.session import Session
+from ludix.playing.story import Told, last_turn, marks_of
 from ludix_core import Record
 from ludix_core.checks import keyed, listed, whole_number
 from ludix_core.game import Viewer
@@ -26,7 +26,7 @@ class PlayScreen(Screen):
 
     def __init__(self, session: Session, advisor: Advisor, moves_seen: int = 0) -> None:
         self.session, self._first_opponent = session, {session.opponent.name: session.opponent_source}
-        self._after(session.log[moves_seen:])
+        self._after(session.story[moves_seen:])
         self.overlay = Overlay(advisor, self.clicks.needs_commit)
 
     @property
@@ -34,16 +34,16 @@ class PlayScreen(Screen):
         """The advisor, under the options of the game being played."""
         return self.overlay.advisor
 
-    def _after(self, moves: list[Played]) -> None:
+    def _after(self, moves: list[Told]) -> None:
         session = self.session
         self.clicks = session.game.clicks(session.env.view(), session.env.legal_moves())
-        self._hinted, first = "", len(session.log) - len(moves)
+        self._hinted, first = "", len(session.story) - len(moves)
         self._lead_up = [
-            session.game.marked_svg(played.view, marks_of(last_turn(session.story[:count])), session.seat)
-            for count, played in enumerate(moves[:-1], first + 1)
+            session.game.marked_svg(told.view, marks_of(last_turn(session.story[:count])), session.seat)
+            for count, told in enumerate(moves[:-1], first + 1)
         ]
 
-    def _after_any_change(self, moves: list[Played]) -> None:
+    def _after_any_change(self, moves: list[Told]) -> None:
         if self.session.game != self.advisor.game:
             self.overlay.follow(Advisor(self.session.game, self.advisor.source))
         self._after(moves)
@@ -102,7 +102,7 @@ class PlayScreen(Screen):
     def do_review(self, _: Any) -> Screen:
         """Review the game so far, in the person's view alone."""
         screen = ReplayScreen(self.session.record(), self.session.seat, self.advisor, self.play_on, home=self)
-        screen.do_go(len(self.session.log))
+        screen.do_go(len(self.session.story))
         screen.do_review(None)
         return screen
 
@@ -160,7 +160,7 @@ class PlayScreen(Screen):
             button("hint", "Hint", not session.is_over),
             button("new", "New game"),
             button("save", "Save"),
-            button("review", "Review", bool(session.log)),
+            button("review", "Review", bool(session.story)),
         ]
 
     def _menus(self) -> list[Control]:

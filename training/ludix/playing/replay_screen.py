@@ -14,8 +14,8 @@ from ludix.reviewing.results import signed
 from ludix_core import GameEnv, Record
 from ludix_core.checks import whole_number
 from ludix_core.clicks import Clicks
-from ludix_core.game import Position, Viewer
-from ludix_core.state import describe_result
+from ludix_core.game import Viewer
+from ludix_core.state import Position, describe_result
 
 
 class ReplayScreen(Screen):
@@ -50,9 +50,10 @@ class ReplayScreen(Screen):
     def _told(self, step: int) -> Told:
         """Return what the viewer saw of the move from `step`. Many frames list it, so it is kept."""
         if (key := (self.viewer, step)) not in self._story:
-            seat, move = self.record.moves[step]
-            event = self.record.game.event(self._view(step), move, self._view(step + 1))
-            self._story[key] = Told(seat, "", move, event)
+            (seat, move), after = self.record.moves[step], self._view(step + 1)
+            self._story[key] = Told(
+                seat, "", move, self.record.game.event(self._view(step), move, after), after
+            )
         return self._story[key]
 
     def do_go(self, step: Any) -> None:

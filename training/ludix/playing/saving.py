@@ -2,7 +2,7 @@
 
 from ludix_core import Record
 from ludix_core.files import PathLike
-from ludix_core.records import update_games
+from ludix_core.records.updating import update_games
 
 
 class SavedGame:

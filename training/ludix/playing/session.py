@@ -16,16 +16,8 @@ from ludix.replays import PERSON
 from ludix_core import Game, GameEnv, Record
 from ludix_core.checks import whole_number
 from ludix_core.files import AnchoredPath, PathLike, is_stream, require_file_name, user_path
-from ludix_core.game import Position
-from ludix_core.records import game_texts
-
-
-class Played(NamedTuple):
-    """One move in a session's log."""
-
-    seat: int
-    move: str
-    view: Position  # the person's, after the move
+from ludix_core.records.updating import game_texts
+from ludix_core.state import Position
 
 
 class _Moment(NamedTuple):
@@ -33,7 +25,6 @@ class _Moment(NamedTuple):
 
     env: GameEnv
     seat: int
-    log: list[Played]
     story: list[Told]
     saves: dict[Path, SavedGame]
 
@@ -63,7 +54,6 @@ class Session:
         if path is not None:
             require_file_name(path, "the game", self._inputs)
             sum(1 for _ in game_texts(path))  # refuses now a file that a game cannot be added to
-        self.log: list[Played] = []
         self.story: list[Told] = []
         self._earlier: list[_Moment] = []
         self._saves: dict[Path, SavedGame] = {}  # of the present deal, by file
@@ -100,7 +90,7 @@ class Session:
         position: Position | None = None,
         game: Game | None = None,
         seat: int | None = None,
-    ) -> list[Played]:
+    ) -> list[Told]:
         """Deal, or start from `position`, and return the moves made before the person's first turn.
 
         A `game` with other options, or another `seat`, holds from then on.
@@ -108,9 +98,9 @@ class Session:
         with self._undoably():
             self._sit_at(game or self.game, self.seat if seat is None else seat)
             self._deal(seed, position)
-        return list(self.log)
+        return list(self.story)
 
-    def play_on(self, record: Record, step: int, seat: int) -> list[Played]:
+    def play_on(self, record: Record, step: int, seat: int) -> list[Told]:
         """Take `seat` in `record` after `step` of its moves, and return the moves that others add."""
         with self._undoably():
             if _deal_of(record) == _deal_of(left := self.record()):
@@ -120,15 +110,15 @@ class Session:
                 self._saves = {}
             self._sit_at(record.game, seat)
             self._take_over(record, step)
-        return self.log[step:]
+        return self.story[step:]
 
-    def play(self, move: str) -> list[Played]:
+    def play(self, move: str) -> list[Told]:
         """Play the person's `move`, and return it with the replies."""
-        action, already = self.env.parse_move(move), len(self.log)
+        action, already = self.env.parse_move(move), len(self.story)
         with self._undoably():
             self._step(action, self.name_of(self.seat))
             self._let_opponents_play()
-        return self.log[already:]
+        return self.story[already:]
 
     def undo(self) -> None:
         """Take back the person's last action and the replies, or else bring back the game before this one."""
@@ -141,7 +131,7 @@ class Session:
         moment = self._earlier[-1]
         self._sit_at(moment.env.game, moment.seat)
         self.env.close()  # which tells an opponent that remembers
-        self.env, self.seat, self.log, self.story, self._saves = self._earlier.pop()
+        self.env, self.seat, self.story, self._saves = self._earlier.pop()
 
     def record(self) -> Record:
         """Return the record of the game so far, with the names of all who played in each seat."""
@@ -168,7 +158,7 @@ class Session:
 
     def _update_file(self) -> None:
         # What has gone down a pipe cannot be replaced, so a game goes there once it is over.
-        if self.path is None or not self.log or (is_stream(user_path(self.path)) and not self.is_over):
+        if self.path is None or not self.story or (is_stream(user_path(self.path)) and not self.is_over):
             return
         try:
             self._save_in(self.path).write(self.record(), self.path)
@@ -182,12 +172,12 @@ class Session:
 
     def leave(self) -> str:
         """Save the game if the session has a file of its own, and return any words that say where."""
-        has_news = self.path is not None and (self.log or not any(game_texts(self.path)))
+        has_news = self.path is not None and (self.story or not any(game_texts(self.path)))
         return self.save_and_say() if has_news else ""
 
     @contextlib.contextmanager
     def _undoably(self) -> Iterator[None]:
-        moment = _Moment(copy.copy(self.env), self.seat, list(self.log), list(self.story), self._saves)
+        moment = _Moment(copy.copy(self.env), self.seat, list(self.story), self._saves)
         self._earlier.append(moment)
         try:
             yield
@@ -209,14 +199,14 @@ class Session:
 
     def _deal(self, seed: int | None, position: Position | None) -> None:
         self.env.reset(seed, {"position": position})
-        self.log, self.story, self._saves = [], [], {}
+        self.story, self._saves = [], {}
         self._let_opponents_play()
 
     def _take_over(self, record: Record, step: int) -> None:
         self.env.start_from(record)
-        self.log, self.story = [], []
-        for mover, move in record.moves[:step]:
-            self._step(self.env.parse_move(move), record.names[mover] if record.names else "unnamed")
+        self.story = []
+        for (mover, _), action in zip(record.moves[:step], record.actions, strict=False):
+            self._step(action, record.names[mover] if record.names else "unnamed")
         self._let_opponents_play()
 
     def _let_opponents_play(self) -> None:
@@ -227,8 +217,7 @@ class Session:
         state, before = self.env.snapshot()[0], self.env.view()
         self.env.step(action)
         seat, move, after = int(state["to_move"]), self.game.notation(state, action), self.env.view()
-        self.log.append(Played(seat, move, after))
-        self.story.append(Told(seat, name, move, self.game.event(before, move, after)))
+        self.story.append(Told(seat, name, move, self.game.event(before, move, after), after))
 
 
 def _deal_of(record: Record) -> tuple[Game, Position, int]:

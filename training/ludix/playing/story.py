@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ludix_core.pictures import Event
+from ludix_core.state import Position
 
 
 class Told(NamedTuple):
@@ -13,6 +14,7 @@ class Told(NamedTuple):
     name: str
     move: str
     event: Event
+    view: Position  # after the move
 
     def line(self) -> str:
         """Write who played which move."""

@@ -6,7 +6,8 @@ import textwrap
 from ludix.flags import survive_any_encoding
 from ludix.playing.advice import Advisor
 from ludix.playing.screens import describe_failure
-from ludix.playing.session import Played, Session
+from ludix.playing.session import Session
+from ludix.playing.story import Told
 from ludix.replays import captions
 from ludix_core import Record
 from ludix_core.checks import printable
@@ -27,7 +28,7 @@ def play_in_terminal(session: Session, advisor: Advisor) -> Record:
     """Obey typed moves and commands until the person quits, and return the last game's record."""
     survive_any_encoding()
     print(f"You are seat {session.seat}. {_COMMANDS}")
-    _show(session, session.log)
+    _show(session, session.story)
     try:
         while (line := _ask("> ")) is not None and line.lower() not in ("quit", "q", "exit"):
             try:
@@ -79,8 +80,8 @@ def _obey(line: str, session: Session, advisor: Advisor) -> None:
             _show(session, session.play(line))
 
 
-def _show(session: Session, moves: list[Played]) -> None:
-    for told in session.story[len(session.story) - len(moves) :]:
+def _show(session: Session, moves: list[Told]) -> None:
+    for told in moves:
         print(printable(told.line()) + f"\n  {told.event.words}" * bool(told.event.words))
     print(f"\n{session.game.text(session.env.view())}")
     if session.is_over:

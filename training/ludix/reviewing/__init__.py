@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from ludix.importing import NetworkLike
 from ludix.replays import as_record
 from ludix.reviewing.judges import Judge, judge_for
 from ludix.reviewing.results import Review, ReviewedMove
 from ludix_core import Game, Record
 from ludix_core.files import PathLike
 from ludix_core.game import Viewer
-from ludix_core.guided_search import NO_ACTION
 from ludix_core.history import observe
+from ludix_core.search.guided import NO_ACTION
 from ludix_core.state import reward
 
 __all__ = ["Review", "ReviewedMove", "review"]
@@ -26,7 +27,7 @@ def review(
     *,
     view: Viewer = "all",
     seed: int | None = 0,
-    network: Any = None,
+    network: NetworkLike | None = None,
 ) -> Review:
     """Judge each move of a game from what its mover knew: its value, the best move, its loss and its luck.
 
@@ -68,16 +69,16 @@ class _Outlooks:
                 (len(states) - 1, seat): reward(states[-1], seat) for seat in range(judge.game.players)
             }
 
-    def of(self, places: list[tuple[int, int]]) -> list[float]:
-        """Return the expected reward at each of `places`: a step and a seat."""
-        asked = [(step, 0 if self._is_mirrored(step) else seat) for step, seat in places]
+    def of(self, moments: list[tuple[int, int]]) -> list[float]:
+        """Return the expected reward at each of `moments`: a step and a seat."""
+        asked = [(step, 0 if self._is_mirrored(step) else seat) for step, seat in moments]
         if new := sorted(set(asked) - set(self._known)):
             steps, seats = np.array(new).T
             found = self.judge.expect(self.states[steps], seats, np.full(len(new), NO_ACTION))
             self._known.update(zip(new, found.tolist(), strict=True))
         return [
-            self._known[each] * (1 if each == place else -1)
-            for each, place in zip(asked, places, strict=True)
+            self._known[each] * (1 if each == moment else -1)
+            for each, moment in zip(asked, moments, strict=True)
         ]
 
     def _is_mirrored(self, step: int) -> bool:
@@ -95,7 +96,7 @@ def _judge_moves(
         return []
     before = states[steps]
     seats = before["to_move"].astype(np.int64)
-    played = np.array([game.parse_move(states[step], record.moves[step][1]) for step in steps])
+    played = np.array(record.actions)[steps]
     best, played_values = judge.best_actions(before), judge.expect(before, seats, played)
     best_values, differs = played_values.copy(), best != played
     best_values[differs] = judge.expect(before[differs], seats[differs], best[differs])

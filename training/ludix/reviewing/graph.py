@@ -2,14 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ludix_core.pictures import ACCENT, FAINT, INK, PAPER, Point, corners, element, label, picture, polygon
 
-if TYPE_CHECKING:
-    from ludix.reviewing.results import ReviewedMove
+# A move to mark: its number, counted from 1, and its seat.
+Mark = tuple[int, int]
 
 WIDTH, HEIGHT = 520, 160
 _LEFT, _RIGHT, _TOP, _BOTTOM = 32, 508, 28, 140
@@ -18,10 +17,7 @@ _LUCK_PAINT = "#f4c20d"
 
 
 def draw_graph(
-    values: np.ndarray,
-    mistakes: Sequence["ReviewedMove"],
-    gambles: Sequence["ReviewedMove"],
-    step: int | None,
+    values: np.ndarray, mistakes: Sequence[Mark], gambles: Sequence[Mark], step: int | None
 ) -> str:
     """Draw a curve for each seat's `values`, and mark `mistakes`, lucky or unlucky `gambles`, and `step`."""
     seats, last = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist(), len(values) - 1
@@ -29,9 +25,9 @@ def draw_graph(
         seats = [0]  # the other curve is its mirror image
     xs, ys = np.linspace(_LEFT, _RIGHT, len(values)), _height(values)
 
-    def place(move: "ReviewedMove") -> Point:
-        y = ys[move.number, move.seat if move.seat in seats else seats[0]] if seats else np.nan
-        return float(xs[move.number]), float(_height(0) if np.isnan(y) else y)
+    def point(number: int, seat: int) -> Point:
+        y = ys[number, seat if seat in seats else seats[0]] if seats else np.nan
+        return float(xs[number]), float(_height(0) if np.isnan(y) else y)
 
     parts = [
         *_axes(last),
@@ -50,7 +46,10 @@ def draw_graph(
         for before, (start, end) in enumerate(itertools.pairwise(xs.tolist()))
     ]
     for moves, mark, kind in ((gambles, _luck_mark, "luck"), (mistakes, _mistake_mark, "mistake")):
-        parts += [element("g", mark(*place(move)), class_=kind, data_step=move.number - 1) for move in moves]
+        parts += [
+            element("g", mark(*point(number, seat)), class_=kind, data_step=number - 1)
+            for number, seat in moves
+        ]
     return picture(WIDTH, HEIGHT, "The reward to expect, across the game", parts)
 
 
@@ -69,8 +68,8 @@ def _axes(last: int) -> list[str]:
 
 def _legend(seats: list[int]) -> list[str]:
     names = [
-        label(_LEFT + 52 * place, 13, f"seat {seat}", 12, fill=_SEAT_PAINTS[seat % 6], font_weight="bold")
-        for place, seat in enumerate(seats)
+        label(_LEFT + 52 * index, 13, f"seat {seat}", 12, fill=_SEAT_PAINTS[seat % 6], font_weight="bold")
+        for index, seat in enumerate(seats)
     ]
     bad_play, luck = label(_RIGHT - 116, 13, "bad play", 12), label(_RIGHT - 30, 13, "luck", 12)
     return [*names, _mistake_mark(_RIGHT - 126, 13), bad_play, _luck_mark(_RIGHT - 41, 13), luck]

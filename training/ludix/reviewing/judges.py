@@ -7,10 +7,11 @@ import numpy as np
 from ludix.agents import Agent, load_agent
 from ludix.agents.loading import under_search
 from ludix.agents.perfect import PerfectAgent, has_solver, solver_of
+from ludix.importing import NetworkLike
 from ludix_core import Game
-from ludix_core.chance import checked_seed
-from ludix_core.guided_search import NO_ACTION, QUESTION
 from ludix_core.history import observe
+from ludix_core.search.guided import NO_ACTION, QUESTION
+from ludix_core.seeds import checked_seed
 
 
 class Judge(Protocol):
@@ -26,7 +27,7 @@ class Judge(Protocol):
         """Return the reward that each of `seats` expects if it plays its action, which may be `NO_ACTION`."""
 
 
-def judge_for(game: Game, source: Any, seed: int | None, network: Any) -> Judge:
+def judge_for(game: Game, source: Any, seed: int | None, network: NetworkLike | None) -> Judge:
     """Make a judge of the agent `source`. None stands for the solver if there is one, and else `master`."""
     if source is None:
         source = "perfect" if has_solver(game) else "master"

@@ -23,7 +23,7 @@ class ReviewedMove(NamedTuple):
     """One move, judged from what its mover knew. Values are the rewards that the mover could expect.
 
     Attributes:
-        number: Its place in the game, counted from 1.
+        number: Its number in the game, counted from 1.
         seat: The seat that played it.
         move: Its notation.
         value: Its value, before any chance in it had fallen.
@@ -111,7 +111,11 @@ class Review:
         """Draw the values across the game in SVG, with a line at `step` moves if it is given."""
         if step is not None:
             step = whole_number("the step", step, 0, len(self.values) - 1)
-        return draw_graph(self.values, self.mistakes(), self.strokes_of_luck(), step)
+        mistakes, gambles = (
+            [(move.number, move.seat) for move in moves]
+            for moves in (self.mistakes(), self.strokes_of_luck())
+        )
+        return draw_graph(self.values, mistakes, gambles, step)
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -5,13 +5,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ludix.single_agent.seat_batch import SeatBatch
+from ludix.single_agent.episodes import Episodes
 from ludix_core import GameEnv
-from ludix_core.aec import RENDER_MODES, USUAL_ACTION_TYPES, warn_of_no_render_mode
-from ludix_core.chance import checked_seed
 from ludix_core.checks import known_name, whole_number
-from ludix_core.move_log import Listener, Past
-from ludix_core.resetting import reset_options
+from ludix_core.envs.aec import RENDER_MODES, USUAL_ACTION_TYPES, warn_of_no_render_mode
+from ludix_core.envs.move_log import Listener, Past
+from ludix_core.envs.resetting import reset_options
+from ludix_core.seeds import checked_seed
 
 _ONLY_GAME = np.zeros(1, np.int64)
 
@@ -47,7 +47,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
                 'autoreset_mode is for a vector environment. With "sync" or "async", give it to make_vec as '
                 'vector_kwargs={"autoreset_mode": ...}'
             )
-        self._games = SeatBatch(game, 1, **options)
+        self._games = Episodes(game, 1, **options)
         self.game = self._games.game
         self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
         self._action, self._is_over = np.zeros(1, np.int64), False
@@ -64,7 +64,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
         seed = int(self.np_random.bit_generator.random_raw()) if seed is None else checked_seed(seed)
         try:
             if position is None:  # the usual case, in which the checks of `reset` would be much of an episode
-                self._games.seed_opponents(seed)
+                self._games.opponents.seed(seed)
                 self._games.deal(_ONLY_GAME, np.array([seed], np.uint64))
             else:
                 self._games.reset(_ONLY_GAME, [seed], [position])

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ludix_core.buffers import aligned_rows
 from ludix_core.checks import brief, known_name
-from ludix_core.one_seat import OneSeatBatch
+from ludix_core.envs.seated import SeatedBatch
+from ludix_core.native.buffers import aligned_rows
 
 OPTIONS = ("observation", "dtype", "copy", "final_mask")
 
@@ -17,7 +17,7 @@ class Observer:
 
     def __init__(
         self,
-        batch: OneSeatBatch,
+        batch: SeatedBatch,
         observation: Any = "flat",
         dtype: Any = "float32",
         copy: Any = True,

@@ -1,18 +1,17 @@
 """The agents in the other seats of a one-seat view."""
 
 import traceback
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AsyncVectorEnv
 
-from ludix.agents import Agent, load_agent
+from ludix.agents import load_agent
 from ludix.agents.names import parse_name
-from ludix.agents.scripted import Bot, RandomAgent
+from ludix.opponents import Pool
 from ludix_core import Game
 from ludix_core.checks import cumulative_shares
-from ludix_core.seat_loops import NOT_COMPILED, RANDOM
 
 # What runs an environment in a subprocess, in Gymnasium, Stable-Baselines3, Tianshou and TorchRL.
 _WORKERS = (
@@ -22,13 +21,6 @@ _WORKERS = (
     ("torchrl.envs.batched_envs", "_run_worker_pipe_shared_mem"),
     ("torchrl.envs.batched_envs", "_run_worker_pipe_direct"),
 )
-
-
-class Pool(NamedTuple):
-    """The opponents that a game's other seats draw from."""
-
-    agents: list[Agent]
-    shares: np.ndarray  # their cumulative chances, or NaN if all are equally likely
 
 
 def opponent_sources(opponent: Any) -> list[Any]:
@@ -49,14 +41,7 @@ def load_pool(opponent: Any, game: Game, temperature: float) -> Pool:
     return Pool([load_agent(source, game, temperature=temperature) for source in sources], shares)
 
 
-def compiled_bots(agents: list[Agent]) -> list[int]:
-    """Return which compiled bot each of `agents` is. Unless all are, the table moves them all."""
-    if not all(type(agent) in (Bot, RandomAgent) for agent in agents):
-        return [NOT_COMPILED] * len(agents)
-    return [agent.index if isinstance(agent, Bot) else RANDOM for agent in agents]
-
-
-def can_follow(opponent: Any, agents: list[Agent]) -> bool:
+def can_follow(opponent: Any, agents: Sequence[Any]) -> bool:
     """Tell whether a new environment will follow the networks among a user's `opponent` as they learn.
 
     Gymnasium makes one environment before it forks its workers. That one moves the weights to shared memory.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ludix.extras import needs
-from ludix.single_agent.seat_batch import SeatBatch, info_of
+from ludix.single_agent.episodes import Episodes, info_of
 from ludix_core.checks import known_name
-from ludix_core.move_log import Listener, Past
-from ludix_core.resetting import reset_options
+from ludix_core.envs.move_log import Listener, Past
+from ludix_core.envs.resetting import reset_options
 
 with needs("sb3"):
     from stable_baselines3.common.vec_env import VecEnv
@@ -33,7 +33,7 @@ class SeatVecEnv(VecEnv):
 
     def __init__(self, game: str, num_envs: int, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = render_mode and known_name("render_mode", render_mode, ["rgb_array"])
-        self._games = SeatBatch(game, num_envs, **options)
+        self._games = Episodes(game, num_envs, **options)
         self._games.observer.last_one_step_longer()
         self.game, self.shaping = self._games.game, self._games.shaping
         self._returns, self._made_at = np.zeros(num_envs), time.time()

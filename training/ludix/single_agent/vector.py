@@ -8,12 +8,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ludix.single_agent.env import SeatEnv
-from ludix.single_agent.seat_batch import SeatBatch, for_each_game
-from ludix_core.aec import warn_of_no_render_mode
-from ludix_core.chance import checked_seed
+from ludix.single_agent.episodes import Episodes, for_each_game
 from ludix_core.checks import known_name, whole_number
-from ludix_core.move_log import Listener, Past
-from ludix_core.resetting import reset_options
+from ludix_core.envs.aec import warn_of_no_render_mode
+from ludix_core.envs.move_log import Listener, Past
+from ludix_core.envs.resetting import reset_options
+from ludix_core.seeds import checked_seed
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
@@ -49,7 +49,7 @@ class SeatVectorEnv(VectorEnv):
         self.render_mode = render_mode and known_name(
             "render_mode", render_mode, self.metadata["render_modes"]
         )
-        self._games = SeatBatch(game, num_envs, **options)
+        self._games = Episodes(game, num_envs, **options)
         self.game, self.num_envs = self._games.game, len(self._games.batch)
         self.single_observation_space, self.single_action_space = (
             self._games.observation_space,

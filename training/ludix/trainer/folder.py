@@ -9,9 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint
-from ludix.checkpoints import METRICS as METRICS
-from ludix.checkpoints import SETTINGS as SETTINGS
+from ludix.checkpoints import BEST, HISTORY, LATEST, METRICS, SETTINGS, read_checkpoint
 from ludix_core.files import PARTIAL_SUFFIX, AnchoredPath, PathLike, read_lines, user_path
 
 SAVE, CURVE, TENSORBOARD = "resume.safetensors", "curve.png", "tensorboard"

@@ -13,7 +13,7 @@ from ludix.agents.scripted import strongest_bot
 from ludix.arena import evaluate
 from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
 from ludix.interrupts import say
-from ludix.plots import plot_curves
+from ludix.trainer import curve
 from ludix.trainer.folder import CURVE, SAVE, history_path
 from ludix.trainer.metrics import MetricsLog
 from ludix.trainer.plan import Plan
@@ -59,7 +59,7 @@ class Journal:
             paths.append(self.folder / BEST)
         for path in paths:
             save_checkpoint(path, game, network, training)
-        if is_last or time.monotonic() > self._curve_drawn + _SECONDS_BETWEEN_CURVES:
+        if is_last or (training["steps"] and time.monotonic() > self._curve_drawn + _SECONDS_BETWEEN_CURVES):
             self._draw_curve()
             self._curve_drawn = time.monotonic()
         # Last, so that a resumed run never skips a file that is missing.
@@ -67,7 +67,7 @@ class Journal:
 
     def _draw_curve(self) -> None:
         try:
-            plot_curves(self.metrics.plotted, self.opponent, self.folder / CURVE)
+            curve.plot_curves(self.metrics.plotted, self.opponent, self.folder / CURVE)
         except Exception as error:  # no picture is worth a run
             warnings.warn(f"{self.folder / CURVE} was not drawn: {error}", stacklevel=1)
 

@@ -9,25 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ludix.checkpoints import read_checkpoint
-from ludix.learners.base import Snapshot, Tensors, games_of_rank
-from ludix.learners.league import League
-from ludix.learners.registry import LEARNERS
-from ludix.learners.saving import as_tensors
+from ludix.learners import saving
+from ludix.learners.league import League, Members
+from ludix.learners.registry import ALGORITHMS
+from ludix.learners.saving import Snapshot, Tensors, as_tensors
 from ludix.networks.modules import copy_of, weights_of
 from ludix.progress import progress_bar
 from ludix.trainer.folder import SAVE, history_path
 from ludix.trainer.journal import Journal
-from ludix.trainer.opponents import Opponents, digests_of
+from ludix.trainer.opponents import digests_of
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
 from ludix.trainer.start import Start
 from ludix.trainer.torch_state import seed_torch
 from ludix.trainer.watching import Watcher
-from ludix_core.chance import spawn_seeds
+from ludix_core.seeds import Purpose, spawn_seeds
 
 CHECKPOINTS_IN_A_RUN, MOST_SECONDS_UNSAVED = 20, 300
 MOST_TIME_IN_CHECKPOINTS = 0.1  # of a run that is bounded by minutes
-_UPDATE_SEEDS, _LEAGUE_SEEDS = 5, 8  # their purposes, for `spawn_seeds`
 
 
 class _Unsaved(NamedTuple):
@@ -48,35 +47,45 @@ class Trainer:
         folder: Path,
         ranks: Ranks,
         quiet: bool,
-        opponents: Opponents,
+        opponents: Members,
     ) -> None:
         self.plan, self.settings, self.ranks, self.quiet = plan, plan.settings, ranks, quiet
-        self.device, self.opponents = ranks.device(plan.device), opponents
+        self.device = ranks.device(plan.device)
         self.network = start.network.to(self.device)
-        self.folder, self.league = folder, self._league(opponents) if opponents else None
-        learner_type = LEARNERS[plan.settings.algorithm]
-        self.learner = learner_type(plan.game, plan.settings, self.network, ranks, self.league)
+        self.folder, self.league = (
+            folder,
+            League(plan.game, plan.settings, opponents, self.network, ranks.rank),
+        )
+        learner_type = ALGORITHMS[plan.settings.algorithm].learner_type()
+        self.learner = learner_type(plan.settings, self.network, self.league.batch, ranks)
         self.steps, self.seconds, self.notes = start.steps, start.seconds, start.notes
         self.is_new = not start.saved
         self._checkpoint_seconds = 0.0  # how long the last one took
         self._unsaved: _Unsaved | None = None
         if start.saved:
             try:
-                self.learner.restore(start.saved)
-                if self.league:
-                    self.league.restore(ranks.rank, start.saved, self._weights_at)
+                self._restore(start.saved)
             except ValueError as error:
                 raise ValueError(f"{folder / SAVE} is damaged: {error}") from None
         self.journal = (
             Journal(folder, plan, None if self.is_new else self.steps, quiet) if ranks.writes else None
         )
 
-    def _league(self, opponents: Opponents) -> League:
-        if any(getattr(agent, "network", None) is self.network for _, agent in opponents.values()):
-            raise ValueError('the network in training cannot also be a frozen opponent: name it "self"')
-        batch = games_of_rank(self.plan.game, self.settings, self.ranks.rank, autoreset=False)
-        random = np.random.default_rng(spawn_seeds(self.settings.seed, 1, _LEAGUE_SEEDS, self.ranks.rank))
-        return League(batch, opponents, self.network, random)
+    def _state(self) -> Snapshot:
+        """Copy all that this process needs to resume, besides the weights."""
+        carried = saving.array_tensors(f"rank{self.ranks.rank}/", self.learner.carried())
+        return saving.optimiser_tensors(self.learner.optimiser) | self.league.state() | carried
+
+    def _restore(self, saved: Tensors) -> None:
+        prefix = f"rank{self.ranks.rank}/"
+        saving.restore_optimiser(self.learner.optimiser, saved)
+        self.league.restore_past(saved, self._weights_at)
+        if self.ranks.rank and prefix + "positions" not in saved:  # the saved run had fewer ranks
+            return
+        self.league.restore_games(saved)
+        saving.restore_arrays(prefix, carried := self.learner.carried(), saved)
+        if not np.isin(carried.get("actions", 0), range(self.plan.game.action_count)).all():
+            raise ValueError("it holds an action that does not exist")
 
     def _weights_at(self, steps: int) -> Tensors:
         def read() -> Tensors:
@@ -121,7 +130,7 @@ class Trainer:
                 row = {"steps": self.steps, "seconds": self.seconds} | row
                 is_last, is_scheduled = stopping or self.progress >= 1, self._is_scheduled(*saved_at)
                 # No other checkpoint becomes an opponent, or a stop would change the rest of the run.
-                if is_scheduled and self.league and self.league.past:
+                if is_scheduled and self.league.past:
                     self.league.past.add(self.steps, self.network)
                 if self.journal:
                     self._unsaved = _Unsaved(self.steps, weights_of(self.network), self._state())
@@ -133,16 +142,26 @@ class Trainer:
                 report(self.progress, f"{self.steps:,} steps, {row['steps_per_second']:,.0f} a second")
 
     def _update(self) -> dict[str, Any]:
-        began, steps = time.monotonic(), self.learner.steps_per_update * self.ranks.count
+        began, steps = (
+            time.monotonic(),
+            self.settings.parallel_games * self.settings.horizon * self.ranks.count,
+        )
         # All chance comes from the seed and the step count, so a resumed run has none to restore.
-        seed = int(spawn_seeds(self.settings.seed, 1, _UPDATE_SEEDS, self.ranks.rank, self.steps)[0])
+        seed = int(
+            spawn_seeds(self.settings.seed, 1, Purpose.TRAINING_UPDATES, self.ranks.rank, self.steps)[0]
+        )
         seed_torch(seed, self.device)
         random = np.random.default_rng(seed)
-        metrics = self.learner.update(self.progress, random)
-        if self.league:
-            metrics |= self.league.end_update(random)
+        learning_rate = self.settings.scheduled("learning_rate", self.progress)
+        for group in self.learner.optimiser.param_groups:
+            group["lr"] = learning_rate
+        self.league.begin_update(seed)
+        metrics = self.learner.update(self.progress, random) | self.league.end_update(random)
         self.steps += steps
-        return metrics | {"steps_per_second": steps / (time.monotonic() - began)}
+        return metrics | {
+            "learning_rate": learning_rate,
+            "steps_per_second": steps / (time.monotonic() - began),
+        }
 
     def _is_scheduled(self, steps_saved: int, seconds_saved: float) -> bool:
         if every := self.settings.checkpoint_every:
@@ -170,9 +189,6 @@ class Trainer:
         if self._watcher.wants_to_stop and not saves:
             self._checkpoint(row, is_last=True, is_logged=True)
 
-    def _state(self) -> Snapshot:
-        return self.learner.state() | (self.league.state(self.ranks.rank) if self.league else {})
-
     def _checkpoint(self, row: dict[str, Any], is_last: bool, is_logged: bool = False) -> dict[str, Any]:
         """Rate the network and save the run, and return the row with the rating."""
         states = self.ranks.gather(as_tensors(self.plan.game, self._state()))
@@ -199,7 +215,7 @@ class Trainer:
 
     def _training(self) -> dict[str, Any]:
         """Return what a checkpoint says of how it was made."""
-        opponents = {"opponents": dict(self.plan.opponents)} if self.league else {}
+        opponents = {"opponents": dict(self.plan.opponents)} if self.plan.opponents else {}
         return self.notes | {
             "command": self.plan.as_command(),
             "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict() | opponents,
@@ -208,5 +224,5 @@ class Trainer:
             "steps": self.steps,
             "seconds": round(self.seconds, 3),
             "ranks": self.ranks.count,
-            "opponent_digests": digests_of(self.opponents),
+            "opponent_digests": digests_of(self.league.members),
         }

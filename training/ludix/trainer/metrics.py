@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
-from ludix.trainer.folder import LONGEST_ROW, METRICS, TENSORBOARD
+from ludix.checkpoints import METRICS
+from ludix.trainer.folder import LONGEST_ROW, TENSORBOARD
 from ludix_core.checks import brief
 from ludix_core.files import PathLike, parse_json, read_lines, user_path, when_released, write_atomically
 

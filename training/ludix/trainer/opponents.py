@@ -9,14 +9,13 @@ import torch
 from ludix.agents import Agent, load_agent
 from ludix.agents.names import PAST, SELF, BuiltIn, checkpoint_behind, network_behind
 from ludix.checkpoints import HISTORY, read_checkpoint
+from ludix.learners.league import Members
 from ludix.learners.opponents import named_opponents
 from ludix.networks.modules import digest_of
 from ludix.trainer.plan import Plan
 
-Opponents = Mapping[str, tuple[float, Agent | None]]  # by name, each one's weight and agent
 
-
-def load_opponents(plan: Plan, given: Any, saved_digests: Mapping[str, Any]) -> Opponents:
+def load_opponents(plan: Plan, given: Any, saved_digests: Mapping[str, Any]) -> Members:
     """Load each opponent from what the user has `given`, or else from its name."""
     sources = {} if given is None else {name: source for name, (_, source) in named_opponents(given).items()}
     opponents = {
@@ -29,7 +28,7 @@ def load_opponents(plan: Plan, given: Any, saved_digests: Mapping[str, Any]) -> 
     return opponents
 
 
-def digests_of(opponents: Opponents) -> dict[str, str]:
+def digests_of(opponents: Members) -> dict[str, str]:
     """Return a hash of the weights of each of the user's `opponents` that has any."""
     return {
         name: digest_of(network)

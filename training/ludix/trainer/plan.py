@@ -11,12 +11,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import tomli_w
+
 from ludix.agents.names import parse_name
 from ludix.checkpoints import SETTINGS, Checkpoint
 from ludix.games import find_game
 from ludix.importing import how_to_give_network
 from ludix.learners.opponents import named_opponents, require_loadable
-from ludix.learners.settings import ALGORITHMS, PPOSettings, RunSettings
+from ludix.learners.registry import ALGORITHMS
+from ludix.learners.settings import PPOSettings, RunSettings
 from ludix_core import Game
 from ludix_core.checks import brief, known_name, unknown, whole_number
 from ludix_core.files import PathLike, read_text, user_path
@@ -118,8 +121,8 @@ class Plan:
     def as_toml(self) -> str:
         """Write the plan as a settings file, or raise `ValueError` if it could not be read again."""
         values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
-        text = "".join(f"{name} = {_as_toml(value)}\n" for name, value in values.items() if value is not None)
-        if re.search("[\x7f\ud800-\udfff]", text) or len(text.encode()) > LARGEST_FILE:
+        text = tomli_w.dumps({name: value for name, value in values.items() if value is not None})
+        if re.search("[\ud800-\udfff]", text) or len(text.encode()) > LARGEST_FILE:
             paths = [*filter(None, [self.init]), *dict(self.opponents)]
             raise ValueError(
                 f"the path {' or '.join(map(brief, paths[:4]))} cannot be written in a settings file"
@@ -144,12 +147,6 @@ class Plan:
         return shlex.join(words)
 
 
-def _as_toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_as_toml(key)} = {_as_toml(entry)}" for key, entry in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _settings_of_first_release(save: Checkpoint) -> dict[str, Any]:
     """Version 0.1.0 saved only its command, which gives each setting that is not the default as a number."""
     words = shlex.split(str(save.training.get("command")))
@@ -163,8 +160,9 @@ def _settings_of_first_release(save: Checkpoint) -> dict[str, Any]:
 
 def _settings_type(values: Mapping[str, Any]) -> type[RunSettings]:
     """Return the settings class of the algorithm in `values`, refusing a setting of another."""
-    chosen = ALGORITHMS[known_name("algorithm", values.get("algorithm", DEFAULT_ALGORITHM), ALGORITHMS)]
-    for other in ALGORITHMS.values():
+    named = known_name("algorithm", values.get("algorithm", DEFAULT_ALGORITHM), ALGORITHMS)
+    chosen = ALGORITHMS[named].settings_type
+    for other, _ in ALGORITHMS.values():
         for name in other.names():
             if name in values and name not in chosen.names():
                 raise ValueError(

@@ -3,11 +3,13 @@
 import contextlib
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ludix.agents.names import is_reserved
 from ludix.agents.own_options import supplied_options
+from ludix.checkpoints import SETTINGS
 from ludix.games import stated_options
+from ludix.importing import NetworkLike
 from ludix.learners.opponents import named_opponents
 from ludix.trainer import folder as folders
 from ludix.trainer.plan import (
@@ -21,6 +23,11 @@ from ludix.trainer.plan import (
 from ludix.trainer.ranks import Ranks
 from ludix_core import Game
 from ludix_core.files import AnchoredPath, PathLike, write_atomically
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from ludix.networks.choosing import NetworkChoice
 
 
 class Request:
@@ -38,12 +45,13 @@ class Request:
         out: PathLike | None = None,
         config: PathLike | None = None,
         resume: bool = False,
-        network: Any = None,
+        network: NetworkLike | None = None,
         opponents: Any = None,
         **values: Any,
     ) -> None:
         self.game_type, stated = stated_options(game)
-        self.out, self.resume, self.network, self.opponents = out, resume, network, opponents
+        self.out, self.resume, self.opponents = out, resume, opponents
+        self.network: NetworkChoice | None = None
         if isinstance(out, str | os.PathLike) and not resume and is_reserved(name := os.fspath(out)):
             raise ValueError(f"{name} is the name of a built-in agent: choose another out, or write ./{name}")
         self.notes: dict[str, Any] = {}
@@ -51,9 +59,10 @@ class Request:
         if opponents is not None:
             self.given["opponents"] = opponents
         if network is not None:
-            from ludix.networks.choosing import recorded_name
+            from ludix.networks import choosing
 
-            self.given["network"] = recorded_name(network)
+            self.network = choosing.NetworkChoice.of(network)
+            self.given["network"] = self.network.name
         if config is not None:
             from_file = read_settings_file(config, self.game_type, self.given.get("algorithm"))
             self._require_no_import(from_file, config, network is None)
@@ -84,7 +93,7 @@ class Request:
 
     def _reopen(self, held: contextlib.ExitStack) -> tuple[AnchoredPath, Plan | None]:
         folder = folders.folder_to_resume(self.out, self.game_type.name)
-        if not (settings := folder / folders.SETTINGS).exists():
+        if not (settings := folder / SETTINGS).exists():
             return AnchoredPath(folder), None
         held.enter_context(folders.claimed(folder.absolute()))
         recorded = read_settings_file(settings, self.game_type)
@@ -92,7 +101,7 @@ class Request:
         self._require_no_import(recorded, settings, "network" not in self.given and not has_save)
         return AnchoredPath(folder), Plan.of(self.game_type, recorded)
 
-    def fitted(self, plan: Plan, network: Any, opponents: Mapping[str, tuple[float, Any]]) -> Plan:
+    def fitted(self, plan: Plan, network: "nn.Module", opponents: Mapping[str, tuple[float, Any]]) -> Plan:
         """Fit a new run's `plan` to its `network` and `opponents`, and refuse a choice that cannot hold."""
         from ludix.agents.base import may_remember
         from ludix.networks.choosing import require_width, width_of
@@ -113,5 +122,5 @@ class Request:
 def _create(out: PathLike | None, plan: Plan, held: contextlib.ExitStack) -> AnchoredPath:
     settings = plan.as_toml().encode()
     folder = held.enter_context(folders.new_folder(out, plan.game.name))
-    write_atomically(folder.absolute / folders.SETTINGS, settings)
+    write_atomically(folder.absolute / SETTINGS, settings)
     return folder

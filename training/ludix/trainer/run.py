@@ -7,13 +7,14 @@ import shlex
 import signal
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ludix.checkpoints import BEST, LATEST, read_checkpoint
+from ludix.checkpoints import BEST, LATEST, SETTINGS, read_checkpoint
+from ludix.importing import NetworkLike
 from ludix.interrupts import deferred_signals, say
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
-from ludix.trainer.folder import SAVE, SETTINGS
+from ludix.trainer.folder import SAVE
 from ludix.trainer.plan import Plan, read_settings_file
 from ludix.trainer.ranks import Ranks
 from ludix.trainer.request import Request
@@ -21,6 +22,9 @@ from ludix.trainer.watching import Watcher
 from ludix_core import Game
 from ludix_core.checks import printable
 from ludix_core.files import AnchoredPath, PathLike, write_atomically
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class TrainingError(RuntimeError):
@@ -44,7 +48,7 @@ class Run:
     _folder: AnchoredPath
     game: Game
     settings: RunSettings
-    network: Any
+    network: "nn.Module"
     steps: int
     seconds: float
     stopped_by: signal.Signals | str | None
@@ -78,7 +82,7 @@ def train(
     out: PathLike | None = None,
     config: PathLike | None = None,
     resume: bool = False,
-    network: Any = None,
+    network: NetworkLike | None = None,
     opponents: Any = None,
     callback: Callable[[dict[str, Any]], object] | None = None,
     quiet: bool = False,
@@ -147,12 +151,10 @@ def _run(
     from ludix.trainer.start import find_start
     from ludix.trainer.torch_state import borrowed_torch, seed_torch
 
-    folder, device = (
-        anchored.absolute,
-        held.enter_context(borrowed_torch(plan.settings.torch_threads, plan.device, ranks)),
-    )
+    folder, threads = anchored.absolute, plan.settings.torch_threads(ranks.on_this_machine)
+    device = held.enter_context(borrowed_torch(threads, plan.device, ranks))
     seed_torch(plan.settings.seed, device)
-    start = find_start(plan, folder, plan.kind if request.network is None else request.network, ranks)
+    start = find_start(plan, folder, request.network or plan.kind, ranks)
     start.notes |= request.notes
     opponents = load_opponents(plan, request.opponents, start.opponent_digests)
     plan = plan if start.saved else request.fitted(plan, start.network, opponents)

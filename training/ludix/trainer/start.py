@@ -8,10 +8,11 @@ import torch
 
 from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
-from ludix.checkpoints import Checkpoint, read_checkpoint
-from ludix.learners.registry import LEARNERS
-from ludix.networks.choosing import find_network, kind_of, make_network
-from ludix.trainer.folder import SAVE, SETTINGS, has_trained
+from ludix.checkpoints import SETTINGS, Checkpoint, read_checkpoint
+from ludix.importing import NetworkLike
+from ludix.learners.registry import ALGORITHMS
+from ludix.networks.choosing import NetworkChoice
+from ludix.trainer.folder import SAVE, has_trained
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
 from ludix_core.checks import real_number
@@ -31,7 +32,7 @@ class Start:
     opponent_digests: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
-def find_start(plan: Plan, folder: Path, network: Any, ranks: Ranks) -> Start:
+def find_start(plan: Plan, folder: Path, network: NetworkLike | None, ranks: Ranks) -> Start:
     """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
     start = ranks.from_writer(lambda: _read(plan, folder))
     if start is None:
@@ -71,7 +72,8 @@ def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]
     return source, source.tensors()
 
 
-def _new_network(plan: Plan, network: Any) -> torch.nn.Module:
+def _new_network(plan: Plan, network: NetworkLike | None) -> torch.nn.Module:
     if network is None:
-        return LEARNERS[plan.settings.algorithm].new_network(plan.game, plan.settings)
-    return make_network(network, plan.game, plan.settings.width if kind_of(find_network(network)) else None)
+        return ALGORITHMS[plan.settings.algorithm].learner_type().new_network(plan.game, plan.settings)
+    chosen = NetworkChoice.of(network)
+    return chosen(plan.game, plan.settings.width if chosen.is_built_by_kind else None)

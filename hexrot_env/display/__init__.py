@@ -1,0 +1,1 @@
+"""HexRot as a picture, and how its moves are clicked."""

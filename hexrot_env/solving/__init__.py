@@ -1,0 +1,1 @@
+"""What `solver.Solver` rests on: the shoe as counts, the solution, and exact exploitability."""

@@ -1,0 +1,1 @@
+"""HexRot in words: notation, positions, explanations, and the piece in a terminal."""

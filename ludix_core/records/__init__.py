@@ -1,0 +1,1 @@
+"""Games that replay exactly: records, their files, and their decisions as arrays."""

@@ -1,0 +1,1 @@
+"""The scripted players of Symbolix, and their measures of a hand and of a turn."""

@@ -1,0 +1,1 @@
+"""Symbolix as a picture, and how its moves are clicked."""

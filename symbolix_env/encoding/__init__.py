@@ -1,0 +1,1 @@
+"""Symbolix for networks: the observation, and the compiled halves of the networks that read it."""

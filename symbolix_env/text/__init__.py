@@ -1,0 +1,1 @@
+"""Symbolix in words: notation, positions, explanations, and the board in a terminal."""

@@ -1,0 +1,108 @@
+"""`export_onnx`: an agent's network as a file that runs without Python."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from ludix.agents import load_agent
+from ludix.agents.network import NetworkAgent
+from ludix.extras import needs
+from ludix.importing import NetworkLike
+from ludix.networks import BuiltInNetwork, logits_and_values
+from ludix.networks.modules import input_form, unwrapped
+from ludix_core import Batch, Game
+from ludix_core.files import PathLike, require_file_name, write_atomically
+
+_TRACED_GAMES, _TRIED_GAMES = 2, (1, 7)
+
+
+def export_onnx(path: PathLike, env: Any, agent: Any, *, network: NetworkLike | None = None) -> None:
+    """Write an agent's network as ONNX. It needs the extra `onnx`.
+
+    The inputs are flat `observations` in `float32` and boolean `masks`, for any number of games. The outputs
+    are masked `logits` and `values`. The file is kept only if it gives what the agent gives.
+
+    Args:
+        path: The file to write.
+        env: What the agent plays: an environment, a batch, a `Game` or a game's name.
+        agent: A torch network, or anything that `load_agent` takes and that plays by one, without search.
+        network: For a checkpoint of a network of your own, that network, as `load_agent` takes it.
+    """
+    loaded = load_agent(agent, env, network=network)
+    require_file_name(path, "the network", loaded.files)
+    if not isinstance(loaded, NetworkAgent):
+        raise ValueError(f"only a network can be exported, and the agent {loaded.name!r} is not just one")
+    if isinstance(inner := unwrapped(loaded.network), BuiltInNetwork) and not inner.is_plain_torch:
+        raise ValueError(f"{inner.kind} runs compiled code outside torch, which ONNX cannot hold")
+    loaded.require_values()
+    with needs("onnx", ValueError):
+        import onnxruntime  # noqa: F401
+        import onnxscript  # noqa: F401
+
+    with loaded.evaluating(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the exporter's own deprecations
+        write_atomically(path, _sound_export(_Exported(loaded), loaded.name))
+
+
+class _Exported(nn.Module):
+    """An agent's network with the inputs and the outputs that every file has."""
+
+    def __init__(self, agent: NetworkAgent) -> None:
+        super().__init__()
+        self.network, self.game, self.shaping = unwrapped(agent.network), agent.game, agent.shaping
+        self.device, self.precision = input_form(self.network)
+        self.training = False
+
+    def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        logits, values = logits_and_values(self.network, observations.to(self.precision), masks)
+        return logits, values + self.shaping * self.game.potential(observations) if self.shaping else values
+
+
+def _sound_export(module: _Exported, name: str) -> bytes:
+    """Trace by running the module, or else by reading its Python, which can also follow `len`."""
+    causes, examples = [], _examples(module.game, _TRACED_GAMES, module.device)
+    shapes = ({0: torch.export.Dim.DYNAMIC},) * 2
+    for reads_python in (False, True):
+        try:
+            traced = torch.export.export(module, examples, dynamic_shapes=shapes, strict=reads_python)
+            program = torch.onnx.export(
+                traced,
+                input_names=["observations", "masks"],
+                output_names=["logits", "values"],
+                dynamic_shapes=({0: "games"},) * 2,
+                verbose=False,
+            )
+            assert program is not None
+            _try_out(content := program.model_proto.SerializeToString(), module)
+            return content
+        except Exception as error:  # the tracers and the runtime have no error class in common
+            causes.append(error)
+    cause = str(causes[0].__cause__ or causes[0]).strip().partition("\n")[0]
+    raise ValueError(
+        f"torch cannot export the network of {name!r} for any number of games: {cause}"
+    ) from causes[0]
+
+
+def _try_out(content: bytes, module: _Exported) -> None:
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    tolerance = max(1e-3, 20 * torch.finfo(module.precision).eps)
+    for games in _TRIED_GAMES:
+        observations, masks = _examples(module.game, games, module.device)
+        found = session.run(None, {"observations": observations.cpu().numpy(), "masks": masks.cpu().numpy()})
+        with torch.no_grad():
+            expected = module(observations, masks)
+        for theirs, ours in zip(found, expected, strict=True):
+            if theirs.shape != ours.shape or not np.allclose(theirs, ours.cpu(), tolerance, tolerance):
+                raise ValueError(f"given {games} game(s), the file's outputs are not the network's")
+
+
+def _examples(game: Game, games: int, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    batch = Batch(game, games, games)
+    for _ in range(10 * games):
+        batch.step(batch.random_actions())
+    return torch.tensor(batch.observations).float().to(device), torch.tensor(batch.masks).bool().to(device)
