@@ -68,7 +68,7 @@ def forking(game: str, size: int, **options: Any) -> list[Contender]:
 
 
 def only_filling(name: str, game: str, size: int, threads: int = 1) -> Contender:
-    """The limit: writing each byte of the batch's buffers, with no game behind them."""
+    """Write each byte of the batch's buffers, with no game behind them."""
     batch = Batch(ludix.make_game(game), size, 0)
     buffers, rounds = [batch.observations.view(np.uint8), batch.masks], max(1, 100_000 // size)
 

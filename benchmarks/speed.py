@@ -20,9 +20,9 @@ import symbolix_env
 
 ROUNDS, SECONDS_A_ROUND = 15, 0.2
 BASIC, ADVANCED, HEXROT = "Symbolix batch", "Symbolix batch, advanced, 6 players", "HexRot batch"
-AEC, COPY, LIMIT = "Symbolix AEC loop", "Symbolix copy", "only filling Symbolix's buffers"
+AEC, COPY, FILLING = "Symbolix AEC loop", "Symbolix copy", "only filling Symbolix's buffers"
 SMALL, LARGE, TWO_THREADS = "Symbolix batch of 10,000", "Symbolix batch of 100,000", "the same, two threads"
-LARGE_LIMIT, TWO_THREAD_LIMIT = "only filling the buffers of 100,000", "the same filling, two threads"
+LARGE_FILLING, TWO_THREAD_FILLING = "only filling the buffers of 100,000", "the same filling, two threads"
 CONNECT_FOUR = "PettingZoo connect_four_v3"
 
 
@@ -122,7 +122,7 @@ def seconds_to_first_step() -> list[float]:
 def plot(rates: dict[str, float], path: Path) -> None:
     shown = dict(
         sorted(
-            ((name, rate) for name, rate in rates.items() if name not in (COPY, LIMIT)),
+            ((name, rate) for name, rate in rates.items() if name not in (COPY, FILLING)),
             key=lambda pair: pair[1],
         )
     )
@@ -165,7 +165,7 @@ def engines(chart: Path | None) -> dict[str, float]:
                 c.ludix_batch(BASIC, "symbolix", 1024),
                 c.ludix_batch(ADVANCED, "symbolix", 1024, level="advanced", players=6),
                 c.ludix_batch(HEXROT, "hexrot", 1024),
-                c.only_filling(LIMIT, "symbolix", 1024),
+                c.only_filling(FILLING, "symbolix", 1024),
                 *(c.pgx_batch(name, 1024) for name in ("othello", "hex")),
                 c.aec_loop(AEC, ludix.make_env("symbolix")),
                 c.copying(COPY),
@@ -175,10 +175,10 @@ def engines(chart: Path | None) -> dict[str, float]:
         )
     with on_cores(2):
         sizes = ((SMALL, 10_000, 1), (LARGE, 100_000, 1), (TWO_THREADS, 100_000, 2))
-        limits = ((LARGE_LIMIT, 100_000, 1), (TWO_THREAD_LIMIT, 100_000, 2))
+        fillings = ((LARGE_FILLING, 100_000, 1), (TWO_THREAD_FILLING, 100_000, 2))
         large = race(
             [c.ludix_batch(name, "symbolix", size, threads) for name, size, threads in sizes]
-            + [c.only_filling(name, "symbolix", size, threads) for name, size, threads in limits]
+            + [c.only_filling(name, "symbolix", size, threads) for name, size, threads in fillings]
         )
     first, later = seconds_to_first_step()
     fastest_pgx = max(rate["pgx othello"], rate["pgx hex"])
@@ -186,9 +186,9 @@ def engines(chart: Path | None) -> dict[str, float]:
         "Symbolix batch over the faster pgx game": rate[BASIC] / fastest_pgx,
         "advanced with six players over basic": rate[ADVANCED] / rate[BASIC],
         "HexRot over Symbolix": rate[HEXROT] / rate[BASIC],
-        "Symbolix's share of the limit": rate[BASIC] / rate[LIMIT],
+        "the time to fill the buffers, over a step's": rate[BASIC] / rate[FILLING],
         "two threads over one": large[TWO_THREADS] / large[LARGE],
-        "the same, for only filling": large[TWO_THREAD_LIMIT] / large[LARGE_LIMIT],
+        "the same, for only filling": large[TWO_THREAD_FILLING] / large[LARGE_FILLING],
         "time for each game, 100,000 over 10,000": large[SMALL] / large[LARGE],
         "memory for each game, the same": bytes_for_each_game(100_000) / bytes_for_each_game(10_000),
         "AEC loop over connect_four_v3": rate[AEC] / rate[CONNECT_FOUR],
