@@ -61,6 +61,7 @@ class SeatedBatch(Batch):
             tallies=np.zeros((self.size, 0), TALLY),
             imagined=game.blank_states(1),
         )
+        self._compact = np.empty(game.layout.size, game.layout.dtype)  # room for one observation
         self._reply: Replier | None = None
         self._is_stale = False
         self._choose_loops()
@@ -220,10 +221,16 @@ class SeatedBatch(Batch):
         seat_loops.write_rewards(self._states, rewards)
         return rewards
 
-    def observe_learners(self, games: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
-        """Fill a row of `masks` for each of `games`, and of `observations` too unless it has none."""
-        compact = np.empty(self.game.layout.size, self.game.layout.dtype)
-        self._loops.observe(self._states, self.seating.learners, games, compact, observations, masks)
+    def observe_learners(
+        self, games: np.ndarray, observations: np.ndarray, masks: np.ndarray, fills_final: bool
+    ) -> None:
+        """Fill a row of `masks` for each of `games`, and of `observations` too unless it has none.
+
+        With `fills_final`, a finished game's mask is all ones.
+        """
+        self._loops.observe(
+            self._states, self.seating.learners, games, self._compact, observations, masks, fills_final
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_loops"}

@@ -196,10 +196,13 @@ def seat_loops(rules: Rules, observation: Observation, bots: Bots) -> SimpleName
         compact: np.ndarray,
         observations: np.ndarray,
         masks: np.ndarray,
+        fills_final: bool,
     ) -> None:
         """Write the masks, and the observations too if there are rows for them."""
         for row, game in enumerate(games):
             write_mask_for(states[game], learners[game], masks[row], rules)
+            if fills_final and states[game].over:
+                masks[row] = 1
             if len(observations):
                 observation.observe(states[game], learners[game], compact)
                 converted = observations[row]

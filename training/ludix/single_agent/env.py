@@ -68,8 +68,10 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
                 self._games.deal(_ONLY_GAME, np.array([seed], np.uint64))
             else:
                 self._games.reset(_ONLY_GAME, [seed], [position])
-        finally:
+        except BaseException:
             self._is_over = self._games.waiting.item()
+            raise
+        self._is_over = False
         return self._observe(False)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:

@@ -54,7 +54,7 @@ class Observer:
             games, game = self._all if games is None else self._batch.indices(games), self._batch.game
             observations = np.empty((len(games), game.layout.size), self._dtype)
             masks = np.empty((len(games), game.action_count), np.int8)
-        self._fill(games, observations, masks)
+        self._batch.observe_learners(games, observations, masks, self._fills_final_masks)
         if self._draw_planes:
             observations = self._draw_planes(observations).astype(self._dtype, copy=False)
         return observations, masks
@@ -62,10 +62,5 @@ class Observer:
     def masks(self) -> np.ndarray:
         """Return a new array of all the games' masks, as booleans."""
         masks = np.empty((len(self._all), self._batch.game.action_count), np.int8)
-        self._fill(self._all, np.empty((0, 0), self._dtype), masks)
+        self._batch.observe_learners(self._all, np.empty((0, 0), self._dtype), masks, self._fills_final_masks)
         return masks.view(bool)
-
-    def _fill(self, games: np.ndarray, observations: np.ndarray, masks: np.ndarray) -> None:
-        self._batch.observe_learners(games, observations, masks)
-        if self._fills_final_masks:
-            masks[self._batch.finished[games]] = 1
