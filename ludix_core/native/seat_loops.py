@@ -200,9 +200,11 @@ def seat_loops(rules: Rules, observation: Observation, bots: Bots) -> SimpleName
     ) -> None:
         """Write the masks, and the observations too if there are rows for them."""
         for row, game in enumerate(games):
-            write_mask_for(states[game], learners[game], masks[row], rules)
+            mask = masks[row]
+            write_mask_for(states[game], learners[game], mask, rules)
             if fills_final and states[game].over:
-                masks[row] = 1
+                for action in range(len(mask)):
+                    mask[action] = 1
             if len(observations):
                 observation.observe(states[game], learners[game], compact)
                 converted = observations[row]
