@@ -1,4 +1,4 @@
-"""What each choice in the Symbolix trainer is worth, one change at a time: python benchmarks/ablations.py"""
+"""What each choice is worth to `symbolix_lines`, one change at a time: python benchmarks/ablations.py"""
 
 import argparse
 import functools
@@ -29,10 +29,9 @@ def main() -> None:
     torch.set_num_threads(1)
     print("| change | steps | score against `tactician` |\n| --- | --- | --- |")
     for name, change in CHANGES.items():
+        settings: dict[str, Any] = {"network": "symbolix_lines", "clock_drills": 0, "threads": 1} | change
         with tempfile.TemporaryDirectory() as out:
-            run = ludix.train(
-                "symbolix", out=out, minutes=minutes, eval_games=0, clock_drills=0, quiet=True, **change
-            )
+            run = ludix.train("symbolix", out=out, minutes=minutes, eval_games=0, quiet=True, **settings)
         own = ludix.evaluate("symbolix", run.network, "tactician", games=2000, seed=1).agents[0]
         interval = "({:.1%}, {:.1%})".format(*own.score_interval)
         print(f"| {name} | {run.steps / 1e6:.1f} M | {own.score:.1%} {interval} |", flush=True)

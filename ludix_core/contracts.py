@@ -70,6 +70,8 @@ class Observation(Hashable, Protocol):
 class Images(Protocol):
     """A game's observations as images, which environments give with `observation="planes"`.
 
+    It may also have `compact_planes`, which draws a batch's observations in the type that they have.
+
     Attributes:
         HIGHEST: The greatest value of each entry of an image. The least is 0.
     """

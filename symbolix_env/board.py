@@ -30,6 +30,10 @@ COORDINATES = {
 }
 CELL_NAMED = {name: _cell(q, r) for name, (q, r) in COORDINATES.items()}
 
+SIDE = 9
+GRID = np.array([(r, q) for q, r in COORDINATES.values()]) + SIDE // 2  # each cell's row and column
+GRID.flags.writeable = False
+
 CELL_NAMES = {cell: name for name, cell in CELL_NAMED.items()}
 CELL_OF_NUMBER = np.array(list(CELL_NAMED.values()))
 NUMBER_OF_CELL = np.argsort(CELL_OF_NUMBER)

@@ -8,6 +8,8 @@ import ludix
 from documentation import observation_table, options_table
 from helpers import ROOT
 from ludix.learners.registry import ALGORITHMS
+from ludix.learners.settings import PPOSettings
+from ludix.networks.registry import NETWORKS
 from ludix_core.options import Options
 from release.interface import arguments_of, import_module
 
@@ -44,7 +46,8 @@ CALLED = {
     """,
     "Networks": """
         ludix.networks:make_network ludix.networks:build_network ludix.networks:policy_and_value
-        ludix.networks:logits_and_values symbolix_env.geometry:planes ludix_core.layout:Symmetry
+        ludix.networks:logits_and_values symbolix_env.geometry:planes symbolix_env.geometry:compact_planes
+        ludix_core.layout:Symmetry
     """,
     "Evaluation": """
         ludix:evaluate ludix:evaluate_history
@@ -145,6 +148,23 @@ def table_of(entry):
     return options_table(thing, without=shared.names() if issubclass(thing, shared) else ())
 
 
+def network_defaults_table():
+    """The settings of PPO that any built-in network changes."""
+    kinds = {
+        each.kind: each.ppo_defaults
+        for each in NETWORKS.values()
+        if each.__module__.startswith("ludix.") and each.ppo_defaults
+    }
+    rows = [
+        f"| name | usual | {' | '.join(f'`{kind}`' for kind in sorted(kinds))} |",
+        "| --- " * (2 + len(kinds)) + "|",
+    ]
+    for name, usual in PPOSettings().as_dict().items():
+        cells = [f"`{kinds[kind][name]}`" if name in kinds[kind] else "" for kind in sorted(kinds)]
+        rows += [f"| `{name}` | `{usual}` | {' | '.join(cells)} |"] * any(cells)
+    return "\n".join(rows)
+
+
 def call_of(name, thing):
     if getattr(thing, "_is_protocol", False) or (arguments := arguments_of(thing)) is None:
         return name
@@ -209,6 +229,7 @@ if __name__ == "__main__":
         (ROOT / "docs" / page).write_text(reference(page), encoding="utf-8")
     for entry, address in TABLE_PAGES.items():
         replace_table(*address.replace("-", " ").split("#"), table_of(entry))
+    replace_table("training.md", "settings that a network brings", network_defaults_table())
     for game in map(ludix.make_game, ("symbolix", "hexrot")):
         replace_table(f"{game.name}.md", "observation", observation_table(game.layout))
         replace_table(f"{game.name}.md", "the hidden part", observation_table(game.observation.HIDDEN))

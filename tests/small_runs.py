@@ -1,10 +1,16 @@
 """Training runs of a few updates, in this process or another."""
 
+import functools
+
+import numpy as np
 import torch
 
 import ludix
 from forking import Forked
 from ludix.cli import main
+from ludix.learners.decisions import WholeDecisions
+from ludix.learners.ppo_play import Collector
+from ludix.learners.settings import PPOSettings
 from ludix_core.envs.seated import SeatedBatch
 
 SMALL = {"parallel_games": 32, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1}
@@ -45,3 +51,10 @@ def in_self_play(batch):
     seated.restore(batch.snapshot())
     seated.take_tallies()
     return seated
+
+
+def collector_of(batch, network, **settings):
+    """PPO's collector in the games of `batch`, and a function that plays one rollout of `network`."""
+    collector = Collector(in_self_play(batch), WholeDecisions, PPOSettings(**{"clock_drills": 0} | settings))
+    decide = functools.partial(WholeDecisions.take, network)
+    return collector, functools.partial(collector.collect, decide, np.random.default_rng(0))

@@ -15,7 +15,7 @@ from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observatio
 from helpers import ROOT
 from ludix.games import GAMES
 from ludix.learners.registry import ALGORITHMS
-from reference import TABLE_PAGES, table_of
+from reference import TABLE_PAGES, network_defaults_table, table_of
 from symbolix_env.encoding.features import WIDTH
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -75,6 +75,7 @@ def test_a_games_tables_are_the_codes(name):
 
 def test_every_setting_and_metric_is_explained(short_run):
     assert all(table_of(entry) in DOCS["training"] for entry in TABLE_PAGES if "Settings" in entry)
+    assert network_defaults_table() in DOCS["training"]
     assert f"{WIDTH} features" in DOCS["learning"]
     for run in (short_run, ludix.train("hexrot", algorithm="td", steps=1, eval_games=0, quiet=True)):
         assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(run)[-1])

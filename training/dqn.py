@@ -78,7 +78,11 @@ def train(game: Game, job: Job, opponent: str = "greedy") -> torch.nn.Module:
         dtype=game.layout.dtype,  # bytes where they do, which keeps the buffer small
         **game.options.as_dict(),
     )
-    network, random, buffer = job.new_network(game), np.random.default_rng(job.seed), ReplayBuffer()
+    network, random, buffer = (
+        job.new_network(game, symbolix="symbolix_lines"),
+        np.random.default_rng(job.seed),
+        ReplayBuffer(),
+    )
     target, optimiser = copy.deepcopy(network), torch.optim.Adam(network.parameters(), LEARNING_RATE)
     observations, info = envs.reset(seed=job.seed * GAMES)
     goes_on = job.timer()

@@ -10,7 +10,7 @@ import torch
 import ludix
 from ludix.extras import needs
 from ludix.networks import logits_and_values
-from ludix.scripting import Job, rate_against_bots, read_flags
+from ludix.scripting import Job, rate_against_bots, read_flags, value_weight_of
 from ludix_core import Game, GameEnv
 
 with needs("rllib", SystemExit):
@@ -29,7 +29,9 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
     def setup(self) -> None:
         game = ludix.make_game(self.model_config["game"], **self.model_config["options"])
-        self.network = Job(network=self.model_config.get("network")).new_network(game)
+        self.network = Job(network=self.model_config.get("network")).new_network(
+            game, symbolix="symbolix_lines"
+        )
 
     def _logits_and_values(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
         legal = batch[Columns.OBS]["action_mask"].bool()
@@ -51,6 +53,7 @@ def train(game: Game, job: Job, runners: int = 2, address: str | None = None) ->
     register_env("ludix", lambda config: PettingZooEnv(GameEnv(game)))
     described = {"game": game.name, "options": game.options.as_dict(), "network": job.network}
     module = RLModuleSpec(MaskedModule, model_config=described)
+    value_weight = value_weight_of(job.new_network(game, symbolix="symbolix_lines"))
     config = (
         PPOConfig()
         .environment("ludix", disable_env_checking=True)  # the check plays illegal actions
@@ -59,7 +62,7 @@ def train(game: Game, job: Job, runners: int = 2, address: str | None = None) ->
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
         .rl_module(rl_module_spec=module)
         .training(train_batch_size_per_learner=4096, minibatch_size=256, num_epochs=2, lr=3e-3, lambda_=0.6)
-        .training(entropy_coeff=0.02, vf_loss_coeff=2.0, clip_param=0.2, use_kl_loss=False)
+        .training(entropy_coeff=0.02, vf_loss_coeff=value_weight, clip_param=0.2, use_kl_loss=False)
         .debugging(seed=job.seed, log_sys_usage=False)
     )
     try:

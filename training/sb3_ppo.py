@@ -21,7 +21,7 @@ class Policy(MaskableActorCriticPolicy):
 
     def __init__(self, *arguments: Any, game: Game, job: Job | None = None, **keywords: Any) -> None:
         super().__init__(*arguments, net_arch={"pi": [], "vf": [64, 64]}, **keywords)
-        self.actor = (job or Job()).new_network(game)
+        self.actor = (job or Job()).new_network(game, symbolix="symbolix_lines")
         self.optimizer.add_param_group({"params": self.actor.parameters()})
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
@@ -40,8 +40,12 @@ class Policy(MaskableActorCriticPolicy):
 
 def train(game: Game, job: Job) -> MaskablePPO:
     job.prepare()
-    # The default Symbolix network has designed features. Any other needs denser rewards, and to explore more.
-    is_from_scratch = game.name == "symbolix" and job.network not in (None, "symbolix_lines")
+    # These Symbolix networks see what an action leaves. Any other needs denser rewards, and to explore more.
+    is_from_scratch = game.name == "symbolix" and job.network not in (
+        None,
+        "symbolix_lines",
+        "symbolix_afterstates",
+    )
     options = game.options.as_dict() | {"shaping": 0.25 if is_from_scratch else 0.0}
     env = SeatVecEnv(game.name, 256, on_illegal="raise", temperature=1.0, **options)
     model = MaskablePPO(

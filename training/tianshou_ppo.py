@@ -7,7 +7,7 @@ import torch
 
 from ludix.extras import needs
 from ludix.networks import logits_and_values
-from ludix.scripting import Job, rate_against_bots, read_flags
+from ludix.scripting import Job, rate_against_bots, read_flags, value_weight_of
 from ludix.single_agent import SeatEnv
 from ludix_core import Game
 
@@ -49,7 +49,7 @@ class Head(torch.nn.Module):
 
 def train(game: Game, job: Job) -> torch.nn.Module:
     job.prepare()
-    network = job.new_network(game)
+    network = job.new_network(game, symbolix="symbolix_lines")
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
     envs = DummyVectorEnv([lambda: WithMask(SeatEnv(game.name, final_mask="ones", **options))] * GAMES)
@@ -60,7 +60,14 @@ def train(game: Game, job: Job) -> torch.nn.Module:
         action_space=envs.action_space[0],
     )
     critic, optimiser = Head(network, is_actor=False), AdamOptimizerFactory(lr=3e-3)
-    ppo = PPO(policy=policy, critic=critic, optim=optimiser, gae_lambda=0.6, ent_coef=0.02, vf_coef=2.0)
+    ppo = PPO(
+        policy=policy,
+        critic=critic,
+        optim=optimiser,
+        gae_lambda=0.6,
+        ent_coef=0.02,
+        vf_coef=value_weight_of(network),
+    )
     collector = Collector(ppo, envs, VectorReplayBuffer(ROLLOUT, GAMES))
     collector.reset()
     goes_on = job.timer()

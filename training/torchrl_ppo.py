@@ -6,7 +6,7 @@ import torch
 
 from ludix.extras import needs
 from ludix.networks import logits_and_values
-from ludix.scripting import Job, rate_against_bots, read_flags
+from ludix.scripting import Job, rate_against_bots, read_flags, value_weight_of
 from ludix.single_agent import SeatVectorEnv
 from ludix_core import Game
 
@@ -72,7 +72,7 @@ class Heads(torch.nn.Module):
 
 def train(game: Game, job: Job) -> torch.nn.Module:
     job.prepare()
-    network = job.new_network(game)
+    network = job.new_network(game, symbolix="symbolix_lines")
     # The other seats sample from the network as it learns.
     options = {"opponent": network, "temperature": 1.0, "on_illegal": "raise", **game.options.as_dict()}
     env = Seats(SeatVectorEnv(game.name, GAMES, autoreset_mode="Disabled", **options))
@@ -87,7 +87,12 @@ def train(game: Game, job: Job) -> torch.nn.Module:
     # The Symbolix network's compiled first layer cannot run under vmap.
     advantages = GAE(gamma=0.99, lmbda=0.6, value_network=critic, average_gae=True, deactivate_vmap=True)
     ppo = ClipPPOLoss(
-        actor, critic, entropy_coeff=0.02, critic_coeff=2.0, loss_critic_type="l2", functional=False
+        actor,
+        critic,
+        entropy_coeff=0.02,
+        critic_coeff=value_weight_of(network),
+        loss_critic_type="l2",
+        functional=False,
     )
     optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
     steps, goes_on = 0, job.timer()

@@ -244,7 +244,7 @@ class GameEnv(AECEnv):
         if not self._playing or self.truncations[agent] or self.terminations[agent]:
             mask[:] = 0
         if self._draw_planes:
-            values = self._draw_planes(values)
+            values = np.asarray(self._draw_planes(compact), np.float32)
         return {"observation": values, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:

@@ -51,6 +51,16 @@ def _first(members: int, otherwise: int) -> int:
     return lowest(members) if members else otherwise
 
 
+@inlined
+def seat_count(seen: np.ndarray) -> int:
+    """Return the number of seats in the observation `seen`, which is at least 2 whatever it holds."""
+    players = 2
+    for seat in range(2, SEATS):
+        if seen[AT.seats + seat]:
+            players = seat + 1
+    return players
+
+
 @compiled
 def rebuild(seen: np.ndarray, state: State) -> None:
     """Fill `state` from the observation `seen`, with stand-ins for what is hidden.
@@ -68,10 +78,8 @@ def rebuild(seen: np.ndarray, state: State) -> None:
         _members(seen, AT.bans, SEATS),
         _members(seen, AT.bans + SEATS, SEATS),
     )
-    state.players, state.shown = 2, 0
+    state.players, state.shown = seat_count(seen), 0
     for seat in range(SEATS):
-        if seat >= 2 and seen[AT.seats + seat]:
-            state.players = seat + 1
         state.hands[seat] = _members(seen, AT.hands + seat * HAND_TILES, HAND_TILES)
         state.shown |= state.hands[seat]
         state.colours[seat] = _first(_members(seen, AT.colours + seat * NO_COLOUR, NO_COLOUR), NO_COLOUR)

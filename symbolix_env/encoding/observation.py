@@ -5,10 +5,11 @@ import numpy as np
 from ludix_core.compiling import compiled, inlined
 from ludix_core.layout import Layout, Part
 from ludix_core.native.bits import count, has, lowest
-from ludix_core.native.unpacking import set_writer
+from ludix_core.native.unpacking import VECTOR_BYTES, set_writer
 from ludix_core.state import State, seat_after
-from symbolix_env.board import CELL_OF_NUMBER, CELLS, NOWHERE, NUMBER_OF_CELL
+from symbolix_env.board import CELLS, NOWHERE, NUMBER_OF_CELL
 from symbolix_env.engine import state as s
+from symbolix_env.engine.actions import write_cells
 from symbolix_env.tiles import CHANGE_COPIES, COLOUR_OF, HAND_TILES, KIND_OF, KINDS, NO_COLOUR, NO_TILE
 
 SEATS = s.MOST_SEATS
@@ -61,26 +62,28 @@ HIDDEN = Layout(
 )
 _COLOURS_AT, _KINDS_AT, _SECRETS_AT, _SEAT_COLOURS_AT, _CARDS_AT = (at.start for at in HIDDEN.slices.values())
 
-_PLANE, _LEFT_OUT = CELL_OF_NUMBER, ()  # the tiles with no colour get no plane
-_write_board = set_writer(*[_PLANE] * (3 + NO_COLOUR), _LEFT_OUT, *[_PLANE] * KINDS)
+_FIRST_CLEARED = AT.selected - AT.selected % VECTOR_BYTES  # an aligned store is half as dear
+_write_same = set_writer([0] * (_SIZE - _FIRST_CLEARED))
 _write_tiles = set_writer(range(HAND_TILES))
-_write_counters = set_writer(range(CHANGE_COPIES), range(COUNTER_BITS), range(COUNTER_BITS))
+_write_counters = set_writer(range(CHANGE_COPIES + 2 * COUNTER_BITS))
 
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
     """Fill `out` with what `seat` sees, as `LAYOUT` arranges it."""
-    own_colour = state.of_colour[state.colours[seat]]
-    _write_board(
-        out, AT.empty, (s.empty_cells(state), state.face_down, own_colour, state.of_colour, state.of_kind)
-    )
-    for index in range(AT.selected, _SIZE):  # most of the rest is 0
-        out[index] = 0
+    _write_same(out, _FIRST_CLEARED, 0)  # most of what follows the board is 0
+    write_cells(out, AT.empty, s.empty_cells(state))
+    write_cells(out, AT.face_down, state.face_down)
+    write_cells(out, AT.own_colour, state.of_colour[state.colours[seat]])
+    for colour in range(NO_COLOUR):
+        write_cells(out, AT.tile_colours + colour * CELLS, state.of_colour[colour])
+    for kind in range(KINDS):
+        write_cells(out, AT.tile_kinds + kind * CELLS, state.of_kind[kind])
     _mark_cell(out, AT.selected, state.selected)
     _mark_cell(out, AT.previous_step, state.step_from)
     _mark_cell(out, AT.previous_step + CELLS, state.step_to)
     if state.grand_secret:
-        _write_tiles(out, AT.own_secrets, (state.hands[seat] & ~state.shown,))
+        _write_tiles(out, AT.own_secrets, state.hands[seat] & ~state.shown)
     for offset in range(state.players):
         _observe_seat(state, seat, offset, out)
     if state.secret_colours:
@@ -89,7 +92,8 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
         _observe_cards(state, seat, out)
     out[AT.phase + state.phase] = not state.over
     changes, turns_left = (1 << state.changes_captured) - 1, state.quiet_limit - state.quiet_turns
-    _write_counters(out, AT.changes_captured, (changes, turns_left, state.quiet_limit))
+    clock = turns_left | state.quiet_limit << COUNTER_BITS
+    _write_counters(out, AT.changes_captured, changes | clock << CHANGE_COPIES)
     out[AT.options] = state.special_tiles
     out[AT.options + 1] = state.grand_secret
     out[AT.options + 2] = state.strategy
@@ -107,7 +111,7 @@ def _mark_cell(out: np.ndarray, plane: int, cell: int) -> None:
 def _observe_seat(state: State, observer: int, offset: int, out: np.ndarray) -> None:
     seat = seat_after(state, observer, offset) & 7  # the mask tells LLVM that no index is negative
     hand = state.hands[seat] & state.shown if offset else state.hands[seat]
-    _write_tiles(out, AT.hands + offset * HAND_TILES, (hand,))
+    _write_tiles(out, AT.hands + offset * HAND_TILES, hand)
     out[AT.seats + offset] = 1
     out[AT.to_move + offset] = seat == state.to_move and not state.over
     out[AT.colours + offset * NO_COLOUR + state.colours[seat]] = has(state.colour_known_to[seat], observer)

@@ -49,7 +49,8 @@ _PAIRS_AMONG = np.array(
     [sum(1 << int(pair) for pair in np.flatnonzero(SEAT_PAIRS[:, 1] < n)) for n in range(7)]
 )
 
-_write_legal = set_writer(*(BIT_OF_ACTION[index == SET_OF_ACTION] for index in range(9)))
+write_cells = set_writer(CELL_OF_NUMBER)
+_write_pairs_and_cards, _write_tiles_and_pass = (set_writer(range(size)) for size in _SET_SIZES[7:])
 
 
 @inlined
@@ -207,4 +208,7 @@ def nth_action(state: State, rank: int) -> int:
 @compiled
 def write_mask(state: State, mask: np.ndarray) -> None:
     """Fill `mask` with 1 for each legal action, and 0 for the others."""
-    _write_legal(mask, 0, (state.legal,))
+    for index in range(CELL_SET + 1):
+        write_cells(mask, index * CELLS, state.legal[index])
+    _write_pairs_and_cards(mask, FIRST_PAIR, state.legal[PAIR_AND_CARD_SET])
+    _write_tiles_and_pass(mask, FIRST_TILE, state.legal[TILE_AND_PASS_SET])

@@ -4,7 +4,9 @@
 and column in a 9 × 9 array. `planes` draws observations on that array, and `PLANE_NAMES` names its channels.
 """
 
-from symbolix_env.geometry.grid import GRID, NEIGHBOURS
-from symbolix_env.geometry.images import HIGHEST, PLANE_NAMES, planes
+from symbolix_env.board import GRID
+from symbolix_env.encoding.planes import PLANE_NAMES
+from symbolix_env.geometry.grid import NEIGHBOURS
+from symbolix_env.geometry.images import HIGHEST, compact_planes, planes
 
-__all__ = ["GRID", "HIGHEST", "NEIGHBOURS", "PLANE_NAMES", "planes"]
+__all__ = ["GRID", "HIGHEST", "NEIGHBOURS", "PLANE_NAMES", "compact_planes", "planes"]

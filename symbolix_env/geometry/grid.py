@@ -1,4 +1,4 @@
-"""Where each cell lies, and the 12 ways to turn or mirror the board onto itself."""
+"""Which cells touch, and the 12 ways to turn or mirror the board onto itself."""
 
 import itertools
 
@@ -9,10 +9,8 @@ from symbolix_env.board import CELL_OF_NUMBER, CELLS, COORDINATES, NEIGHBOUR, NO
 from symbolix_env.encoding.observation import LAYOUT
 from symbolix_env.engine.actions import ACTION_COUNT, FIRST_CELL, FIRST_PAIR
 
-SIDE = 9
-GRID = np.array([(r, q) for q, r in COORDINATES.values()]) + SIDE // 2
 NEIGHBOURS = np.where(NEIGHBOUR == NOWHERE, -1, NUMBER_OF_CELL[NEIGHBOUR])[CELL_OF_NUMBER]
-GRID.flags.writeable = NEIGHBOURS.flags.writeable = False
+NEIGHBOURS.flags.writeable = False
 
 
 def symmetries() -> list[Symmetry]:

@@ -5,23 +5,13 @@ The image is computed from the flat observation alone, so it can show nothing th
 
 import numpy as np
 
-from symbolix_env.board import CELLS
+from symbolix_env.board import CELLS, GRID, SIDE
 from symbolix_env.encoding.hands import Array, constant, library_of, read_hands
-from symbolix_env.encoding.observation import AT, LAYOUT, SEATS
-from symbolix_env.geometry.grid import GRID, SIDE
-from symbolix_env.tiles import COLOURS, JOKER, SCIENTIFIX, SHAPES, TO_WIN
+from symbolix_env.encoding.observation import AT, LAYOUT
+from symbolix_env.encoding.planes import PLANE_NAMES, draw_planes
+from symbolix_env.tiles import JOKER, SCIENTIFIX, SHAPES, TO_WIN
 
-_BY_SEAT = ("owner", "new_shape", "new_colour", "wins", "shape_count", "colour_count")
-_REST = LAYOUT.highest[AT.hands :].reshape(-1, SIDE, SIDE)  # all that is not about a cell
-
-PLANE_NAMES = (
-    *("board", "empty", "face_down"),
-    *(f"{role}_{seat}" for role in _BY_SEAT for seat in range(SEATS)),
-    *("scientifix", "joker", "change", "selected", "step_from", "step_to"),
-    *COLOURS,
-    *SHAPES,
-    *(f"rest_{index}" for index in range(len(_REST))),
-)
+_REST = LAYOUT.highest[AT.hands :].reshape(-1, SIDE, SIDE)
 
 # The greatest value of each entry. A hand can show every shape, and both jokers.
 HIGHEST = np.ones((len(PLANE_NAMES), SIDE, SIDE), np.float32)
@@ -31,6 +21,16 @@ HIGHEST[-len(_REST) :] = _REST
 _CELLS_TO_SQUARES = np.eye(SIDE * SIDE)[GRID[:, 0] * SIDE + GRID[:, 1]]
 
 
+def compact_planes(observations: np.ndarray) -> np.ndarray:
+    """Draw flat `observations` in `uint8`, as a batch holds them, as images in `uint8`. It is compiled."""
+    if getattr(observations, "dtype", None) != np.uint8 or observations.shape[-1:] != (LAYOUT.size,):
+        raise ValueError(f"observations must be a NumPy array of uint8, with {LAYOUT.size} values in a row")
+    flat = np.ascontiguousarray(observations).reshape(-1, LAYOUT.size)
+    images = np.empty((len(flat), HIGHEST.size), np.uint8)
+    draw_planes(flat, images, np.empty(len(PLANE_NAMES), np.int64))
+    return images.reshape(*observations.shape[:-1], *HIGHEST.shape)
+
+
 def planes(observations: Array) -> Array:
     """Draw flat `observations`, in NumPy or torch, as images of shape (..., channels, 9, 9).
 
@@ -38,6 +38,8 @@ def planes(observations: Array) -> Array:
     network that starts with this takes either kind of observation.
     """
     library = library_of(observations)
+    if library is np and observations.dtype == np.uint8 and observations.shape[-1:] == (LAYOUT.size,):
+        return compact_planes(observations).astype(np.float32)
     if "float" not in str(observations.dtype):
         observations = library.asarray(observations, dtype=library.float32)
     if tuple(observations.shape[-3:]) == HIGHEST.shape:

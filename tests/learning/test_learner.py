@@ -7,11 +7,11 @@ import torch
 import ludix
 import tiny_games
 from helpers import SOME_OPTIONS, is_over, random_game
-from ludix.learners.ppo import NO_SUCCESSOR, NONE_YET, ClockDrill, Collector, estimate_advantages
+from ludix.learners.advantages import NONE_YET, Chains
 from ludix.networks import SymbolixNetwork, build_network, policy_and_value
 from ludix.networks.symbolix import action_features
 from ludix_core import Batch
-from small_runs import in_self_play
+from small_runs import collector_of
 from symbolix_env.encoding.features import FEATURES, describe_state
 from symbolix_env.encoding.features.columns import Lines
 from symbolix_env.encoding.observation import LAYOUT
@@ -62,30 +62,28 @@ def test_a_third_game_gets_the_adapters_ppo_the_arena_and_records(cli):
 
 def test_advantages_follow_each_seats_own_decisions():
     # Decisions 0, 2 and 3 are one seat's, and win; 1 is another's, and loses; 4 still waits.
-    values, advantages = np.array([0.1, 0.2, 0.3, 0.4, 0.5], np.float32), np.zeros(5, np.float32)
-    successors, rewards = (
-        np.array([2, NO_SUCCESSOR, 3, NO_SUCCESSOR, NONE_YET]),
-        np.array([0, -1, 0, 1, 0], np.float32),
+    values, chains = (
+        np.array([[0.1, 0.2, 0.3, 0.4, 0.5]], np.float32).T,
+        Chains(np.full((1, 2), NONE_YET), 5, 1),
     )
-    estimate_advantages(values, successors, rewards, 0.5, 0.5, advantages)
-    assert advantages.tolist() == pytest.approx(
+    for row, seat in enumerate((0, 1, 0, 0, 1)):
+        chains.add(row, np.array([seat]))
+        chains.end_games(np.array([row == 3]), np.array([[1, -1]]))
+    assert chains.advantages(values, 0 * values, 0.5, 0.5)[:, 0].tolist() == pytest.approx(
         [0.5 * (0.3 + 0.5 * 0.05) - 0.1, -1.2, 0.5 * (0.4 + 0.3) - 0.3, 0.6, 0]
     )
 
 
 def test_no_decision_and_no_final_reward_is_lost_between_rollouts():
     game = ludix.make_game("symbolix", players=3)
-    collector, network, random = (
-        Collector(in_self_play(Batch(game, 8, seed=0)), horizon=8),
-        build_network(game),
-        np.random.default_rng(0),
+    # With no discount, a return is the reward itself.
+    collector, collect = collector_of(
+        Batch(game, 8, seed=0), SymbolixNetwork(game, 64), horizon=8, discount=0
     )
     trained = wins = losses = 0
     for _ in range(80):
-        rollout = collector.collect(
-            network, random, 0.0, 0.0
-        )  # with no discount, a return is the reward itself
-        returns = (rollout.advantages + rollout.decisions.values)[rollout.ready].round(3)
+        rollout = collect()
+        returns = (rollout.advantages[:, 0] + rollout.decisions.values)[rollout.is_ready].round(3)
         trained += len(returns)
         wins, losses = wins + (returns == 1).sum(), losses + (returns == -0.5).sum()
     games, actions, draws, _ = collector.batch.take_tallies()[-1]
@@ -99,8 +97,9 @@ def test_hexrot_is_learnt(short_run):
     assert ludix.exploitability("hexrot", short_run) < 0.1
 
 
-def test_symbolix_is_learnt():
-    run = ludix.train("symbolix", **QUICK | {"steps": 60_000, "parallel_games": 128, "minibatches": 16})
+def test_symbolix_is_learnt_from_designed_features():
+    longer = {"steps": 60_000, "parallel_games": 128, "minibatches": 16}
+    run = ludix.train("symbolix", network="symbolix_lines", **QUICK | longer)
     assert ludix.evaluate("symbolix", run, "greedy", games=100).agents[0].score_interval[0] > 0.6
 
 
@@ -109,7 +108,7 @@ def test_a_network_gives_each_game_the_same_alone_or_in_a_batch(name, options):
     seen = [env.last()[0] for env in random_game(name, options, 0) if not is_over(env)]
     observations, masks = (np.stack([each[key] for each in seen]) for key in ("observation", "action_mask"))
     network = build_network(ludix.make_game(name, **options))
-    torch.nn.init.normal_(network.scorer[-1].weight)
+    torch.nn.init.normal_(list(network.parameters())[-1 if name == "symbolix" else -2], std=0.1)
     together, values = policy_and_value(network, observations, masks)
     assert np.array_equal(together.exp().detach().numpy() > 0, masks == 1)
     for row in range(0, len(seen), 5):
@@ -163,13 +162,13 @@ def test_any_bytes_at_all_are_safe_for_the_symbolix_network():
 
 
 def test_a_drill_ends_only_the_decision_that_stalls_and_leaves_the_games_alone():
-    game, random = ludix.make_game("symbolix"), np.random.default_rng(0)
-    collector = Collector(
-        in_self_play(Batch(game, 64, seed=0)), horizon=16, drill=ClockDrill(share=1, reward=-0.25)
+    game, drills = ludix.make_game("symbolix"), {"clock_drills": 1, "stalling_reward": -0.25}
+    collector, collect = collector_of(
+        Batch(game, 64, seed=0), SymbolixNetwork(game, 64), horizon=16, discount=0, **drills
     )
-    rollout = collector.collect(build_network(game), random, 0.0, 0.0)
-    decisions = [column[rollout.ready] for column in rollout.decisions]
-    seen, returns = LAYOUT.split(decisions[0]), (rollout.advantages + rollout.decisions.values)[rollout.ready]
+    rollout = collect()
+    decisions = [column[rollout.is_ready] for column in rollout.decisions]
+    seen, returns = LAYOUT.split(decisions[0]), rollout.advantages[rollout.is_ready, 0] + decisions[4]
     starts_turn, turns_left = seen["phase"][:, 0] == 1, seen["turns_left"] @ 2 ** np.arange(14)
     assert set(turns_left[starts_turn]) == {1, 2} and set(turns_left[~starts_turn]) == {100}
     stalled = returns.round(3) == -0.25

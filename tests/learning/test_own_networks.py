@@ -13,10 +13,10 @@ import torch
 import hexrot_env
 import ludix
 import symbolix_env
-from ludix.learners.ppo import Collector, Decisions
+from ludix.learners.decisions import WholeDecisions
 from ludix.networks import FlatNetwork, build_network
 from ludix.networks.registry import NETWORKS
-from small_runs import FLAGS, Own, in_self_play, train, weights
+from small_runs import FLAGS, Own, collector_of, train, weights
 from symbolix_env import geometry
 
 MODULE = """
@@ -189,7 +189,7 @@ def test_the_head_of_a_cell_gives_that_cells_actions():
 
 def test_a_transformed_decision_takes_the_transformed_action():
     batch = midgame()
-    decisions = Decisions(batch.observations, batch.masks, batch.random_actions(), None, None)
+    decisions = WholeDecisions(batch.observations, batch.masks, batch.random_actions(), None, None)
     for symmetry in batch.game.symmetries():
         moved = decisions.transformed(symmetry)
         assert moved.masks[range(16), moved.actions].all()
@@ -200,18 +200,16 @@ def test_a_transformed_decision_takes_the_transformed_action():
 def test_shaping_gives_the_advantages_of_shaped_rewards():
     network, weight, discount = FlatNetwork(symbolix_env.Symbolix(), 8), 0.5, 0.9
     plain, shaped = (
-        Collector(in_self_play(midgame()), 40, shaping=each).collect(
-            network, np.random.default_rng(0), discount, 0
-        )
+        collector_of(midgame(), network, horizon=40, shaping=each, discount=discount, gae_lambda=0)[1]()
         for each in (0, weight)
     )
     # With λ = 0, what shaping adds is the discounted potential at the seat's next decision, less this one's.
     potentials = symbolix_env.Symbolix().potential(plain.decisions.observations)
-    following = (shaped.advantages - plain.advantages + weight * potentials)[plain.ready] / (
+    following = ((shaped.advantages - plain.advantages)[:, 0] + weight * potentials)[plain.is_ready] / (
         weight * discount
     )
     assert np.allclose(following, following.round(), atol=1e-4) and (following != 0).mean() > 0.3
-    assert 0.5 < (following.round() == potentials[plain.ready]).mean() < 1
+    assert 0.5 < (following.round() == potentials[plain.is_ready]).mean() < 1
 
 
 def test_a_run_with_shaping_and_symmetries_resumes_exactly_and_shows_true_values():
@@ -219,7 +217,7 @@ def test_a_run_with_shaping_and_symmetries_resumes_exactly_and_shows_true_values
         "network": "cnn",
         "width": 8,
         "final_learning_rate": 0.003,
-        "final_entropy": 0.03,
+        "final_entropy": 0.15,
         "horizon": 64,
     }
     helped = settings | {"shaping": 0.2, "symmetries": True}
@@ -243,7 +241,9 @@ def test_onnx_gives_what_torch_gives(name, network):
     batch = midgame(7, level="advanced", players=4) if name == "symbolix" else hexrot_env.batch(7, seed=0)
     inputs = {"observations": batch.observations.astype(np.float32), "masks": batch.masks.astype(bool)}
     logits, values = onnxruntime.InferenceSession("agent.onnx").run(["logits", "values"], inputs)
-    log_policy, expected = ludix.load_agent(run.network, batch).evaluate(batch.observations, batch.masks)
+    log_policy, expected = ludix.load_agent(run, run.game, network=network).evaluate(
+        batch.observations, batch.masks
+    )
     assert torch.allclose(torch.tensor(logits).softmax(1), log_policy.exp(), atol=1e-5)
     assert np.allclose(values, expected, atol=1e-5) and values.std() > 1e-4
 

@@ -92,6 +92,19 @@ def test_two_ranks_play_their_own_games_and_end_with_the_same_weights(algorithm)
         assert ludix.train("hexrot", out=run, resume=True, steps=4352).steps == 4352
 
 
+def test_two_ranks_that_play_while_they_learn_agree_and_resume_exactly():
+    def program():
+        torch.distributed.init_process_group("gloo")
+        run = train("symbolix", out="whole", steps=3072, threads=2)
+        ludix.save_checkpoint(f"{os.environ['RANK']}.safetensors", "symbolix", run.network)
+        train("symbolix", out="run", steps=3072, threads=2, callback=lambda row: row["steps"] < 1500)
+        ludix.train("symbolix", out="run", resume=True)
+
+    alone = train("symbolix", steps=3072)
+    on_two_ranks(program)
+    assert weights("1.safetensors") == weights("whole") == weights("run") != weights(alone)
+
+
 def test_ranks_train_on_the_cpu_where_torch_sees_an_accelerator():
     def program():
         torch._C._get_accelerator = lambda: torch.device("cuda")

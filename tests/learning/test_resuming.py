@@ -111,7 +111,10 @@ def test_a_network_of_any_precision_learns_and_resumes_exactly(make, precision):
 
 
 @pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16], ids=str)
-@pytest.mark.parametrize(("kind", "algorithm"), [("symbolix_lines", "ppo"), ("symbolix_patterns", "td")])
+@pytest.mark.parametrize(
+    ("kind", "algorithm"),
+    [("symbolix_afterstates", "ppo"), ("symbolix_lines", "ppo"), ("symbolix_patterns", "td")],
+)
 def test_the_symbolix_networks_train_from_half_precision(kind, algorithm, precision):
     run = train(
         "symbolix", algorithm=algorithm, network=lambda game: build_network(game, 32, kind).to(precision)

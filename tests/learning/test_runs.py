@@ -206,7 +206,7 @@ def test_settings_files_as_people_save_them():
         ("seed = ", "line 1|end of document"),
         ("[ppo]\nclip = 0.1", "top level"),
         ("seed = 'one'", "seed must be a whole number"),
-        ("format_version = 3", "newer"),
+        ("format_version = 4", "newer"),
         ("seed = " + "[" * 5000 + "]" * 5000, "nested"),
         ("#" * 20_000, "limit"),
     ],
@@ -221,7 +221,8 @@ def test_a_bad_settings_file_is_named_with_the_cause(text, reason):
 def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
     log = MetricsLog(tmp_path, None)
     for steps in range(5000):
-        log.add({"steps": steps, "entropy": 1.0})
+        log.add({"steps": steps, "entropy": 1.0} | ({"score": 0.5} if steps % 251 == 0 else {}))
+    assert sum("score" in row for row in log.plotted) == 20
     assert len(log.plotted) <= 2000 and len(ludix.read_metrics(tmp_path)) == 5000
 
 
@@ -229,11 +230,6 @@ def test_the_self_play_script(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["selfplay.py", "hexrot", "--steps", "200000", "--eval-games", "200"])
     runpy.run_path(str(ROOT / "training" / "selfplay.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split("against greedy")[1].split("%")[0]) > 80
-
-
-def test_training_symbolix_by_ppo_ends_by_naming_the_stronger_command(cli):
-    output = cli("train", "symbolix", "--players", 3, "--steps", 1, *FLAGS, "--eval-games", 1)[1]
-    assert output.splitlines()[-1].endswith("run: ludix train symbolix --players 3 --algorithm td")
 
 
 def test_settings_of_version_1_have_no_clock_drills():

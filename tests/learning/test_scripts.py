@@ -1,11 +1,17 @@
 import functools
 import runpy
 import sys
+from collections import Counter
 
+import numpy as np
 import pytest
+import torch
+from pettingzoo.classic.tictactoe import tictactoe
 
 import ludix
 from helpers import ROOT
+from ludix.networks import build_network
+from ludix.networks.base import perceptron
 from ludix.scripting import Job
 
 
@@ -26,6 +32,73 @@ def test_dqn_learns_not_to_lose_and_its_environment_would_refuse_an_illegal_acti
         for job in (Job(minutes=0), Job(steps=100_000))
     )
     assert after < 60 and before > 200
+
+
+PETTINGZOO = str(ROOT / "training" / "pettingzoo_ppo.py")
+
+
+def test_the_pettingzoo_script_learns_tictactoe_v3():
+    class Network(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers = perceptron([18, 64, 64, 10])
+
+        def forward(self, observations, masks):
+            return self.layers(observations.flatten(1)).split([9, 1], 1)
+
+    def losses_to_random_play():
+        env, random, lost = tictactoe.env(), np.random.default_rng(0), 0
+        for game in range(300):
+            env.reset()
+            for agent in env.agent_iter():
+                seen, reward, is_over, _, _ = env.last()
+                is_ours, mask = agent == env.possible_agents[game % 2], seen["action_mask"]
+                lost += is_ours and reward < 0
+                ours = script["policy"](network, [seen["observation"]], [mask])[0].argmax().item()
+                env.step(None if is_over else ours if is_ours else random.choice(np.flatnonzero(mask)))
+        return lost
+
+    torch.manual_seed(0)
+    script, network = runpy.run_path(PETTINGZOO), Network()
+    assert losses_to_random_play() > 60
+    settings = script["Settings"](games=32, entropy_weight=0.3)  # to meet the lines that random play takes
+    script["train"](tictactoe.raw_env, network, steps=150_000, settings=settings)
+    assert losses_to_random_play() < 15
+
+
+def test_the_pettingzoo_script_gives_every_seat_its_reward_through_repeated_turns():
+    script, game = runpy.run_path(PETTINGZOO), ludix.make_game("symbolix", players=3)
+    settings = script["Settings"](horizon=400, discount=1, gae_lambda=1)
+    tables = [script["Table"](ludix.make_env(game), seed) for seed in range(4)]
+    settled = script["collect"](build_network(game), tables, settings)
+    assert len(settled) + sum(len(table.waiting) for table in tables) == 1600
+    rewards = Counter(each.reward for each in settled if each.successor is None)
+    assert rewards[1] > 3 and rewards[-0.5] == 2 * rewards[1]
+    followed = 0
+    for each in settled:
+        last = each
+        while last.successor:
+            last = last.successor
+        if last.advantage is not None:
+            assert each.value + each.advantage == pytest.approx(last.reward, abs=1e-5)
+            followed += 1
+    assert followed > 800
+
+
+def test_the_pettingzoo_script_saves_what_it_learns_and_overwrites_nothing(monkeypatch):
+    def run(*flags):
+        monkeypatch.setattr("sys.argv", ["script", "hexrot", "--eval-games=2", *flags])
+        runpy.run_path(PETTINGZOO, run_name="__main__")
+
+    run("--steps=1")
+    run("--steps=120000")
+    before, after = (
+        ludix.evaluate("hexrot", f"runs/hexrot-{number}.safetensors", "greedy", games=400).agents[0].losses
+        for number in (1, 2)
+    )
+    assert after < before / 3
+    with pytest.raises(SystemExit, match="exists already"):
+        run("--out=runs/hexrot-1.safetensors")
 
 
 @pytest.mark.parametrize("script", ["dqn", "selfplay"])

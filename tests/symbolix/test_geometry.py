@@ -117,6 +117,23 @@ def test_the_flat_observation_can_be_read_back_from_the_planes():
     assert np.array_equal(np.hstack([by_cell.reshape(64, -1), rest.reshape(64, -1)]), batch.observations)
 
 
+@pytest.mark.parametrize("options", OPTIONS, ids=str)
+def test_compiled_code_draws_what_the_array_libraries_draw(options):
+    batch = symbolix_env.batch(200, seed=0, **options)
+    bot = ludix.load_agent("greedy", batch, seed=0)
+    while not geometry.planes(batch.observations.astype(float))[
+        :, geometry.PLANE_NAMES.index("wins_0")
+    ].any():
+        for _ in range(40):
+            batch.step(bot.act(batch))
+    compact = geometry.compact_planes(batch.observations[::-1])
+    assert compact.dtype == np.uint8
+    assert np.array_equal(compact[::-1], geometry.planes(batch.observations.astype(np.float32)))
+    for wrong in (batch.observations.astype(np.float32), batch.observations[:, 1:], [0] * 2112):
+        with pytest.raises(ValueError, match="observations"):
+            geometry.compact_planes(wrong)
+
+
 def test_planes_take_numpy_and_torch_of_any_shape():
     batch = symbolix_env.batch(6, seed=0, level="advanced")
     for _ in range(60):

@@ -14,7 +14,6 @@ from ludix_core.checks import brief, known_name
 from symbolix_env import symbolix_v0 as symbolix_v0
 
 GAMES: dict[str, type[Game]] = {}
-STRONGER_WITH_TD = ("symbolix",)  # than with PPO, the default
 # How `exploit` trains a response in each game. Any other gets the defaults of `train`.
 RESPONSE_SETTINGS: dict[str, dict[str, Any]] = {
     "symbolix": {

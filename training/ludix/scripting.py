@@ -1,10 +1,12 @@
 """What the scripts in `training/` share: their flags, their clock, and the rating at the end."""
 
 import dataclasses
+import itertools
 import random
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,9 @@ from ludix.agents.scripted import bot_names
 from ludix.arena import evaluate
 from ludix.flags import Parser, survive_any_encoding
 from ludix.games import find_game
+from ludix.learners.settings import PPOSettings
 from ludix_core import Game
+from ludix_core.files import require_file_name, user_path
 from ludix_core.options import Options, option
 
 
@@ -27,23 +31,27 @@ class Job(Options):
         None, "Stop after this many of the learner's actions instead.", within=(1, 10**15)
     )
     seed: int = option(0, "The seed of the first weights and the games.", within=(0, 2**31 - 1))
-    threads: int = option(1, "The CPU threads for torch.", within=(1, 256))
+    threads: int | None = option(
+        None, "The CPU threads for torch. By default it has one, unless Ludix trains.", within=(1, 256)
+    )
     eval_games: int = option(2000, "The games against each bot at the end.", within=(1, 1_000_000))
     network: Any = option(
-        None, "A kind of network, such as cnn, or module:Class. By default it is the game's own."
+        None, "A kind of network, such as cnn, or module:Class. By default it is the script's choice."
     )
 
-    def new_network(self, game: Game) -> Any:
-        """Build the job's network for `game`."""
+    def new_network(self, game: Game, **kinds: str) -> Any:
+        """Build the job's network for `game`. `kinds` replace the default, by the game's name."""
         from ludix.networks import build_network, make_network
 
-        return build_network(game) if self.network is None else make_network(self.network, game)
+        if self.network is None:
+            return build_network(game, kind=kinds.get(game.name))
+        return make_network(self.network, game)
 
     def prepare(self) -> None:
         """Set torch's threads, and seed the global generators that libraries draw from."""
         import torch
 
-        torch.set_num_threads(self.threads)
+        torch.set_num_threads(self.threads or 1)
         torch.manual_seed(self.seed)
         np.random.seed(self.seed)
         random.seed(self.seed)
@@ -77,6 +85,26 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
         return game, job, own
     except ValueError as error:
         raise SystemExit(f"error: {error}") from None
+
+
+def checkpoint_path(out: str | None, game: Game) -> Path:
+    """Return `out`, or the next free runs/GAME-N.safetensors. Exit if it cannot be a new file."""
+    usual = (Path("runs", f"{game.name}-{number}.safetensors") for number in itertools.count(1))
+    try:
+        if out is None:
+            Path("runs").mkdir(exist_ok=True)
+        path = next(each for each in usual if not each.exists()) if out is None else user_path(out)
+        require_file_name(path, "the checkpoint")
+        if path.exists():
+            raise ValueError(f"{path} exists already: choose another out")
+    except (ValueError, OSError) as error:
+        raise SystemExit(f"error: {error}") from None
+    return path
+
+
+def value_weight_of(network: Any) -> float:
+    """Return the weight of PPO's value loss that suits `network`, beside a weight of 1 for the policy's."""
+    return getattr(network, "ppo_defaults", {}).get("value_weight", PPOSettings.value_weight)
 
 
 def rate_against_bots(game: Game, agent: Any, games: int) -> None:

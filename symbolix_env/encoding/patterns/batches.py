@@ -6,7 +6,7 @@ from ludix_core.compiling import compiled
 from ludix_core.native.lanes import LANES, broadcast, load, store, where_positive
 from ludix_core.state import reward
 from symbolix_env.board import CELLS
-from symbolix_env.encoding.mover_view import rebuild
+from symbolix_env.encoding.mover_view import rebuild, seat_count
 from symbolix_env.encoding.patterns.afterstates import AT, MARKS, UNMARKED
 from symbolix_env.encoding.patterns.lines import FIRST_MARK_ROW, LINE_COUNT_THROUGH, ORBIT_ROW, SLOTS_OF_CELL
 from symbolix_env.encoding.patterns.values import Workspace, add_row, encode_sample, pool, sum_cells
@@ -14,11 +14,10 @@ from symbolix_env.engine import actions as a
 
 
 @compiled
-def count_seats(work: Workspace, observations: np.ndarray, out: np.ndarray) -> None:
+def count_seats(observations: np.ndarray, out: np.ndarray) -> None:
     """Write the number of seats in each of `observations`."""
     for index in range(len(observations)):
-        rebuild(observations[index], work.before[0])
-        out[index] = work.before[0].players
+        out[index] = seat_count(observations[index])
 
 
 @compiled

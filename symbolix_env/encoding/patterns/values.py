@@ -5,6 +5,8 @@ sums the rows that its lines look up. Then come ReLU, a sum over the cells and o
 reveal changes at most 16 lines, so its sums are the position's plus those changes.
 """
 
+import functools
+import threading
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -51,6 +53,7 @@ HIDDEN_WIDTH = LANES
 # What is summed over lines and cells is a multiple of 1 / GRID. Such sums are exact in `float32`, so their
 # order does not matter, and a rotated position has the same value to the last bit.
 GRID = 4096
+VALUE, POLICY = range(2)  # the heads; a network may have only the first
 _CERTAIN = 2.0**100  # odds beside which 1 is lost in rounding
 
 
@@ -62,7 +65,7 @@ class Weights(NamedTuple):
     globals_to_cells: np.ndarray
     pooled_to_hidden: np.ndarray
     globals_to_hidden: np.ndarray
-    hidden_to_value: np.ndarray  # to minus half the logarithm of the odds
+    heads: np.ndarray  # a row for each head, to minus half the logarithm of its odds
 
 
 class Workspace(NamedTuple):
@@ -78,6 +81,8 @@ class Workspace(NamedTuple):
     pooled: np.ndarray  # the sum over cells of the position, then of an action's afterstate
     hidden_bias: np.ndarray  # what the globals add to the hidden layer
     odds: np.ndarray  # for each action and seat: that this seat wins, rather than the mover
+    against: np.ndarray  # the same from the policy's head, as logarithms, which no drift can overflow
+    ends: np.ndarray  # whether each action ends the game, and so has an exact value
 
     @classmethod
     def of_width(cls, width: int) -> Self:
@@ -99,7 +104,19 @@ class Workspace(NamedTuple):
             pooled=zeros(2, width),
             hidden_bias=zeros(1, HIDDEN_WIDTH),
             odds=np.ones((a.ACTION_COUNT, MOST_SEATS)),
+            against=np.zeros((a.ACTION_COUNT, MOST_SEATS)),
+            ends=np.zeros(a.ACTION_COUNT, bool),
         )
+
+
+def own_workspace(width: int) -> Workspace:
+    """Return this thread's workspace of this `width`, which is dearer to allocate than to use once."""
+    return _workspace_of(threading.get_ident(), width)
+
+
+@functools.lru_cache(64)
+def _workspace_of(thread: int, width: int) -> Workspace:
+    return Workspace.of_width(width)
 
 
 @compiled
@@ -116,10 +133,7 @@ def action_values(
             if not (is_step(view, action) or is_reveal(view, action)):
                 encode_afterstate(view, action, rival, work.after, work.row)
                 _sum_position(weights, work)
-                after = work.after[0]
-                work.odds[action, rival] = (
-                    _final_odds(after, rival) if after.over else _odds(weights, work, 0)
-                )
+                _judge(weights, work, 0, action, rival)
     for index, action in enumerate(actions):
         out[index] = _expected_reward(work, action, 0)
 
@@ -172,8 +186,8 @@ def _judge_steps(weights: Weights, work: Workspace, rival: int, actions: np.ndar
         if not view.step_back:
             add_row(work.changes, origin, weights.cells, FIRST_MARK_ROW + STEP_FROM)
             add_row(work.changes, landing, weights.cells, FIRST_MARK_ROW + STEP_TO)
-        judged = _odds_with_changes(weights, work, origin, landing)
-        work.odds[action, rival] = _final_odds(work.after[0], rival) if work.after[0].over else judged
+        _pool_with_changes(weights, work, origin, landing)
+        _judge(weights, work, 1, action, rival)
         row[origin], row[landing] = code, EMPTY_CODE
 
 
@@ -190,7 +204,8 @@ def _judge_reveals(weights: Weights, work: Workspace, rival: int, actions: np.nd
             _sum_position(weights, work)
             is_summed = True
         _change_cell(weights, work, cell, BEING_REVEALED_CODE)
-        work.odds[action, rival] = _odds_with_changes(weights, work, cell, cell)
+        _pool_with_changes(weights, work, cell, cell)
+        _judge(weights, work, 1, action, rival)
         row[cell] = FACE_DOWN_CODE
 
 
@@ -222,8 +237,8 @@ def _change_line(weights: Weights, work: Workspace, line: int) -> None:
 
 
 @inlined
-def _odds_with_changes(weights: Weights, work: Workspace, first: int, second: int) -> float:
-    """Judge the summed position with new codes on two cells, which may be one, and clear the changes."""
+def _pool_with_changes(weights: Weights, work: Workspace, first: int, second: int) -> None:
+    """Pool the summed position with new codes on two cells, which may be one, and clear the changes."""
     for index in range(LINE_COUNT_THROUGH[first]):
         _change_line(weights, work, LINES_THROUGH[first, index])
     for index in range(LINE_COUNT_THROUGH[second] if second != first else 0):
@@ -240,7 +255,6 @@ def _odds_with_changes(weights: Weights, work: Workspace, first: int, second: in
             pooled = pooled + (where_positive(new, new) - where_positive(old, old))
             store(work.changes, cell, at, broadcast(0))
         store(work.pooled, 1, at, pooled)
-    return _odds(weights, work, 1)
 
 
 @compiled
@@ -297,12 +311,19 @@ def pool(sums: np.ndarray, out: np.ndarray) -> None:
 
 
 @inlined
-def _odds(weights: Weights, work: Workspace, which: int) -> float:
-    """Return the odds that the rival wins rather than the mover, from one row of `work.pooled`."""
+def _judge(weights: Weights, work: Workspace, which: int, action: int, rival: int) -> None:
+    """Note the odds that `rival` wins rather than the mover, from one row of `work.pooled`."""
     even, odd = load(work.hidden_bias, 0, 0), broadcast(0)  # two chains of additions run side by side
     for column in range(0, work.pooled.shape[1], 2):
         even = even + broadcast(work.pooled[which, column]) * load(weights.pooled_to_hidden, column, 0)
         odd = odd + broadcast(work.pooled[which, column + 1]) * load(weights.pooled_to_hidden, column + 1, 0)
     hidden = even + odd
-    odds = np.exp(-2.0 * total(where_positive(hidden, hidden) * load(weights.hidden_to_value, 0, 0)))
-    return _CERTAIN if odds > _CERTAIN else odds
+    hidden, after = where_positive(hidden, hidden), work.after[0]
+    odds = np.exp(-2.0 * total(hidden * load(weights.heads, VALUE, 0)))
+    learnt = _CERTAIN if odds > _CERTAIN else odds
+    work.odds[action, rival], work.ends[action] = (
+        _final_odds(after, rival) if after.over else learnt,
+        after.over,
+    )
+    if len(weights.heads) > POLICY:
+        work.against[action, rival] = -2.0 * total(hidden * load(weights.heads, POLICY, 0))

@@ -8,12 +8,8 @@ import ludix
 from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
 from ludix.flags import Parser, UsageError, typed
-from ludix.games import STRONGER_WITH_TD
 from ludix.learners.opponents import opponents_of_flags
 from ludix.learners.registry import ALGORITHMS
-from ludix.learners.settings import TDSettings
-from ludix.trainer.plan import Plan
-from ludix_core import Game
 from ludix_core.checks import printable
 from ludix_core.files import require_file_name
 
@@ -32,13 +28,11 @@ _OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your 
 
 def train(parser: Parser, words: list[str]) -> None:
     """Train an agent by self-play, then rate it against the bots."""
-    parser.add_argument(
-        "--algorithm", metavar="|".join(ALGORITHMS), help="td learns Symbolix best (default: ppo)"
-    )
+    parser.add_argument("--algorithm", metavar="|".join(ALGORITHMS), help="the learner (default: ppo)")
     parser.add_argument(
         "--network",
         metavar="KIND|MODULE:CLASS",
-        help="a built-in kind, such as cnn, or a network of your own",
+        help="a kind, such as cnn, or your own. A kind's own defaults for ppo replace those below",
     )
     parser.add_argument(
         "--opponent",
@@ -68,12 +62,6 @@ def train(parser: Parser, words: list[str]) -> None:
         from ludix.scripting import rate_against_bots
 
         rate_against_bots(run.game, run.network, 5 * run.settings.eval_games)
-        if run.game.name in STRONGER_WITH_TD and run.settings.algorithm != "td":
-            print(f"For a stronger agent in the same time, run: {_with_td(run.game)}")
-
-
-def _with_td(game: Game) -> str:
-    return Plan(game, TDSettings()).as_command().replace(" --seed 0", "")
 
 
 def evaluate(parser: Parser, words: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Adam for networks of any precision."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -43,3 +44,13 @@ def clip_gradients(network: torch.nn.Module, most: float) -> torch.Tensor:
         if each.grad is not None and each.grad.is_sparse:  # as an embedding may give, and Adam refuses
             each.grad = each.grad.to_dense()
     return torch.nn.utils.clip_grad_norm_(parameters, most)
+
+
+@contextlib.contextmanager
+def denormals_flushed() -> Iterator[None]:
+    """Round denormal numbers to 0. Adam's moments for rare patterns decay into them, and they are slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

@@ -1,7 +1,8 @@
 """The settings that every run has, and those of each algorithm."""
 
 import dataclasses
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 from ludix_core.native.threads import usable_cores
 from ludix_core.options import Options, option, with_default
@@ -36,7 +37,7 @@ class RunSettings(Options):
     eval_games: int = option(
         400, "The games that rate each checkpoint against a bot. With 0, none is rated.", within=(0, 100_000)
     )
-    threads: int = option(1, "The CPU threads of each rank. With 0 it uses every core.", within=(0, 256))
+    threads: int = option(0, "The CPU threads of each rank. With 0 it uses every core.", within=(0, 256))
     width: int = option(64, "The width of a built-in network, unless init gives it.", within=(2, 2048))
     parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
     horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
@@ -57,8 +58,18 @@ class RunSettings(Options):
             raise ValueError("give minutes or steps, not both")
         if self.parallel_games * self.horizon > LARGEST_ROLLOUT:
             raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
-        if self.minibatches > (most := self.parallel_games * (self.horizon - self._MOST_WAITING)):
+        if self.minibatches > (most := self._most_minibatches()):
             raise ValueError(f"minibatches can be at most {most} with these parallel_games and horizon")
+
+    def _most_minibatches(self) -> int:
+        return self.parallel_games * (self.horizon - self._MOST_WAITING)
+
+    @classmethod
+    def with_defaults(cls, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Self:
+        """Build the `given` settings over other `defaults`. A small rollout gets fewer minibatches."""
+        settings = cls.parse({**defaults, "minibatches": 1, **given})
+        usual = min(defaults.get("minibatches", cls.minibatches), settings._most_minibatches())
+        return dataclasses.replace(settings, minibatches=given.get("minibatches", usual))
 
     def threads_among(self, ranks: int) -> int:
         """Return the threads of each of so many `ranks` that share this machine."""
@@ -100,7 +111,7 @@ class PPOSettings(RunSettings):
     clip: float = option(
         0.2, "PPO's bound on the relative change in an action's probability.", within=(0, 10)
     )
-    value_weight: float = option(2.0, "The weight of the value loss.", within=(0, 100))
+    value_weight: float = option(2.0, "The weight of the value loss.", within=(0, 100_000))
     max_gradient_norm: float = option(
         1.0, "A larger gradient is scaled down to this norm.", within=(0, 1_000_000)
     )
@@ -124,7 +135,6 @@ class TDSettings(RunSettings):
 
     algorithm: ClassVar[str] = "td"
 
-    threads: int = with_default(RunSettings, "threads", 0)
     parallel_games: int = with_default(RunSettings, "parallel_games", 128)
     minibatches: int = with_default(RunSettings, "minibatches", 8)
     final_learning_rate: float = with_default(RunSettings, "final_learning_rate", 0.0)

@@ -11,11 +11,12 @@ import torch
 from torch import nn
 
 from ludix.learners.base import Learner, Peers
+from ludix.learners.optimiser import denormals_flushed
 from ludix.learners.settings import TDSettings
 from ludix.learners.td_play import Actor, Trajectories
 from ludix.memory import require_memory
 from ludix.networks import DEFAULT_VALUE_KINDS, ValueNetwork, build_network
-from ludix.networks.modules import unwrapped
+from ludix.networks.modules import MethodAsForward, unwrapped
 from ludix_core import Game
 from ludix_core.envs.seated import SeatedBatch
 
@@ -50,7 +51,7 @@ class TD(Learner):
 
         self._first_values().sum().backward()  # which compiles now, off the run's clock
         self.optimiser.zero_grad()
-        self.synchronised = peers.synchronised(_SampleValues(network))
+        self.synchronised = peers.synchronised(MethodAsForward(network, "sample_values"))
 
     def _first_values(self) -> torch.Tensor:
         samples, actions = torch.from_numpy(self.samples[:256]), torch.from_numpy(self.actions[:256])
@@ -89,9 +90,7 @@ class TD(Learner):
     def _learn(self, random: np.random.Generator) -> dict[str, float | None]:
         """Descend the squared error, using each decision of the last rollout once."""
         is_known, squared_error = ~np.isnan(self.targets), 0.0
-        # Adam's moments for rare patterns decay into denormal numbers, which many processors are slow at.
-        torch.set_flush_denormal(True)
-        try:
+        with denormals_flushed():
             for rows in np.array_split(random.permutation(len(is_known)), self.settings.minibatches):
                 values = self.synchronised(
                     torch.from_numpy(self.samples[rows]), torch.from_numpy(self.actions[rows])
@@ -102,8 +101,6 @@ class TD(Learner):
                 (loss / values.numel()).backward()
                 self.optimiser.step()
                 squared_error += loss.item()
-        finally:
-            torch.set_flush_denormal(False)
         if not is_known.any():
             return {"value_loss": None, "explained_variance": None}
         value_loss = squared_error / int(is_known.sum())
@@ -118,17 +115,6 @@ class TD(Learner):
     def carried(self) -> dict[str, np.ndarray]:
         """Return the rollout that has not been learnt from yet."""
         return {"samples": self.samples, "actions": self.actions, "targets": self.targets}
-
-
-class _SampleValues(nn.Module):
-    """A network's `sample_values` as a `forward`, which is all that `DistributedDataParallel` follows."""
-
-    def __init__(self, network: ValueNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        return self.network.sample_values(samples, actions)
 
 
 def lambda_returns(rollout: Trajectories, discount: float, td_lambda: float) -> np.ndarray:

@@ -1,9 +1,10 @@
 """What the trainer and agents ask of a network."""
 
+import abc
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -41,12 +42,14 @@ class BuiltInNetwork(nn.Module):
         game_name: The one game that it can play, or None if it can play any.
         settings_type: The `NetworkSettings` class that declares and checks its settings.
         is_plain_torch: Whether `forward` uses nothing but torch, which exporting it needs.
+        ppo_defaults: The settings of PPO that suit it, by name, where they are not the usual ones.
     """
 
     kind: str
     game_name: ClassVar[str | None] = None
     settings_type: ClassVar[type[NetworkSettings]] = NetworkSettings
     is_plain_torch: ClassVar[bool] = True
+    ppo_defaults: ClassVar[Mapping[str, Any]] = {}
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -65,6 +68,43 @@ class BuiltInNetwork(nn.Module):
     def dtype(self) -> torch.dtype:
         """The precision of its weights."""
         return next(self.parameters()).dtype
+
+
+class ActionScores(NamedTuple):
+    """What an `ActionCritic` makes of each action, laid out as the masks."""
+
+    logits: np.ndarray
+    values: np.ndarray  # for each seat, in turn order from the mover
+    ends: np.ndarray  # whether the action ends the game, so that its logit and value are not learnt
+
+
+Scorer = Callable[[np.ndarray, np.ndarray], ActionScores]  # of observations and masks, as a batch has them
+
+
+class ActionCritic(BuiltInNetwork, abc.ABC):
+    """A network that scores each action by itself in compiled code, with a value as well as a logit."""
+
+    @abc.abstractmethod
+    def scorer(self, seats: int, threads: int) -> Scorer:
+        """Return what scores every legal action in games of so many `seats`, from a copy of the weights."""
+
+    @abc.abstractmethod
+    def score_listed(
+        self, observations: np.ndarray, actions: np.ndarray, threads: int
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the logits of a row of legal `actions` for each game, and all seats' values after its first.
+
+        A row is padded with -1, which gets `ILLEGAL_LOGIT`. Values are NaN where the game ends.
+        """
+
+
+def require_shapes(observations: torch.Tensor, masks: torch.Tensor, size: int, action_count: int) -> None:
+    """Refuse `observations` and `masks` unless their rows have this `size` and `action_count`."""
+    if observations.shape != (len(masks), size) or masks.shape[1:] != (action_count,):
+        raise ValueError(
+            f"expected observations of shape (n, {size}) and masks of shape (n, {action_count}), "
+            f"not {tuple(observations.shape)} and {tuple(masks.shape)}"
+        )
 
 
 def as_stored(observations: torch.Tensor, layout: Layout) -> np.ndarray:

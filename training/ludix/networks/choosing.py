@@ -85,7 +85,7 @@ def make_network(network: NetworkLike, game: Game, width: int | None = None) -> 
         network: A kind, "module:Class", a class, a function or an instance. A class or a function is called
             with the game, or with nothing if it takes nothing.
         game: The game that it is to play.
-        width: The width of a registered kind, by default 64. Any other network refuses one that it lacks.
+        width: The width of a registered kind, by default its own. Any other refuses one that it lacks.
     """
     return NetworkChoice.of(network)(game_of(game), width)
 

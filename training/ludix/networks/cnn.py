@@ -1,12 +1,14 @@
 """A plain convolutional network for Symbolix, short enough to copy."""
 
+from typing import ClassVar
+
 import torch
 from torch import nn
 
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
 from ludix.networks.registry import register_network
 from ludix_core import Game
-from symbolix_env.geometry import GRID, PLANE_NAMES, planes
+from symbolix_env.geometry import GRID, PLANE_NAMES, compact_planes, planes
 
 OF_THE_BOARD = ("board", "empty", "face_down", "scientifix", "joker", "change", "selected")
 OF_A_SEAT = ("owner", "new_shape", "new_colour", "wins")
@@ -24,6 +26,17 @@ class ConvolutionalNetwork(BuiltInNetwork):
     """
 
     kind, game_name = "cnn", "symbolix"
+    ppo_defaults: ClassVar = {
+        "parallel_games": 128,
+        "horizon": 16,
+        "minibatches": 8,
+        # A tile step is worthless until it can tell a good one, so with less it would stop trying them.
+        "entropy": 0.15,
+        "final_entropy": 0.05,
+        "gae_lambda": 0.3,
+        "clock_drills": 0.0,  # the cells' logits do not read the clock
+        "shaping": 0.25,
+    }
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
@@ -45,12 +58,25 @@ class ConvolutionalNetwork(BuiltInNetwork):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values, for flat `observations` or planes, and their `masks`."""
-        image = planes(observations.to(self.device, self.dtype))
-        hidden = self.patterns(image[:, self.channels].contiguous(memory_format=torch.channels_last))
+        image = self._image(observations)
+        board, counts, rest = (
+            part.to(self.device, self.dtype)
+            for part in (image[:, self.channels], image[:, self.counts, 4, 4], image[:, FIRST_REST:])
+        )
+        hidden = self.patterns(board.contiguous(memory_format=torch.channels_last))
         hidden = hidden + self.surroundings(hidden).relu()
-        progress = image[:, self.counts, 4, 4] / 6  # the same on every cell, and a win at 6
-        summary = torch.cat([hidden.mean((2, 3)), hidden.amax((2, 3)), progress], 1)
+        progress = counts / 6  # the same on every cell, and a win at 6
+        summary = torch.cat(
+            [hidden.mean((2, 3)), nn.functional.max_pool2d(hidden, 9).flatten(1), progress], 1
+        )
         by_cell = self.cell_head(hidden).flatten(2)[:, :, self.squares].flatten(1)
-        others = self.card_head(torch.cat([summary, image[:, FIRST_REST:].flatten(1)], 1))
+        others = self.card_head(torch.cat([summary, rest.flatten(1)], 1))
         logits, values = torch.cat([by_cell, others], 1).float(), self.value_head(summary)[:, 0]
         return logits.masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), values
+
+    def _image(self, observations: torch.Tensor) -> torch.Tensor:
+        """Draw a batch's own bytes in compiled code, which is far quicker but cannot be traced."""
+        is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()
+        if observations.dtype == torch.uint8 and observations.dim() == 2 and not is_traced:
+            return torch.from_numpy(compact_planes(observations.cpu().numpy()))
+        return planes(observations.to(self.device, self.dtype))

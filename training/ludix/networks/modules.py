@@ -17,6 +17,17 @@ def unwrapped(network: nn.Module) -> nn.Module:
     return network if compiled is None else unwrapped(compiled)
 
 
+class MethodAsForward(nn.Module):
+    """One method of a network as a `forward`, which is all that `DistributedDataParallel` follows."""
+
+    def __init__(self, network: nn.Module, name: str, **keywords: Any) -> None:
+        super().__init__()
+        self.network, self.name, self.keywords = network, name, keywords
+
+    def forward(self, *arguments: Any) -> Any:
+        return getattr(self.network, self.name)(*arguments, **self.keywords)
+
+
 def class_name(network: nn.Module) -> str:
     """Return the name of the class that `network` was made from, even if torch has scripted or traced it."""
     inner = unwrapped(network)

@@ -1,9 +1,11 @@
 """The Symbolix network: it scores each legal action by the lines and hands that it would leave."""
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 
-from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron
+from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron, require_shapes
 from ludix.networks.registry import register_network
 from ludix_core import Game
 from symbolix_env.encoding.features import WIDTH, describe_actions
@@ -18,6 +20,7 @@ class SymbolixNetwork(BuiltInNetwork):
 
     kind, game_name = "symbolix_lines", "symbolix"
     is_plain_torch = False
+    ppo_defaults: ClassVar = {"threads": 1}  # torch gains nothing from more, on so small a network
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
@@ -42,11 +45,7 @@ def action_features(
     observations: torch.Tensor, masks: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """Return the distinct rows of features, the flat index of each legal action, and the row of each."""
-    if observations.shape != (len(masks), LAYOUT.size) or masks.shape[1:] != (ACTION_COUNT,):
-        raise ValueError(
-            f"expected observations of shape (n, {LAYOUT.size}) and masks of shape (n, {ACTION_COUNT}), "
-            f"not {tuple(observations.shape)} and {tuple(masks.shape)}"
-        )
+    require_shapes(observations, masks, LAYOUT.size, ACTION_COUNT)
     seen = as_stored(observations, LAYOUT)
     entries = np.flatnonzero(masks.to("cpu", torch.bool).numpy())
     # From torch, whose alignment is always the same: the rounding of matrix products depends on it.

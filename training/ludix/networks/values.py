@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron
+from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron, require_shapes
 from ludix.networks.registry import register_network
 from ludix_core import Game
 from ludix_core.compiling import compiled_for
@@ -81,11 +81,7 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values for `observations` and `masks`."""
-        if observations.shape != (len(masks), self.layout.size) or masks.shape[1:] != (self.action_count,):
-            raise ValueError(
-                f"expected observations of shape (n, {self.layout.size}) and masks of shape "
-                f"(n, {self.action_count}), not {tuple(observations.shape)} and {tuple(masks.shape)}"
-            )
+        require_shapes(observations, masks, self.layout.size, self.action_count)
         needs_torch = torch.is_grad_enabled() or self.device.type != "cpu"
         values = (self.action_values if needs_torch else self.compiled_action_values)(observations, masks)
         illegal = ~masks.to(self.device, torch.bool)

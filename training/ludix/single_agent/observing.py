@@ -25,11 +25,12 @@ class Observer:
     ) -> None:
         self._batch, self._all, game = batch, np.arange(len(batch)), batch.game
         images = game.images_for(observation)
-        self._draw_planes = images.planes if images else None
+        self._draw_planes = getattr(images, "compact_planes", images.planes) if images else None
         named = np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
         self._dtype = np.dtype(known_name("dtype", named, ("float32", "uint8")))
         if not np.can_cast(game.layout.dtype, self._dtype):
             raise ValueError(f"the observations of {game.name} hold fractions, so dtype must be float32")
+        self._flat_dtype = game.layout.dtype if images else self._dtype
         highest = (images.HIGHEST if images else game.layout.highest).astype(self._dtype)
         self.space = spaces.Box(0, highest, dtype=self._dtype.type)
         self._fills_final_masks = known_name("final_mask", final_mask, ("zeros", "ones")) == "ones"
@@ -43,7 +44,8 @@ class Observer:
 
     def _aligned_arrays(self) -> tuple[np.ndarray, np.ndarray]:
         rows, game = len(self._all), self._batch.game
-        return aligned_rows(rows, game.layout.size, self._dtype), np.empty((rows, game.action_count), np.int8)
+        observations = aligned_rows(rows, game.layout.size, self._flat_dtype)
+        return observations, np.empty((rows, game.action_count), np.int8)
 
     def observe(self, games: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return the observations and the masks of all games, or new arrays for only some `games`."""
@@ -52,7 +54,7 @@ class Observer:
             games, (observations, masks) = self._all, self._buffers[0]
         else:
             games, game = self._all if games is None else self._batch.indices(games), self._batch.game
-            observations = np.empty((len(games), game.layout.size), self._dtype)
+            observations = np.empty((len(games), game.layout.size), self._flat_dtype)
             masks = np.empty((len(games), game.action_count), np.int8)
         self._batch.observe_learners(games, observations, masks, self._fills_final_masks)
         if self._draw_planes:

@@ -85,12 +85,14 @@ class MetricsLog:
                 self._writer.add_scalar(name, value, row["steps"])
 
     def _keep_for_plot(self, row: Row) -> None:
-        """Thin the rows as the run goes, so that memory stays flat."""
+        """Thin the rows as the run goes, so that memory stays flat. The few that are rated stay."""
         if self._rows % self._stride == 0 or "score" in row:
             self.plotted.append(row)
         self._rows += 1
         if len(self.plotted) > _MOST_PLOTTED_ROWS:
-            self.plotted, self._stride = self.plotted[::2], 2 * self._stride
+            keeps_scores = sum("score" in each for each in self.plotted) < _MOST_PLOTTED_ROWS // 2
+            rows, self._stride = enumerate(self.plotted), 2 * self._stride
+            self.plotted = [each for at, each in rows if at % 2 == 0 or (keeps_scores and "score" in each)]
 
 
 def _lines(path: Path) -> Iterator[tuple[str, Row | None]]:

@@ -25,7 +25,7 @@ from ludix_core.checks import brief, known_name, unknown, whole_number
 from ludix_core.files import PathLike, read_text, user_path
 from ludix_core.options import value_type
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LARGEST_FILE = 16_384
 DEFAULT_ALGORITHM = "ppo"
 # These may differ when a run is resumed. A network may go by another name, as long as the weights fit it.
@@ -42,6 +42,9 @@ class Plan:
     init: str | None = None  # the checkpoint or run whose weights it starts from
     network: str | None = None  # its kind or "module:name"; None for the default, or for that of `init`
     opponents: tuple[tuple[str, float], ...] = ()  # names and weights; none for plain self-play
+    # The settings that nobody gave, until `suited_to` lets the network decide them; and its own defaults.
+    undecided: frozenset[str] = dataclasses.field(default=frozenset(), compare=False)
+    network_defaults: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, game_type: type[Game], values: Mapping[str, Any]) -> Self:
@@ -62,7 +65,15 @@ class Plan:
         named = {} if opponents is None else named_opponents(opponents)
         weights = tuple((name, weight) for name, (weight, _) in named.items())
         init = name.text if (name := parse_name(init)) else None
-        return cls(game, settings_type(**rest), device, init, network, weights)
+        undecided = frozenset(settings_type.names() - rest.keys())
+        return cls(game, settings_type.with_defaults({}, rest), device, init, network, weights, undecided)
+
+    def suited_to(self, network: Any) -> Self:
+        """Return the plan with the defaults that `network`, a module or its class, brings to PPO."""
+        own = getattr(network, "ppo_defaults", {}) if isinstance(self.settings, PPOSettings) else {}
+        given = {name: value for name, value in self.settings.as_dict().items() if name not in self.undecided}
+        settings = self.settings.with_defaults(own, given)
+        return dataclasses.replace(self, settings=settings, undecided=frozenset(), network_defaults=own)
 
     @property
     def kind(self) -> str | None:
@@ -84,13 +95,16 @@ class Plan:
         }
         return self.game.options.as_dict() | self.settings.as_dict() | own
 
+    def _decided_values(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values().items() if name not in self.undecided}
+
     def resumed_with(self, given: Mapping[str, Any]) -> Self:
         """Return the plan with the values `given`, refusing any that may not change in mid-run."""
         if "algorithm" in given and _settings_type(given) is not type(self.settings):
             raise ValueError(
                 f"the run uses {self.settings.algorithm}, and cannot resume with another algorithm"
             )
-        changed = self.of(type(self.game), overridden(self.values(), given))
+        changed = self.of(type(self.game), overridden(self._decided_values(), given))
         if change := self._first_change(changed):
             raise ValueError(
                 "the run has {}={} and cannot resume with {}: start another from it with init".format(*change)
@@ -120,7 +134,7 @@ class Plan:
 
     def as_toml(self) -> str:
         """Write the plan as a settings file, or raise `ValueError` if it could not be read again."""
-        values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self.values()
+        values = {"format_version": FORMAT_VERSION, "game": self.game.name} | self._decided_values()
         text = tomli_w.dumps({name: value for name, value in values.items() if value is not None})
         if re.search("[\ud800-\udfff]", text) or len(text.encode()) > LARGEST_FILE:
             paths = [*filter(None, [self.init]), *dict(self.opponents)]
@@ -132,6 +146,7 @@ class Plan:
     def as_command(self) -> str:
         """Write the command that repeats the run."""
         usual = self.of(type(self.game), {"algorithm": self.settings.algorithm}).values()
+        usual |= self.network_defaults
         usual["algorithm"], words = DEFAULT_ALGORITHM, ["ludix", "train", self.game.name]
         # A run among its inputs would supply the options that the command left out.
         spelt_out = {"seed", *(self.game.options.names() if self.init or self.opponents else ())}
@@ -196,12 +211,14 @@ def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str,
     return {name: value for name, value in values.items() if name not in replaced} | newer
 
 
-def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = None) -> dict[str, Any]:
+def read_settings_file(
+    path: PathLike, game_type: type[Game], overrides: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
     """Read and check a flat TOML file, or a run's. A relative `init` in it is relative to the current folder.
 
-    Its settings are checked against `algorithm`, if that is given, instead of the one that it names.
+    Its settings are checked against the algorithm among the `overrides` that will follow, if there is one.
     """
-    values = unchecked_settings(path)
+    values, overrides = unchecked_settings(path), overrides or {}
     try:
         version = whole_number("format_version", values.pop("format_version", FORMAT_VERSION), 1)
         if version > FORMAT_VERSION:
@@ -210,12 +227,28 @@ def read_settings_file(path: PathLike, game_type: type[Game], algorithm: Any = N
             )
         if (named := find_game(values.pop("game", game_type.name))) is not game_type:
             raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
+        algorithm = overrides.get("algorithm")
         plan = Plan.of(game_type, values if algorithm is None else values | {"algorithm": algorithm})
-        if version == 1 and isinstance(plan.settings, PPOSettings):
-            values.setdefault("clock_drills", 0.0)  # its runs had none, and must go on as they began
+        if isinstance(plan.settings, PPOSettings):
+            values = _defaults_of_version(version, plan.game, {**values, **overrides}) | values
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return plan.game.options.as_dict() | values if is_a_runs_own(values, game_type) else values
+
+
+def _defaults_of_version(version: int, game: Game, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what PPO took for the values that a file of this `version` left out, where that has changed."""
+    then: dict[str, Any] = {}
+    if version <= 2:
+        then["threads"] = 1
+        if given.get("network") == "cnn":  # it brought no settings of its own
+            usual = PPOSettings().as_dict().items()
+            then = {name: value for name, value in usual if value is not None and name != "width"} | then
+        elif game.name == "symbolix" and not (given.get("network") or given.get("init")):
+            then["network"] = "symbolix_lines"
+    if version == 1:
+        then["clock_drills"] = 0.0
+    return then
 
 
 def is_a_runs_own(values: Mapping[str, Any], game_type: type[Game]) -> bool:

@@ -64,7 +64,7 @@ class Request:
             self.network = choosing.NetworkChoice.of(network)
             self.given["network"] = self.network.name
         if config is not None:
-            from_file = read_settings_file(config, self.game_type, self.given.get("algorithm"))
+            from_file = read_settings_file(config, self.game_type, self.given)
             self._require_no_import(from_file, config, network is None)
             self.given = overridden(from_file, self.given)
             self.chosen = values if is_a_runs_own(from_file, self.game_type) else from_file | values
@@ -96,8 +96,8 @@ class Request:
         if not (settings := folder / SETTINGS).exists():
             return AnchoredPath(folder), None
         held.enter_context(folders.claimed(folder.absolute()))
-        recorded = read_settings_file(settings, self.game_type)
         has_save = (folder / folders.SAVE).exists()  # which says what network it needs
+        recorded = read_settings_file(settings, self.game_type, {"init": folder} if has_save else {})
         self._require_no_import(recorded, settings, "network" not in self.given and not has_save)
         return AnchoredPath(folder), Plan.of(self.game_type, recorded)
 

@@ -15,7 +15,7 @@ from ludix.interrupts import deferred_signals, say
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
 from ludix.trainer.folder import SAVE
-from ludix.trainer.plan import Plan, read_settings_file
+from ludix.trainer.plan import Plan, is_a_runs_own, read_settings_file
 from ludix.trainer.ranks import Ranks
 from ludix.trainer.request import Request
 from ludix.trainer.watching import Watcher
@@ -146,16 +146,19 @@ def _run(
     watcher: Watcher,
     quiet: bool,
 ) -> Run:
+    import torch
+
     from ludix.trainer.loop import Trainer
     from ludix.trainer.opponents import load_opponents
-    from ludix.trainer.start import find_start
+    from ludix.trainer.start import find_start, plan_for
     from ludix.trainer.torch_state import borrowed_torch, seed_torch
 
-    folder, threads = anchored.absolute, plan.settings.torch_threads(ranks.on_this_machine)
-    device = held.enter_context(borrowed_torch(threads, plan.device, ranks))
+    folder, device = anchored.absolute, held.enter_context(borrowed_torch(plan.device, ranks))
     seed_torch(plan.settings.seed, device)
     start = find_start(plan, folder, request.network or plan.kind, ranks)
     start.notes |= request.notes
+    plan = plan_for(start, plan)
+    torch.set_num_threads(plan.settings.torch_threads(ranks.on_this_machine))
     opponents = load_opponents(plan, request.opponents, start.opponent_digests)
     plan = plan if start.saved else request.fitted(plan, start.network, opponents)
     trainer = Trainer(plan, start, folder, ranks, quiet, opponents)
@@ -206,5 +209,6 @@ def _say_how_to_resume(cause: str, folder: AnchoredPath) -> None:
 def _update_settings_file(path: Path, plan: Plan) -> None:
     """Write only if a value has changed, since the user may have added comments."""
     game_type = type(plan.game)
-    if not path.exists() or Plan.of(game_type, read_settings_file(path, game_type)) != plan:
+    values = read_settings_file(path, game_type) if path.exists() else {}
+    if not is_a_runs_own(values, game_type) or Plan.of(game_type, values) != plan:
         write_atomically(path, plan.as_toml().encode())

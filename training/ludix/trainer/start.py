@@ -11,7 +11,11 @@ from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import SETTINGS, Checkpoint, read_checkpoint
 from ludix.importing import NetworkLike
 from ludix.learners.registry import ALGORITHMS
+from ludix.learners.settings import PPOSettings
+from ludix.networks import default_kind
 from ludix.networks.choosing import NetworkChoice
+from ludix.networks.modules import unwrapped
+from ludix.networks.registry import NETWORKS, describe_network
 from ludix.trainer.folder import SAVE, has_trained
 from ludix.trainer.plan import Plan
 from ludix.trainer.ranks import Ranks
@@ -50,6 +54,16 @@ def find_start(plan: Plan, folder: Path, network: NetworkLike | None, ranks: Ran
     )
 
 
+def plan_for(start: Start, plan: Plan) -> Plan:
+    """Complete `plan` with the defaults of the network that it starts with."""
+    network = unwrapped(start.network)
+    kind = (describe_network(network) or {}).get("kind")
+    is_unnamed = start.saved and isinstance(plan.settings, PPOSettings) and not (plan.network or plan.init)
+    if is_unnamed and kind != default_kind(plan.game):  # it was the default when the run began
+        plan = dataclasses.replace(plan, network=kind)
+    return plan.suited_to(network)
+
+
 def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]] | None:
     if (folder / SAVE).exists():
         source = read_checkpoint(folder / SAVE)
@@ -74,6 +88,8 @@ def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]
 
 def _new_network(plan: Plan, network: NetworkLike | None) -> torch.nn.Module:
     if network is None:
-        return ALGORITHMS[plan.settings.algorithm].learner_type().new_network(plan.game, plan.settings)
+        settings = plan.suited_to(NETWORKS[default_kind(plan.game)]).settings
+        return ALGORITHMS[settings.algorithm].learner_type().new_network(plan.game, settings)
     chosen = NetworkChoice.of(network)
-    return chosen(plan.game, plan.settings.width if chosen.is_built_by_kind else None)
+    takes_width = chosen.is_built_by_kind and "width" not in plan.undecided
+    return chosen(plan.game, plan.settings.width if takes_width else None)

@@ -9,11 +9,11 @@ from ludix.trainer.ranks import Ranks
 
 
 @contextlib.contextmanager
-def borrowed_torch(threads: int, device_name: str, ranks: Ranks) -> Iterator[torch.device]:
-    """Set torch's `threads`, yield this rank's device, and afterwards put all back as it was."""
+def borrowed_torch(device_name: str, ranks: Ranks) -> Iterator[torch.device]:
+    """Give torch one thread, yield this rank's device, and afterwards put all back as it was."""
     with contextlib.ExitStack() as held:
         held.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(threads)
+        torch.set_num_threads(1)  # so that the first weights are the same on any number of cores
         if device_name.startswith("cuda") and torch.cuda.is_initialized():
             held.callback(torch.cuda.set_device, torch.cuda.current_device())
         device = ranks.agreed(lambda: ranks.device(device_name))

@@ -1,0 +1,102 @@
+"""The settings that a network brings to PPO, and what overrides them."""
+
+import functools
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import ludix
+from helpers import DATA
+from ludix.learners.settings import PPOSettings
+from ludix.networks import AfterstateNetwork, ConvolutionalNetwork, build_network
+from ludix.trainer.start import find_start
+
+BRIEF = {"steps": 1, "eval_games": 0, "parallel_games": 8}
+
+
+def train(**settings):
+    return ludix.train("symbolix", quiet=True, **BRIEF | settings)
+
+
+def usual(**changes):
+    return PPOSettings(**changes | BRIEF)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda: {"network": "cnn"},
+        lambda: {"network": ConvolutionalNetwork},
+        lambda: {"network": functools.partial(build_network, kind="cnn")},
+        lambda: {"network": build_network("symbolix", kind="cnn")},
+        lambda: {"init": train(network="cnn", entropy=1)},
+    ],
+    ids=["a kind", "a class", "a function", "an instance", "init"],
+)
+def test_a_network_brings_its_settings_however_it_is_given(given):
+    assert train(**given()).settings == usual(**ConvolutionalNetwork.ppo_defaults) != usual()
+
+
+def test_the_default_network_brings_its_own_and_another_gets_none_of_them():
+    assert train().settings == usual(**AfterstateNetwork.ppo_defaults)
+    assert train(init="pretrained").settings == train(network="symbolix_lines").settings == usual(threads=1)
+
+
+@pytest.mark.parametrize("network", [None, "cnn"])
+def test_what_the_user_gives_wins_and_the_command_repeats_the_run(network, cli):
+    Path("mine.toml").write_text(
+        "horizon = 32\n"
+    )  # each of these is the usual default, but not this network's
+    run = train(network=network, config="mine.toml", entropy=0.03)
+    assert (run.settings.horizon, run.settings.entropy) == (32, 0.03)
+    assert run.settings.final_entropy == run.network.ppo_defaults["final_entropy"]
+    command = ludix.read_checkpoint(run).training["command"]
+    assert "--final-entropy" not in command
+    assert cli(*shlex.split(command)[1:], "--out", "again")[0] == 0
+    assert Path("again/settings.toml").read_text() == (run.folder / "settings.toml").read_text()
+
+
+def test_a_small_rollout_gets_fewer_minibatches_unless_they_are_given():
+    assert train(parallel_games=2, horizon=8).settings.minibatches == 4
+    with pytest.raises(ValueError, match="minibatches can be at most 4"):
+        train(parallel_games=2, horizon=8, minibatches=8)
+
+
+def test_a_run_that_was_killed_before_it_had_a_network_still_gets_its_settings(monkeypatch):
+    def copying(plan, folder, *rest):
+        shutil.copytree(folder, "killed")
+        return find_start(plan, folder, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ludix.trainer.start.find_start", copying)
+        whole = train(network="cnn", width=8)
+    assert ludix.train("symbolix", out="killed", resume=True, quiet=True).settings == whole.settings
+    assert Path("killed/settings.toml").read_text() == (whole.folder / "settings.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "changes"),
+    [
+        ("format_version = 1", "symbolix_lines", {"clock_drills": 0}),
+        ("format_version = 2", "symbolix_lines", {}),
+        ('format_version = 2\nnetwork = "cnn"', "cnn", {}),
+    ],
+)
+def test_an_old_settings_file_means_what_it_meant(text, kind, changes):
+    Path("old.toml").write_text(text)
+    run = train(config="old.toml")
+    assert run.network.kind == kind and run.settings == usual(threads=1, **changes)
+
+
+def test_an_old_settings_file_takes_the_network_of_init():
+    Path("old.toml").write_text("format_version = 2")
+    assert train(config="old.toml", init=train(network="cnn", width=8)).network.kind == "cnn"
+
+
+def test_an_old_run_that_is_resumed_goes_on_naming_its_network():
+    shutil.copytree(DATA / "releases/0.1.0/stopped/ppo", "run")
+    run = ludix.train("symbolix", out="run", resume=True, steps=128, quiet=True)
+    assert "--network symbolix_lines" in ludix.read_checkpoint(run).training["command"]
+    assert train(config="run").network.kind == "symbolix_lines"
