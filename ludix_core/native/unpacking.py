@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from ludix_core.compiling import inlined
 
 VECTOR_BYTES = 32
 
@@ -45,6 +48,16 @@ def read_set(typing_context: Any, flags: Any = None, start: Any = None, length: 
 
     fits = _holds_bytes(flags) and isinstance(length, types.IntegerLiteral)
     return (types.int64(flags, types.int64, length), generate) if fits else None
+
+
+@inlined
+def list_legal(mask: np.ndarray, out: np.ndarray) -> int:
+    """List the actions that `mask` allows at the start of `out`, without a branch, and count them."""
+    legal = 0
+    for action in range(len(mask)):
+        out[legal] = action
+        legal += mask[action]
+    return legal
 
 
 def _holds_bytes(array: Any) -> bool:

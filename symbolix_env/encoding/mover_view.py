@@ -7,6 +7,7 @@ import numpy as np
 
 from ludix_core.compiling import compiled, inlined
 from ludix_core.native.bits import count, has, lowest
+from ludix_core.native.unpacking import read_set
 from ludix_core.state import State, begin_game
 from symbolix_env.board import CELL_OF_NUMBER, CELLS, NOWHERE, NUMBER_OF_CELL
 from symbolix_env.encoding.observation import AT, COUNTER_BITS, SEATS
@@ -38,14 +39,6 @@ def _cells(seen: np.ndarray, start: int) -> int:
     return cells
 
 
-@compiled
-def _members(seen: np.ndarray, start: int, length: int) -> int:
-    members = 0
-    for member in range(length):
-        members |= (seen[np.uint64(start + member)] & 1) << member
-    return members
-
-
 @inlined
 def _first(members: int, otherwise: int) -> int:
     return lowest(members) if members else otherwise
@@ -71,26 +64,26 @@ def rebuild(seen: np.ndarray, state: State) -> None:
     begin_game(state)
     state.special_tiles, state.grand_secret = seen[AT.options] != 0, seen[AT.options + 1] != 0
     state.step_back, state.cards_dealt = seen[AT.options + 4] != 0, seen[AT.options + 5] & 3
-    state.quiet_limit = _members(seen, AT.quiet_limit, COUNTER_BITS)
-    state.quiet_turns = state.quiet_limit - _members(seen, AT.turns_left, COUNTER_BITS)
-    state.changes_captured = count(_members(seen, AT.changes_captured, CHANGE_COPIES))
+    state.quiet_limit = read_set(seen, AT.quiet_limit, COUNTER_BITS)
+    state.quiet_turns = state.quiet_limit - read_set(seen, AT.turns_left, COUNTER_BITS)
+    state.changes_captured = count(read_set(seen, AT.changes_captured, CHANGE_COPIES))
     state.step_bans, state.capture_bans = (
-        _members(seen, AT.bans, SEATS),
-        _members(seen, AT.bans + SEATS, SEATS),
+        read_set(seen, AT.bans, SEATS),
+        read_set(seen, AT.bans + SEATS, SEATS),
     )
     state.players, state.shown = seat_count(seen), 0
     for seat in range(SEATS):
-        state.hands[seat] = _members(seen, AT.hands + seat * HAND_TILES, HAND_TILES)
+        state.hands[seat] = read_set(seen, AT.hands + seat * HAND_TILES, HAND_TILES)
         state.shown |= state.hands[seat]
-        state.colours[seat] = _first(_members(seen, AT.colours + seat * NO_COLOUR, NO_COLOUR), NO_COLOUR)
+        state.colours[seat] = _first(read_set(seen, AT.colours + seat * NO_COLOUR, NO_COLOUR), NO_COLOUR)
     for card in range(s.CARD_KINDS):
         state.cards[0, card] = seen[AT.cards + card] & 3
     _rebuild_board(seen, state)
     state.selected = _first(_cells(seen, AT.selected) & state.occupied, NOWHERE)
     state.step_from = _first(_cells(seen, AT.previous_step), NOWHERE)
     state.step_to = _first(_cells(seen, AT.previous_step + CELLS), NOWHERE)
-    state.picked = _first(_members(seen, AT.picked, HAND_TILES), NO_TILE)
-    phase = _first(_members(seen, AT.phase, _PHASES), s.TURN)
+    state.picked = _first(read_set(seen, AT.picked, HAND_TILES), NO_TILE)
+    phase = _first(read_set(seen, AT.phase, _PHASES), s.TURN)
     lacks_cell = phase == s.SWAP_SECOND and state.selected == NOWHERE
     lacks_tile = (phase == s.RETURN_CELL or phase == s.EXCHANGE_SECOND) and state.picked == NO_TILE
     state.phase = s.TURN if lacks_cell or lacks_tile else phase

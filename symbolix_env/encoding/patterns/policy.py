@@ -3,8 +3,8 @@
 import numpy as np
 
 from ludix_core.compiling import compiled, inlined
+from ludix_core.native.unpacking import list_legal
 from symbolix_env.encoding.patterns.values import Weights, Workspace, action_values, seat_values
-from symbolix_env.engine.actions import ACTION_COUNT
 
 # A logit is this many times its head's output, so that the policy can grow sharp while the head stays small.
 SHARPNESS = 30.0
@@ -34,19 +34,16 @@ def score_actions(
     """
     listed, listed_values = room
     for row in range(len(masks)):
-        legal = 0
-        for action in range(ACTION_COUNT):
-            listed[legal] = action
-            legal += masks[row, action]
-        action_values(weights, work, observations[row], listed[:legal], listed_values)
+        legal = listed[: list_legal(masks[row], listed)]
+        action_values(weights, work, observations[row], legal, listed_values)
         anchor, anchor_logit, anchor_value = listed[0], 0.0, 0.0
-        for index, action in enumerate(listed[:legal]):
+        for index, action in enumerate(legal):
             logit = _learnt_logit(work, action)
             logits[row, action] = logit
             seat_values(work, action, values[row, action])
             if not work.ends[action] and (index == 0 or work.ends[anchor] or logit > anchor_logit):
                 anchor, anchor_logit, anchor_value = action, logit, listed_values[index]
-        for index, action in enumerate(listed[:legal]):
+        for index, action in enumerate(legal):
             if work.ends[action]:
                 worth = listed_values[index] if listed_values[index] else DRAW_WORTH
                 logits[row, action] = anchor_logit + SHARPNESS * (worth - anchor_value)

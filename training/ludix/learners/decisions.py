@@ -18,6 +18,7 @@ from ludix.networks.base import Scorer
 from ludix_core import Batch
 from ludix_core.compiling import compiled, inlined
 from ludix_core.layout import Symmetry
+from ludix_core.native.unpacking import list_legal
 
 MOST_OTHERS = 2  # in a shortlist, beside the action taken
 
@@ -162,11 +163,8 @@ def _shortlist_rows(
 ) -> None:
     """Sample each game's action, and fill its row of a `ShortlistedDecisions` from `actions` on."""
     for row in range(len(masks)):
-        count = 0
-        for action in range(masks.shape[1]):
-            listed[count] = action
-            count += masks[row, action]
-        legal, chances = listed[:count], room[:count]
+        legal = listed[: list_legal(masks[row], listed)]
+        chances = room[: len(legal)]
         _softmax(logits[row], legal, chances)
         chosen = _index_at(chances, uniforms[row, 0])
         actions[row], own, rest = legal[chosen], chances[chosen], 0.0

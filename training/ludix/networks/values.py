@@ -14,6 +14,7 @@ from ludix_core import Game
 from ludix_core.compiling import compiled_for
 from ludix_core.contracts import ActionValuer
 from ludix_core.native import perceptron as compiled_perceptron
+from ludix_core.native.unpacking import list_legal
 
 # A logit is a value over this, so that sampling and the board's percentages favour the few best actions.
 LOGIT_TEMPERATURE = 0.05
@@ -102,13 +103,10 @@ def _row_valuer(valuer: ActionValuer) -> Callable[..., None]:
         out: np.ndarray,
     ) -> None:
         for row in range(len(masks)):
-            legal = 0
-            for action in range(masks.shape[1]):
-                actions[legal] = action
-                legal += masks[row, action]
-            valuer.action_values(weights, work, observations[row], actions[:legal], values)
-            for index in range(legal):
-                out[row, actions[index]] = values[index]
+            legal = actions[: list_legal(masks[row], actions)]
+            valuer.action_values(weights, work, observations[row], legal, values)
+            for index, action in enumerate(legal):
+                out[row, action] = values[index]
 
     return value_rows
 
