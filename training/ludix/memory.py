@@ -1,9 +1,11 @@
-"""Running out of memory. Under a container's limit the system kills without a word, so ask first."""
+"""Memory: running out of it, and reusing it. A container's limit kills without a word, so ask first."""
 
 import contextlib
 import math
 import os
 from pathlib import Path
+
+import numpy as np
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -31,3 +33,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or (
         isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
     )
+
+
+def reuse_freed_blocks() -> None:
+    """Have glibc keep freed tensors' memory for the next ones, rather than fault it in again each time.
+
+    It keeps blocks up to the largest that it has seen freed, with 32 MiB as the limit: see `mallopt(3)`.
+    """
+    np.empty(31 << 20, np.uint8)

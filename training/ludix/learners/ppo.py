@@ -12,7 +12,7 @@ from ludix.learners.optimiser import MixedPrecisionAdam, clip_gradients
 from ludix.learners.ppo_play import Rollout
 from ludix.learners.ppo_schedules import Overlapped, schedule_for
 from ludix.learners.settings import PPOSettings
-from ludix.memory import require_memory
+from ludix.memory import require_memory, reuse_freed_blocks
 from ludix.networks import ValueNetwork
 from ludix.networks.modules import class_name, unwrapped
 from ludix_core import Game
@@ -35,6 +35,7 @@ class PPO(Learner):
                 f"{class_name(network)} values actions and has no policy: train it with the algorithm td"
             )
         require_memory("the rollout", peers.on_this_machine * _least_bytes(game, settings))
+        reuse_freed_blocks()
         self.symmetries = game.symmetries() if settings.symmetries else []
         if len(self.symmetries) == 1:
             raise ValueError(f"{game.name} has no symmetries to learn from")

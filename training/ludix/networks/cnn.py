@@ -59,20 +59,21 @@ class ConvolutionalNetwork(BuiltInNetwork):
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values, for flat `observations` or planes, and their `masks`."""
         image = self._image(observations)
+        board = _select(image, self.channels).contiguous(memory_format=torch.channels_last)
         board, counts, rest = (
             part.to(self.device, self.dtype)
-            for part in (image[:, self.channels], image[:, self.counts, 4, 4], image[:, FIRST_REST:])
+            for part in (board, image[:, self.counts, 4, 4], image[:, FIRST_REST:])
         )
-        hidden = self.patterns(board.contiguous(memory_format=torch.channels_last))
-        hidden = hidden + self.surroundings(hidden).relu()
+        hidden = self.patterns(board)
+        hidden = hidden + self.surroundings(hidden).relu_()
         progress = counts / 6  # the same on every cell, and a win at 6
         summary = torch.cat(
             [hidden.mean((2, 3)), nn.functional.max_pool2d(hidden, 9).flatten(1), progress], 1
         )
-        by_cell = self.cell_head(hidden).flatten(2)[:, :, self.squares].flatten(1)
+        by_cell = _select(self.cell_head(hidden).flatten(2).mT, self.squares).mT.flatten(1)
         others = self.card_head(torch.cat([summary, rest.flatten(1)], 1))
         logits, values = torch.cat([by_cell, others], 1).float(), self.value_head(summary)[:, 0]
-        return logits.masked_fill(~masks.to(self.device, torch.bool), ILLEGAL_LOGIT), values
+        return logits.where(masks.to(self.device, torch.bool), ILLEGAL_LOGIT), values
 
     def _image(self, observations: torch.Tensor) -> torch.Tensor:
         """Draw a batch's own bytes in compiled code, which is far quicker but cannot be traced."""
@@ -80,3 +81,8 @@ class ConvolutionalNetwork(BuiltInNetwork):
         if observations.dtype == torch.uint8 and observations.dim() == 2 and not is_traced:
             return torch.from_numpy(compact_planes(observations.cpu().numpy()))
         return planes(observations.to(self.device, self.dtype))
+
+
+def _select(tensor: torch.Tensor, indices: list[int]) -> torch.Tensor:
+    """Return `tensor[:, indices]`, more quickly, since `index_select` copies whole rows."""
+    return tensor.index_select(1, torch.tensor(indices, device=tensor.device))
