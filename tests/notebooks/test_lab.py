@@ -63,7 +63,8 @@ def lab(tmp_path_factory):
     folder, token, port = tmp_path_factory.mktemp("lab"), secrets.token_hex(), free_port()
     for name in ("docs", "notebooks"):
         shutil.copytree(ROOT / name, folder / name)
-    recipe = subprocess.check_output(["make", "--dry-run", "notebooks"], cwd=ROOT, text=True)
+    # Make hands its variables down, and the ARGS of `make test-notebooks` are pytest's.
+    recipe = subprocess.check_output(["make", "--dry-run", "notebooks", "ARGS="], cwd=ROOT, text=True)
     flags = recipe.partition("jupyter lab")[2].splitlines()[0].split()
     private = {f"JUPYTER_{name}_DIR": str(folder / f".{name}") for name in ("CONFIG", "RUNTIME", "DATA")}
     command = [sys.executable, "-m", "jupyterlab", *flags, f"--port={port}", *QUIET_LAB]
