@@ -1,7 +1,7 @@
 """Symbolix: a capture game with face-down tiles, for 2 to 6 players."""
 
 # What compiled code is made from, each part after those that it imports. It must precede the imports.
-COMPILED_FROM = ("board", "tiles", "engine", "bots", "encoding")
+COMPILED_FROM = ("board", "tiles", "sizes", "engine", "bots", "encoding")
 
 from typing import Any
 
@@ -27,8 +27,8 @@ def env(**options: Any) -> GameEnv:
 
     Args:
         **options: The game's options, which `SymbolixOptions` explains: `players`, `level`, `variant`,
-            `special_tiles`, `cards_per_player`, `secret_colours`, `step_back` and `quiet_limit`. Also those
-            of `GameEnv`: `render_mode`, `view`, `on_illegal`, `max_cycles` and `observation`.
+            `special_tiles`, `cards_per_player`, `secret_colours`, `step_back`, `quiet_limit` and `board`.
+            Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`, `max_cycles` and `observation`.
     """
     return raw_env(**options)
 

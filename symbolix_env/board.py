@@ -10,7 +10,6 @@ import numpy as np
 from ludix_core.compiling import inlined
 
 CELLS = 61
-WHOLE_BOARD = (1 << CELLS) - 1
 NOWHERE = -1
 CENTRE = 0
 

@@ -19,6 +19,7 @@ from symbolix_env.engine.actions import ACTION_COUNT
 from symbolix_env.engine.state import MOVE
 from symbolix_env.geometry.grid import symmetries
 from symbolix_env.options import SymbolixOptions
+from symbolix_env.sizes import SIZES
 from symbolix_env.text import explaining, notation, position, position_reader, terminal
 
 
@@ -46,6 +47,7 @@ class Symbolix(Game):
         states["special_tiles"] = options.has_special_tiles
         states["grand_secret"] = options.variant == "grand_secret"
         states["strategy"] = options.variant == "strategy"
+        states["board"] = list(SIZES).index(options.board)
         for name in ("secret_colours", "step_back", "cards_dealt", "quiet_limit"):
             states[name] = getattr(options, name)
 

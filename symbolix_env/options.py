@@ -3,6 +3,7 @@
 import dataclasses
 
 from ludix_core.options import Options, option
+from symbolix_env.sizes import SIZES, Size
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,11 +32,26 @@ class SymbolixOptions(Options):
     quiet_limit: int = option(
         100, "The game is drawn after this many turns with no reveal or capture.", within=(1, 10_000)
     )
+    board: str = option(
+        "full",
+        "The small board has 19 cells and is won with 3 shapes or colours; the medium one, 37 and 4.",
+        among=tuple(SIZES),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.secret_colours and self.variant == "strategy":
             raise ValueError("secret_colours cannot go with the strategy variant, in which nothing is hidden")
+        if self.players > self.size.colours:
+            raise ValueError(f"the {self.board} board seats up to {self.size.colours}, not {self.players}")
+        if self.board != "full" and (self.level != "basic" or self.special_tiles):
+            wanted = "special_tiles" if self.level == "basic" else f"the {self.level} level"
+            raise ValueError(f"the {self.board} board has no special tiles or action cards, so not {wanted}")
+
+    @property
+    def size(self) -> Size:
+        """What the board leaves in the game: its `radius`, `colours` and `shapes`, and the hand `to_win`."""
+        return SIZES[self.board]
 
     @property
     def has_special_tiles(self) -> bool:

@@ -21,7 +21,7 @@ HAND_TILES = 56
 CHANGE_TILE = TILE_NAMES.index("change")
 CHANGE_COPIES = 4
 NO_TILE = -1
-TO_WIN = 6
+TO_WIN = 6  # on the full board
 
 # A tile has a colour, or none, and a kind: its shape, or one of these.
 NO_COLOUR = len(COLOURS)
@@ -41,14 +41,9 @@ CIRCLE_TILES = _tiles_where(SHAPES.index("circle") == KIND_OF)
 TILES_OF_COLOUR = np.array([_tiles_where(colour == COLOUR_OF) for colour in range(len(COLOURS))])
 ALL_SHAPES = (1 << len(SHAPES)) - 1
 
-_PLAIN_SET = SYMBOLIX_TILES | _tiles_where(KIND_OF == SCIENTIFIX)
-_SPECIAL_SET = _PLAIN_SET & ~_tiles_where(SHAPES.index("drop") == KIND_OF) | JOKER_TILES
-
-
-@compiled
-def tile_set(special_tiles: bool) -> int:
-    """Return the set of tiles in the game, `change` aside."""
-    return _SPECIAL_SET if special_tiles else _PLAIN_SET
+# The tiles of the full board, `change` aside, without and with the special tiles.
+PLAIN_SET = SYMBOLIX_TILES | _tiles_where(KIND_OF == SCIENTIFIX)
+SPECIAL_SET = PLAIN_SET & ~_tiles_where(SHAPES.index("drop") == KIND_OF) | JOKER_TILES
 
 
 @inlined
@@ -74,10 +69,3 @@ def progress(hand: int) -> tuple[int, int]:
     """Count the different shapes and the different colours in `hand`, with jokers counted in both."""
     jokers = count(hand & JOKER_TILES)
     return count(shapes_in(hand)) + jokers, count(colours_in(hand)) + jokers
-
-
-@compiled
-def hand_wins(hand: int) -> bool:
-    """Tell whether `hand` has enough shapes or enough colours to win."""
-    shapes, colours = progress(hand)
-    return shapes >= TO_WIN or colours >= TO_WIN

@@ -107,7 +107,7 @@ def evaluate(state: State, out: np.ndarray) -> None:
         play(state, _greedy(state))
     total = 0.0
     for seat in range(state.players):
-        out[seat] = np.exp(STRENGTH_SCALE * strength(state.hands[seat]))
+        out[seat] = np.exp(STRENGTH_SCALE * strength(state, state.hands[seat]))
         total += out[seat]
     for seat in range(state.players):
         expected = (state.players * out[seat] / total - 1) / (state.players - 1)

@@ -7,16 +7,16 @@ from symbolix_env.engine.captures import (
     needs_under,
     strength_table,
 )
-from symbolix_env.tiles import progress
+from symbolix_env.engine.state import standing
 
 WIN = 20.0
 STRENGTH = strength_table(further_weight=0.25, win=WIN)
 
 
 @inlined
-def strength(hand: int) -> float:
+def strength(state: State, hand: int) -> float:
     """Return how near `hand` is to a win."""
-    shapes, colours = progress(hand)
+    shapes, colours = standing(state, hand)
     return STRENGTH[shapes, colours]
 
 

@@ -59,7 +59,7 @@ def _score_use(state: State, cell: int, direction: int, mine: Needs, theirs: Nee
     if face_up and tile < HAND_TILES:
         mine = needs_of(state, state.hands[state.to_move] | 1 << tile, state.to_move)
     s.slide(state, cell, landing)
-    wins = captured + strength(state.hands[state.to_move]) > WIN - 1e-6
+    wins = captured + strength(state, state.hands[state.to_move]) > WIN - 1e-6
     score = WIN if wins else captured + _aftermath(state, mine, theirs)
     s.slide(state, landing, cell)
     s.lay(state, neighbour, tile, face_up)
@@ -180,9 +180,9 @@ def _held(state: State) -> int:
 
 @compiled
 def _lead(state: State) -> float:
-    own, best_other = strength(state.hands[state.to_move]), 0.0
+    own, best_other = strength(state, state.hands[state.to_move]), 0.0
     for offset in range(1, state.players):
-        best_other = max(best_other, strength(state.hands[seat_after(state, state.to_move, offset)]))
+        best_other = max(best_other, strength(state, state.hands[seat_after(state, state.to_move, offset)]))
     return own if own == WIN else own - best_other
 
 

@@ -32,10 +32,9 @@ WIDTH, HEIGHT = 1000, 656
 _CELL_RADIUS = 39
 
 
-def centre(cell: str) -> Point:
-    """Return where the middle of the cell with this name is in the picture."""
-    q, r = COORDINATES[cell]
-    return 320 + math.sqrt(3) * _CELL_RADIUS * (q + r / 2), 300 + 1.5 * _CELL_RADIUS * r
+def _centre(cell: str, zoom: float) -> Point:
+    (q, r), radius = COORDINATES[cell], zoom * _CELL_RADIUS
+    return 320 + math.sqrt(3) * radius * (q + r / 2), 300 + 1.5 * radius * r
 
 
 def draw(
@@ -43,9 +42,10 @@ def draw(
 ) -> str:
     """Draw a view in SVG: the board, and a panel for each seat. It rings `marks`, and names `you`."""
     last_cells = re.findall(r"[a-i]\d", captions.last_move(view))
-    cells = (_cell(name, view, name in last_cells, name in marks) for name in COORDINATES)
+    zoom = 14 / (3 * options.size.radius + 2)  # any board is as tall as the full one, 14 radii of a cell
+    cells = (_cell(name, view, name in last_cells, name in marks, zoom) for name in options.size.cell_names())
     parts = [
-        section("main", (12, 22, 616, 558), *cells, *_arrow(last_cells)),
+        section("main", (12, 22, 616, 558), *cells, *_arrow(last_cells, zoom)),
         *panels(view, options, marks, you),
         label(16, 602, captions.status(view), 17, font_weight="bold"),
         _notes(view, options),
@@ -61,30 +61,32 @@ def _notes(view: Position, options: SymbolixOptions) -> str:
     return section("caption", (0, 614, 630, 38), *lines)
 
 
-def _cell(name: str, view: Position, is_in_last_move: bool, is_marked: bool) -> str:
-    x, y = centre(name)
+def _cell(name: str, view: Position, is_in_last_move: bool, is_marked: bool, zoom: float) -> str:
+    x, y = _centre(name, zoom)
+    middle, rim = y + 4 * zoom, 26.5 * zoom  # of the tile, which leaves room above for the cell's name
     paint = "#f6dfae" if is_in_last_move else "#e4ded0"
     parts = [
-        polygon(corners(x, y, _CELL_RADIUS - 1.2, 6), fill=paint, class_="spot"),
-        label(x, y - 26.5, name, 10, "middle", fill="#565d6b", class_="fine"),
+        polygon(corners(x, y, zoom * _CELL_RADIUS - 1.2, 6), fill=paint, class_="spot"),
+        label(x, y - rim, name, round(10 * zoom), "middle", fill="#565d6b", class_="fine"),
     ]
     if name in view["board"]:
-        parts.append(tile(x, y + 4, 24, view["board"][name]))
+        parts.append(tile(x, middle, 24 * zoom, view["board"][name]))
     if name == view["selected"]:
-        parts.append(ring(x, y + 4, 26.5, ACCENT))
+        parts.append(ring(x, middle, rim, ACCENT))
     elif is_marked:
-        parts.append(ring(x, y + 4, 26.5, MARK, class_="mark"))
-    return element("g", *parts, data_pick=name, data_badge_y=y + 34)  # under the colour's initial
+        parts.append(ring(x, middle, rim, MARK, class_="mark"))
+    return element("g", *parts, data_pick=name, data_badge_y=y + 34 * zoom)  # under the colour's initial
 
 
-def _arrow(cells: list[str]) -> list[str]:
+def _arrow(cells: list[str], zoom: float) -> list[str]:
     if len(cells) < 2:
         return []
-    (x, y), (end_x, end_y) = map(centre, cells)
-    length, degrees = math.hypot(end_x - x, end_y - y) - 25, math.degrees(math.atan2(end_y - y, end_x - x))
+    (x, y), (end_x, end_y) = (_centre(cell, zoom) for cell in cells)
+    length = math.hypot(end_x - x, end_y - y) - 25 * zoom
+    degrees = math.degrees(math.atan2(end_y - y, end_x - x))
     upper = [(0.0, -2.0), (length - 13, -2.0), (length - 13, -7.0)]
     arrow = polygon([*upper, (length, 0), *((along, -across) for along, across in reversed(upper))])
-    transform = f"translate({x:.1f} {y + 4:.1f}) rotate({degrees:.0f})"
+    transform = f"translate({x:.1f} {y + 4 * zoom:.1f}) rotate({degrees:.0f})"
     return [
         element(
             "g",

@@ -9,7 +9,7 @@ from symbolix_env.display.tile_art import PAINT, ring, tile
 from symbolix_env.options import SymbolixOptions
 from symbolix_env.text import captions
 from symbolix_env.text.position import HIDDEN
-from symbolix_env.tiles import TO_WIN
+from symbolix_env.tiles import COLOURS
 
 _LEFT, _WIDTH, _TOP, _SEATS_HEIGHT, _BOTTOM = 640, 346, 14, 552, 650
 _BACK = "#4b5567"
@@ -18,12 +18,15 @@ _BACK = "#4b5567"
 def panels(view: Position, options: SymbolixOptions, marks: Collection[str], you: int | None) -> list[str]:
     """Draw each seat's panel and the key, as sections."""
     pitch = min(130, _SEATS_HEIGHT / options.players)
-    seats = [_seat(view, seat, _TOP + seat * pitch, pitch - 6, marks, you) for seat in range(options.players)]
+    seats = [
+        _seat(view, seat, _TOP + seat * pitch, pitch - 6, marks, you, options.size.to_win)
+        for seat in range(options.players)
+    ]
     return [*seats, _key(_TOP + options.players * pitch, options)]
 
 
 def _seat(
-    view: Position, seat: int, top: float, height: float, marks: Collection[str], you: int | None
+    view: Position, seat: int, top: float, height: float, marks: Collection[str], you: int | None, to_win: int
 ) -> str:
     colour, mark, pick = view["colours"][seat], seat_mark(view, seat), f"seat {seat}"
     ink = INK if colour in ("yellow", "orange") else "#ffffff"
@@ -38,7 +41,7 @@ def _seat(
         label(
             chip + 63, top + 16, "◀" if seat == you and mark else mark, 12, fill=ACCENT, font_weight="bold"
         ),
-        *_progress(view["hands"][seat], top + 11),
+        *_progress(view["hands"][seat], top + 11, to_win),
         *_hand(view, seat, top + 31, height - 53, marks),
         *_cards(view, seat, top + height - 21),
     ]
@@ -46,13 +49,13 @@ def _seat(
     return section("panel", (_LEFT - 3, top - 3, _WIDTH + 6, height + 6), group)
 
 
-def _progress(hand: list[str], top: float) -> list[str]:
+def _progress(hand: list[str], top: float, to_win: int) -> list[str]:
     parts = []
     for y, what, reached in zip(
         (top, top + 13), ("shapes", "colours"), captions.hand_progress(hand), strict=True
     ):
         parts.append(label(_LEFT + 266, y, what, 10, "end", fill=FAINT))
-        for pip in range(TO_WIN):
+        for pip in range(to_win):
             paint = INK if pip < reached else "none"
             parts.append(element("circle", cx=_LEFT + 276 + 11.5 * pip, cy=y, r=4, fill=paint, stroke=INK))
     return parts
@@ -91,7 +94,8 @@ def _cards(view: Position, seat: int, top: float) -> list[str]:
 
 
 def _key(top: float, options: SymbolixOptions) -> str:
-    entries = [(HIDDEN, "face down"), ("green-scientifix", "Scientifix: jumps, but is never captured")]
+    scientifix = f"{COLOURS[min(3, options.size.colours - 1)]}-scientifix"  # of a colour that is in the game
+    entries = [(HIDDEN, "face down"), (scientifix, "Scientifix: jumps, but is never captured")]
     if options.has_special_tiles:
         entries += [("zorg", "joker: anyone jumps with it"), ("change", "change: two seats swap colours")]
     pitch, parts = min(28, (_BOTTOM - top) / len(entries)), []

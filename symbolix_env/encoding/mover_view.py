@@ -13,6 +13,7 @@ from symbolix_env.board import CELL_OF_NUMBER, CELLS, NOWHERE, NUMBER_OF_CELL
 from symbolix_env.encoding.observation import AT, COUNTER_BITS, SEATS
 from symbolix_env.engine import state as s
 from symbolix_env.engine.actions import update_legal
+from symbolix_env.sizes import board_with
 from symbolix_env.tiles import (
     CHANGE,
     CHANGE_COPIES,
@@ -117,3 +118,4 @@ def _rebuild_board(seen: np.ndarray, state: State) -> None:
                 tile = CHANGE_TILE
             s.lay(state, cell, tile, True)
             s.show(state, tile)
+    state.board = board_with(count(state.occupied) + count(read_set(seen, AT.empty, CELLS)))

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ludix_core.compiling import compiled, inlined
-from ludix_core.native.bits import has
+from ludix_core.native.bits import count, has
 from ludix_core.native.unpacking import read_set, set_writer
 from symbolix_env.board import CELLS, GRID, SIDE
 from symbolix_env.encoding.observation import AT, LAYOUT, SEATS
+from symbolix_env.sizes import TO_WIN_ON, board_with
 from symbolix_env.tiles import (
     CHANGE,
     COLOURS,
@@ -17,7 +18,6 @@ from symbolix_env.tiles import (
     SHAPES,
     SYMBOLIX_TILES,
     TILES_OF_COLOUR,
-    TO_WIN,
     progress,
     shapes_in,
 )
@@ -95,8 +95,8 @@ def _read_seat(seen: np.ndarray, seat: int, cells: np.ndarray) -> tuple[int, int
             new_colour |= 0 if held else of_colour & ~scientifix
     shape_count, colour_count = progress(hand)
     cells[OWNER + seat], cells[NEW_SHAPE + seat], cells[NEW_COLOUR + seat] = owned, new_shape, new_colour
-    by_shapes, by_colours = new_shape * (shape_count >= TO_WIN - 1), new_colour * (colour_count >= TO_WIN - 1)
-    cells[WINS + seat] = by_shapes | by_colours
+    one_short = TO_WIN_ON[board_with(count(cells[BOARD]))] - 1
+    cells[WINS + seat] = new_shape * (shape_count >= one_short) | new_colour * (colour_count >= one_short)
     return shape_count, colour_count
 
 

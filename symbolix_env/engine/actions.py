@@ -127,7 +127,7 @@ def _playable_cards(state: State) -> int:
         hands_with_tiles += state.hands[seat] != 0
     if count(state.occupied) < 2:
         playable &= ~(1 << s.SWAP_TILES)
-    if hands_with_tiles < 1:  # 60 tiles always leave an empty cell
+    if hands_with_tiles < 1:  # the tiles always leave an empty cell
         playable &= ~(1 << s.RETURN_TILE)
     if hands_with_tiles < 2:
         playable &= ~(1 << s.EXCHANGE_TILES)

@@ -17,14 +17,13 @@ from symbolix_env.tiles import (
     SYMBOLIX_TILES,
     TO_WIN,
     colours_in,
-    progress,
     shapes_in,
 )
 
 
 def strength_table(further_weight: float, win: float) -> np.ndarray:
     """Tabulate a hand's strength by its shapes and colours: its nearer way to win, plus some of the other."""
-    shapes, colours = np.indices((13, 13))
+    shapes, colours = np.indices((16, 16))
     nearer, further = np.maximum(shapes, colours), np.minimum(shapes, colours)
     return np.where(nearer >= TO_WIN, win, nearer + further_weight * further)
 
@@ -45,7 +44,7 @@ def needs_under(strengths: np.ndarray, state: State, hand: int, viewer: int) -> 
     """Work out what each tile would gain `hand` under `strengths`, from what the seat `viewer` has seen."""
     new_shape = SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES) | JOKER_TILES
     new_colour = SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES) | JOKER_TILES
-    shapes, colours = progress(hand)
+    shapes, colours = s.standing(state, hand)
     now = strengths[shapes, colours]
     shape_gain, colour_gain = strengths[shapes + 1, colours] - now, strengths[shapes, colours + 1] - now
     double_gain = strengths[shapes + 1, colours + 1] - now

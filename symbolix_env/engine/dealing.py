@@ -4,20 +4,17 @@ from ludix_core.chance import draw_below
 from ludix_core.compiling import compiled, inlined
 from ludix_core.native.bits import count, has, lowest, nth
 from ludix_core.state import State, begin_game
-from symbolix_env.board import CENTRE, NOWHERE, WHOLE_BOARD
+from symbolix_env.board import CENTRE, NOWHERE
 from symbolix_env.engine import state as s
 from symbolix_env.engine.actions import count_actions, update_legal
+from symbolix_env.sizes import TILES_ON, TO_WIN_ON
 from symbolix_env.tiles import (
     CHANGE_TILE,
     CIRCLE_TILES,
     JOKER_TILES,
-    NO_COLOUR,
     NO_TILE,
     SYMBOLIX_TILES,
     TILES_OF_COLOUR,
-    TO_WIN,
-    hand_wins,
-    tile_set,
 )
 
 _UNIFORM_TRIES = 2_000
@@ -47,8 +44,8 @@ def clear(state: State) -> None:
 def deal(state: State) -> None:
     """Deal the tiles, the colours and the action cards of a new game."""
     clear(state)
-    state.occupied = state.face_down = WHOLE_BOARD & ~(1 << CENTRE)
-    _deal_face_down_tiles(state, tile_set(state.special_tiles))
+    state.occupied = state.face_down = s.cells_in_play(state) & ~(1 << CENTRE)
+    _deal_face_down_tiles(state, s.tile_set(state))
     _deal_colours(state, s.all_seats(state))
     deck = (1 << s.CARD_COPIES * s.CARD_KINDS) - 1
     for seat in range(state.players):
@@ -79,7 +76,7 @@ def _deal_face_down_tiles(state: State, tiles: int) -> None:
 
 @compiled
 def _deal_colours(state: State, seats: int) -> None:
-    free = (1 << NO_COLOUR) - 1
+    free = (1 << s.colour_count(state)) - 1
     for seat in range(state.players):
         if not has(seats, seat):
             free &= ~(1 << state.colours[seat])
@@ -136,7 +133,7 @@ def _resample_secret_tiles(state: State, seat: int) -> int:
     """Draw the other seats' secret tiles again, and return the unseen tiles left for the board.
 
     Drawing every hand again until all fit is exactly uniform. Hands so large that almost every draw would win
-    are drawn within five shapes and five colours instead, which fits them but is not uniform.
+    are drawn within one shape and one colour short of a win instead, which fits them but is not uniform.
     """
     unseen, tries = s.unseen_tiles(state, seat), 0
     while True:
@@ -161,7 +158,8 @@ def _redraw_hand(state: State, seat: int, unseen: int, narrowly: bool) -> tuple[
         hand |= 1 << draw_member(state, pool & ~hand)
     state.hands[seat] = hand
     # Only an exchange can leave a winning hand with a seat that did not win.
-    fits = hand_wins(hand) if seat == state.winner else state.winner >= 0 or not hand_wins(hand)
+    wins = s.hand_wins(state, hand)
+    fits = wins if seat == state.winner else state.winner >= 0 or not wins
     return unseen & ~hand, fits
 
 
@@ -169,10 +167,10 @@ def _redraw_hand(state: State, seat: int, unseen: int, narrowly: bool) -> tuple[
 def _narrowed(state: State, hand: int, pool: int) -> int:
     """Return the tiles of `pool` in as many random shapes and colours as leave `hand` short of a win."""
     jokers = (hand | pool & draw_below(state, 4) * (JOKER_TILES & -JOKER_TILES)) & JOKER_TILES
-    room = TO_WIN - 1 - count(jokers)
+    room, tiles = TO_WIN_ON[state.board] - 1 - count(jokers), SYMBOLIX_TILES & TILES_ON[state.board]
     by_shape = by_colour = 0
     for _ in range(room):
-        shapeless, colourless = hand & SYMBOLIX_TILES & ~by_shape, hand & SYMBOLIX_TILES & ~by_colour
-        by_shape |= CIRCLE_TILES << draw_member(state, shapeless or SYMBOLIX_TILES & ~by_shape) % 9
-        by_colour |= TILES_OF_COLOUR[draw_member(state, colourless or SYMBOLIX_TILES & ~by_colour) // 9]
+        shapeless, colourless = hand & tiles & ~by_shape, hand & tiles & ~by_colour
+        by_shape |= CIRCLE_TILES << draw_member(state, shapeless or tiles & ~by_shape) % 9
+        by_colour |= TILES_OF_COLOUR[draw_member(state, colourless or tiles & ~by_colour) // 9]
     return pool & (by_shape & by_colour | jokers)

@@ -10,7 +10,7 @@ from symbolix_env.engine.actions import count_actions, is_legal, nth_action, upd
 from symbolix_env.engine.dealing import deal, draw_member, resample
 from symbolix_env.engine.soundness import is_sound
 from symbolix_env.engine.state import STATE
-from symbolix_env.tiles import CHANGE, JOKER, KIND_OF, NO_TILE, SCIENTIFIX, hand_wins
+from symbolix_env.tiles import CHANGE, JOKER, KIND_OF, NO_TILE, SCIENTIFIX
 
 __all__ = [
     "STATE",
@@ -97,7 +97,7 @@ def _jump(state: State, cell: int, direction: int) -> None:
         state.hands[mover] |= 1 << tile
         if not state.grand_secret:
             s.show(state, tile)
-        if hand_wins(state.hands[mover]):
+        if s.hand_wins(state, state.hands[mover]):
             _win(state, mover)
         else:
             _end_turn(state, False)
@@ -149,7 +149,7 @@ def _pick_tile(state: State, tile: int) -> None:
     state.phase, state.picked = s.MOVE, NO_TILE
     for offset in range(state.players):
         seat = seat_after(state, state.to_move, offset)
-        if hand_wins(state.hands[seat]):
+        if s.hand_wins(state, state.hands[seat]):
             _win(state, seat)
             return
 

@@ -17,8 +17,6 @@ from symbolix_env.tiles import (
     KINDS,
     NO_COLOUR,
     NO_TILE,
-    hand_wins,
-    tile_set,
 )
 
 _PHASE_COUNT = len(s.PHASES)
@@ -40,8 +38,8 @@ def is_sound(state: State, twin: State) -> bool:
 
 
 @inlined
-def _is_cell(cell: int) -> bool:
-    return 0 <= cell < CELLS
+def _is_cell(state: State, cell: int) -> bool:
+    return 0 <= cell < CELLS and has(s.cells_in_play(state), cell)
 
 
 @compiled
@@ -64,7 +62,7 @@ def _tiles_exist_once(state: State) -> bool:
         in_hands |= hand
     return (
         not repeated
-        and not (on_board | in_hands) & ~tile_set(state.special_tiles)
+        and not (on_board | in_hands) & ~s.tile_set(state)
         and 0 <= state.changes_captured <= CHANGE_COPIES * state.special_tiles - changes
         and state.shown & ~in_hands == face_up
         and (state.grand_secret or not in_hands & ~state.shown)
@@ -81,6 +79,7 @@ def _board_agrees(state: State, twin: State) -> bool:
         if state.tiles[cell] != NO_TILE:
             s.lay(twin, cell, state.tiles[cell], not has(state.face_down, cell))
     differences = twin.occupied ^ state.occupied | twin.face_down ^ state.face_down
+    differences |= state.occupied & ~s.cells_in_play(state)
     for colour in range(NO_COLOUR + 1):
         differences |= twin.of_colour[colour] ^ state.of_colour[colour]
     for kind in range(KINDS):
@@ -94,7 +93,8 @@ def _colours_are_sound(state: State) -> bool:
     for seat in range(state.players):
         colour, known_to = state.colours[seat], state.colour_known_to[seat]
         must_know = 1 << seat if state.secret_colours else everyone
-        if not 0 <= colour < NO_COLOUR or has(taken, colour) or known_to & ~everyone or must_know & ~known_to:
+        is_free = 0 <= colour < s.colour_count(state) and not has(taken, colour)
+        if not is_free or known_to & ~everyone or must_know & ~known_to:
             return False
         taken |= 1 << colour
     return True
@@ -127,11 +127,11 @@ def _cards_are_sound(state: State) -> bool:
 @compiled
 def _last_moves_are_sound(state: State) -> bool:
     origin, landing = state.step_from, state.step_to
-    is_step = _is_cell(origin) and _is_cell(landing) and has(AROUND[origin], landing)
+    is_step = _is_cell(state, origin) and _is_cell(state, landing) and has(AROUND[origin], landing)
     if not (origin == landing == NOWHERE or (is_step and not state.step_back)):
         return False
     origin, landing = state.last_from, state.last_to
-    if not (_is_cell(origin) and _is_cell(landing)):
+    if not (_is_cell(state, origin) and _is_cell(state, landing)):
         return origin == landing == NOWHERE
     for direction in range(6):
         over = NEIGHBOUR[origin, direction]
@@ -155,9 +155,13 @@ def _phase_is_sound(state: State) -> bool:
         hands_with_tiles += state.hands[seat] != 0
 
     if phase == s.USE_REVEALED or phase == s.COLOURS_BY_REVEAL:
-        return picked == NO_TILE and _is_cell(selected) and has(state.occupied & ~state.face_down, selected)
+        return (
+            picked == NO_TILE
+            and _is_cell(state, selected)
+            and has(state.occupied & ~state.face_down, selected)
+        )
     if phase == s.SWAP_SECOND:
-        return picked == NO_TILE and _is_cell(selected) and has(state.occupied, selected)
+        return picked == NO_TILE and _is_cell(state, selected) and has(state.occupied, selected)
     if phase == s.RETURN_CELL or phase == s.EXCHANGE_SECOND:
         return selected == NOWHERE and 0 <= picked < HAND_TILES and has(in_hands & state.shown, picked)
     return (
@@ -173,9 +177,9 @@ def _result_is_sound(state: State) -> bool:
     if not 0 <= state.quiet_turns <= state.quiet_limit - (not state.over):
         return False
     if state.winner != NOBODY:
-        return hand_wins(state.hands[state.winner])
+        return s.hand_wins(state, state.hands[state.winner])
     for seat in range(state.players):
-        if hand_wins(state.hands[seat]):
+        if s.hand_wins(state, state.hands[seat]):
             return False
     return not is_draw(state) or state.quiet_turns == state.quiet_limit
 

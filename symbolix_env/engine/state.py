@@ -5,7 +5,8 @@ import numpy as np
 from ludix_core.compiling import compiled, inlined
 from ludix_core.native.bits import count, has
 from ludix_core.state import State, state_dtype
-from symbolix_env.board import CELLS, WHOLE_BOARD
+from symbolix_env.board import CELLS
+from symbolix_env.sizes import CELLS_ON, COLOURS_ON, TILES_ON, TO_WIN_ON
 from symbolix_env.tiles import (
     CHANGE,
     CHANGE_COPIES,
@@ -15,7 +16,10 @@ from symbolix_env.tiles import (
     KINDS,
     NO_COLOUR,
     NO_TILE,
-    tile_set,
+    PLAIN_SET,
+    SPECIAL_SET,
+    TO_WIN,
+    progress,
 )
 
 MOST_SEATS = 6
@@ -53,6 +57,7 @@ STATE = state_dtype(
         ("secret_colours", np.bool_),
         ("step_back", np.bool_),
         ("cards_dealt", np.int8),
+        ("board", np.uint8),
         ("quiet_limit", np.int16),
         # The turn.
         ("quiet_turns", np.int16),
@@ -152,9 +157,43 @@ def turn_up(state: State, cell: int) -> None:
 
 
 @inlined
+def cells_in_play(state: State) -> int:
+    """Return the set of the board's cells."""
+    return CELLS_ON[state.board]
+
+
+@inlined
 def empty_cells(state: State) -> int:
-    """Return the set of cells that hold no tile."""
-    return WHOLE_BOARD & ~state.occupied
+    """Return the set of the board's cells that hold no tile."""
+    return cells_in_play(state) & ~state.occupied
+
+
+@compiled
+def tile_set(state: State) -> int:
+    """Return the set of tiles in the game, `change` aside."""
+    return (SPECIAL_SET if state.special_tiles else PLAIN_SET) & TILES_ON[state.board]
+
+
+@inlined
+def colour_count(state: State) -> int:
+    """Count the colours in the game, which are the first so many."""
+    return COLOURS_ON[state.board]
+
+
+@compiled
+def hand_wins(state: State, hand: int) -> bool:
+    """Tell whether `hand` has enough shapes or enough colours to win."""
+    return max(progress(hand)) >= TO_WIN_ON[state.board]
+
+
+@inlined
+def standing(state: State, hand: int) -> tuple[int, int]:
+    """Return the shapes and the colours of a hand that is as near to a win on the full board as `hand` is.
+
+    Bots and networks measure hands by this, so that their numbers mean the same on every board.
+    """
+    (shapes, colours), head_start = progress(hand), TO_WIN - TO_WIN_ON[state.board]
+    return shapes + head_start, colours + head_start
 
 
 @inlined
@@ -184,7 +223,7 @@ def exchange(state: State, first_tile: int, second_tile: int) -> None:
 @inlined
 def unseen_tiles(state: State, seat: int) -> int:
     """Return the tiles, `change` aside, that `seat` has not seen."""
-    return tile_set(state.special_tiles) & ~state.shown & ~state.hands[seat]
+    return tile_set(state) & ~state.shown & ~state.hands[seat]
 
 
 @inlined

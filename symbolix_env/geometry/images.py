@@ -9,7 +9,8 @@ from symbolix_env.board import CELLS, GRID, SIDE
 from symbolix_env.encoding.hands import Array, constant, library_of, read_hands
 from symbolix_env.encoding.observation import AT, LAYOUT
 from symbolix_env.encoding.planes import PLANE_NAMES, draw_planes
-from symbolix_env.tiles import JOKER, SCIENTIFIX, SHAPES, TO_WIN
+from symbolix_env.sizes import MEDIUM_CELLS, SMALL_CELLS, TO_WIN_ON
+from symbolix_env.tiles import JOKER, SCIENTIFIX, SHAPES
 
 _REST = LAYOUT.highest[AT.hands :].reshape(-1, SIDE, SIDE)
 
@@ -29,6 +30,12 @@ def compact_planes(observations: np.ndarray) -> np.ndarray:
     images = np.empty((len(flat), HIGHEST.size), np.uint8)
     draw_planes(flat, images, np.empty(len(PLANE_NAMES), np.int64))
     return images.reshape(*observations.shape[:-1], *HIGHEST.shape)
+
+
+def _to_win(cells: Array) -> Array:
+    """Return what a hand needs on boards of so many `cells`, by arithmetic, which any exporter can trace."""
+    full, medium, small = TO_WIN_ON.tolist()
+    return small + (medium - small) * (cells > SMALL_CELLS) + (full - medium) * (cells > MEDIUM_CELLS)
 
 
 def planes(observations: Array) -> Array:
@@ -60,9 +67,8 @@ def planes(observations: Array) -> Array:
     shape_counts, colour_counts = hands.shape_counts[:, :, None], hands.colour_counts[:, :, None]
     new_shape = seated * ((1 - hands.shapes) @ shapes + jokers)
     new_colour = seated * ((1 - hands.colours) @ colours * (1 - kinds[:, SCIENTIFIX, None]) + jokers)
-    wins = library.maximum(
-        new_shape * (shape_counts >= TO_WIN - 1), new_colour * (colour_counts >= TO_WIN - 1)
-    )
+    one_short = _to_win(board.sum(2)[:, :, None]) - 1
+    wins = library.maximum(new_shape * (shape_counts >= one_short), new_colour * (colour_counts >= one_short))
     channels = [
         *(board, part("empty"), part("face_down")),
         *(

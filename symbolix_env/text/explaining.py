@@ -94,8 +94,9 @@ def legend(view: Position) -> list[str]:
 def rules_in_brief(options: SymbolixOptions) -> list[str]:
     """List the rules that hold under `options`."""
     is_open, is_secret = options.variant == "strategy", options.variant == "grand_secret"
+    enough = {3: "three", 4: "four", 6: "six"}[options.size.to_win]
     rules = {
-        "Capture tiles until your hand has six different shapes, or six different colours.": True,
+        f"Capture tiles until your hand has {enough} different shapes, or {enough} different colours.": True,
         "On your turn, use a face-up tile, or reveal a face-down one and use it at once.": not is_open,
         "All tiles start face up. On your turn, use one.": is_open,
         "Step: move any face-up tile to a touching empty cell.": True,

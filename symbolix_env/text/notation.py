@@ -6,6 +6,7 @@ from ludix_core.state import State
 from symbolix_env.board import CELL_NAMES, DIRECTION_NAMES, NEIGHBOUR, NOWHERE
 from symbolix_env.engine import actions as a
 from symbolix_env.engine import state as s
+from symbolix_env.sizes import CELLS_ON
 from symbolix_env.tiles import COLOUR_OF, COLOURS, JOKER, KIND_OF, NO_TILE, SCIENTIFIX, TILE_NAMES
 
 
@@ -51,6 +52,10 @@ def _landing(state: State, cell: int, direction: int) -> tuple[int, bool]:
     return int(NEIGHBOUR[neighbour, direction]), True
 
 
+def _is_on_board(state: State, cell: int) -> bool:
+    return cell != NOWHERE and bool(CELLS_ON[state["board"]] >> cell & 1)
+
+
 def why_illegal(state: State, action: int) -> str:
     """Say why `action` is illegal, using nothing that the mover cannot see."""
     phase = int(state["phase"])
@@ -58,7 +63,8 @@ def why_illegal(state: State, action: int) -> str:
     if action < a.FIRST_CELL and (moving or phase == s.USE_REVEALED):
         return _why_not_usable(state, int(a.BIT_OF_ACTION[action]), int(a.SET_OF_ACTION[action]))
     if a.FIRST_CELL <= action < a.FIRST_PAIR and moving:
-        return "that cell holds no face-down tile"
+        is_on_board = _is_on_board(state, int(a.BIT_OF_ACTION[action]))
+        return "that cell holds no face-down tile" if is_on_board else "that cell is not on this board"
     if a.FIRST_CARD <= action < a.FIRST_TILE and moving:
         if not state["cards"][state["to_move"], action - a.FIRST_CARD]:
             return "the mover does not hold that card"
@@ -75,11 +81,13 @@ def _why_not_usable(state: State, cell: int, direction: int) -> str:
     landing, jumps = _landing(state, cell, direction)
     if state["phase"] == s.USE_REVEALED and cell != state["selected"]:
         return f"the tile just revealed on {CELL_NAMES[int(state['selected'])]} must be used"
+    if not _is_on_board(state, cell):
+        return f"{name} is not on this board"
     if tile == NO_TILE:
         return f"{name} is empty"
     if state["face_down"] >> cell & 1 and (jumps or not state["grand_secret"]):
         return f"the tile on {name} is face down"
-    if landing == NOWHERE:
+    if not _is_on_board(state, landing):
         return "the tile would leave the board"
     if int(state["capture_bans" if jumps else "step_bans"]) & ~(1 << mover):
         return f"another seat has banned {'captures' if jumps else 'steps'}"

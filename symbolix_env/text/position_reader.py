@@ -11,6 +11,7 @@ from symbolix_env.board import CELL_NAMED, CELLS, NEIGHBOUR, NOWHERE
 from symbolix_env.engine import state as s
 from symbolix_env.engine.actions import count_actions, update_legal
 from symbolix_env.engine.dealing import clear
+from symbolix_env.sizes import CELLS_ON, COLOURS_ON, SIZES
 from symbolix_env.text.position import HIDDEN, move_name
 from symbolix_env.tiles import (
     CHANGE_COPIES,
@@ -18,8 +19,6 @@ from symbolix_env.tiles import (
     COLOURS,
     HAND_TILES,
     TILE_NAMES,
-    hand_wins,
-    tile_set,
 )
 
 _REQUIRED = ("game", "board", "colours", "hands", "cards", "to_move")
@@ -64,8 +63,15 @@ def _tile(name: Any) -> tuple[int, bool]:
     return TILE_NAMES.index(known_name("tile", name.strip()[1:] if hidden else name, TILE_NAMES)), hidden
 
 
-def _cell(name: Any) -> int:
-    return CELL_NAMED[known_name("cell", name, CELL_NAMED)]
+def _cell(name: Any, state: State) -> int:
+    name = known_name("cell", name, CELL_NAMED)
+    if not CELLS_ON[state["board"]] >> CELL_NAMED[name] & 1:
+        raise ValueError(f"the cell {name} is not on {_board(state)}")
+    return CELL_NAMED[name]
+
+
+def _board(state: State) -> str:
+    return f"the {list(SIZES)[state['board']]} board"
 
 
 def _seats(what: str, seats: Any, state: State) -> int:
@@ -88,7 +94,7 @@ def _read_tiles(position: Position, state: State) -> None:
     copies = Counter({CHANGE_TILE: int(state["changes_captured"])})
     shown = 0
     for cell_name, name in board.items():
-        cell, (tile, face_down) = _cell(cell_name), _tile(name)
+        cell, (tile, face_down) = _cell(cell_name, state), _tile(name)
         if state["occupied"] >> cell & 1:
             raise ValueError(f"the board gives the cell {brief(cell_name)} twice")
         if face_down and state["strategy"]:
@@ -108,11 +114,11 @@ def _read_tiles(position: Position, state: State) -> None:
     state["shown"] = shown & ~(1 << CHANGE_TILE)
     special = bool(state["special_tiles"])
     for tile, found in copies.items():
-        existing = CHANGE_COPIES * special if tile == CHANGE_TILE else tile_set(special) >> tile & 1
+        existing = CHANGE_COPIES * special if tile == CHANGE_TILE else s.tile_set(state) >> tile & 1
         if found and not existing:
-            raise ValueError(
-                f"{TILE_NAMES[tile]} is not in the game {'with' if special else 'without'} special tiles"
-            )
+            tiles = f"{'with' if special else 'without'} special tiles"
+            game = f"on {_board(state)}" if state["board"] else tiles
+            raise ValueError(f"{TILE_NAMES[tile]} is not in the game {game}")
         if found > existing:
             raise ValueError(f"there are {found} copies of {TILE_NAMES[tile]}, but the game has {existing}")
 
@@ -125,6 +131,8 @@ def _read_colours(position: Position, state: State) -> None:
     for seat, name in enumerate(names):
         if names.count(name) > 1:
             raise ValueError(f"the colour {name} is held twice")
+        if COLOURS.index(name) >= COLOURS_ON[state["board"]]:
+            raise ValueError(f"the colour {name} is not in the game on {_board(state)}")
         state["colours"][seat] = COLOURS.index(name)
     if position["colour_known_to"] is None:
         return
@@ -162,8 +170,8 @@ def _read_cards(position: Position, state: State) -> None:
 def _read_history(position: Position, state: State) -> None:
     most = state["quiet_limit"] - (not state["over"])
     state["quiet_turns"] = whole_number("quiet_turns", position["quiet_turns"], 0, int(most))
-    state["last_from"], state["last_to"] = _move("last_move", position["last_move"])
-    origin, landing = _move("previous_step", position["previous_step"])
+    state["last_from"], state["last_to"] = _move("last_move", position["last_move"], state)
+    origin, landing = _move("previous_step", position["previous_step"], state)
     if origin != NOWHERE and landing not in NEIGHBOUR[origin]:
         raise ValueError(
             f'previous_step must be a step, such as "e4-e5", not {brief(position["previous_step"])}'
@@ -172,12 +180,12 @@ def _read_history(position: Position, state: State) -> None:
         state["step_from"], state["step_to"] = origin, landing
 
 
-def _move(what: str, text: Any) -> tuple[int, int]:
+def _move(what: str, text: Any, state: State) -> tuple[int, int]:
     if text is None:
         return NOWHERE, NOWHERE
     squeezed = "".join(text[:40].lower().split()) if isinstance(text, str) else ""
     if names := re.findall(r"[a-i]\d", squeezed):
-        origin, landing = _cell(names[0]), _cell(names[-1])
+        origin, landing = _cell(names[0], state), _cell(names[-1], state)
         reach = [
             origin,
             *NEIGHBOUR[origin],
@@ -205,7 +213,7 @@ def _read_phase(position: Position, state: State) -> None:
         if needed == (position[key] is None):
             raise ValueError(f"the phase {name!r} {'needs a value for' if needed else 'has no'} {key!r}")
     if needs["selected"]:
-        state["selected"] = cell = _cell(position["selected"])
+        state["selected"] = cell = _cell(position["selected"], state)
         if not (state["occupied"] & ~(state["face_down"] * revealing)) >> cell & 1:
             raise ValueError(f"the selected cell must hold a {'face-up ' * revealing}tile")
     if needs["picked"]:
@@ -219,7 +227,7 @@ def _read_phase(position: Position, state: State) -> None:
 
 
 def _check_result(state: State) -> None:
-    winning = [seat for seat in range(state["players"]) if hand_wins(state["hands"][seat])]
+    winning = [seat for seat in range(state["players"]) if s.hand_wins(state, state["hands"][seat])]
     if state["winner"] == NOBODY and winning:
         raise ValueError(f"seat {winning[0]} has a winning hand, but the result does not record a win")
     if state["winner"] != NOBODY and state["winner"] not in winning:

@@ -1,18 +1,15 @@
 """A view of Symbolix for a terminal."""
 
 import itertools
+import textwrap
 
 from ludix_core.state import Position
-from symbolix_env.board import CELL_NAMED
 from symbolix_env.options import SymbolixOptions
+from symbolix_env.sizes import Size
 from symbolix_env.text import captions
 from symbolix_env.text.position import HIDDEN
-from symbolix_env.tiles import TO_WIN
+from symbolix_env.tiles import COLOURS, SHAPES
 
-_KEY = (
-    "Capitals are colours: Red Orange Yellow Green Blue Purple. Then ci circle, sq square, tr triangle,\n"
-    "di diamond, st star, he heart, cr cross, mo moon, dr drop, sc Scientifix. ### is face down."
-)
 _SPECIAL = {HIDDEN: "###", "zorg": "JOK", "zorga": "JOK", "change": "CHG"}
 
 
@@ -25,19 +22,26 @@ def _short(tile: str) -> str:
     return colour[0].upper() + shape[:2]
 
 
+def _key(size: Size) -> str:
+    colours = " ".join(colour.capitalize() for colour in COLOURS[: size.colours])
+    # A tilde holds the two words of each entry on one line.
+    shapes = ", ".join(f"{shape[:2]}~{shape}" for shape in SHAPES[: size.shapes])
+    key = f"Capitals are colours: {colours}. Then {shapes}, sc~Scientifix. ###~is~face~down."
+    return textwrap.fill(key, 100).replace("~", " ")
+
+
 def describe(view: Position, options: SymbolixOptions) -> str:
     """Write a view as text: the board, each seat, and who is to act."""
-    lines = []
-    for _, row in itertools.groupby(CELL_NAMED, key=lambda name: name[0]):
+    lines, size = [], options.size
+    for _, row in itertools.groupby(size.cell_names(), key=lambda name: name[0]):
         names = list(row)
         cells = (_short(view["board"][name]) if name in view["board"] else "." for name in names)
-        lines.append(
-            f"{'   ' * (9 - len(names))}{names[0]} {''.join(f'{cell:^6}' for cell in cells)} {names[-1]}"
-        )
-    lines += ["", _KEY, ""]
+        indent = "   " * (2 * size.radius + 1 - len(names))
+        lines.append(f"{indent}{names[0]} {''.join(f'{cell:^6}' for cell in cells)} {names[-1]}")
+    lines += ["", _key(size), ""]
     for seat, hand in enumerate(view["hands"]):
         shapes, colours = captions.hand_progress(hand)
-        facts = [view["colours"][seat], f"{shapes}/{TO_WIN} shapes", f"{colours}/{TO_WIN} colours"]
+        facts = [view["colours"][seat], f"{shapes}/{size.to_win} shapes", f"{colours}/{size.to_win} colours"]
         lines.append(f"Seat {seat}: {', '.join(facts + captions.bans_of(view, seat))}")
         lines += [
             f"  {what}: {' '.join(held)}"

@@ -29,7 +29,7 @@ def chance_of_jumper(state: State, seat: int) -> float:
     """Return the chance that a face-down tile has the colour of `seat`."""
     unseen = s.unseen_tiles(state, 0)
     if state.colours[seat] == NO_COLOUR:
-        return 1 / 6
+        return 1 / s.colour_count(state)
     return count(unseen & TILES_OF_COLOUR[state.colours[seat]]) / max(1, count(unseen))
 
 

@@ -28,7 +28,7 @@ from symbolix_env.encoding.observation import LAYOUT, observe
 from symbolix_env.engine import actions as a
 from symbolix_env.engine import state as s
 from symbolix_env.engine.captures import Needs, best_gain, gain, tile_gain
-from symbolix_env.tiles import CHANGE, HAND_TILES, NO_COLOUR, SCIENTIFIX, progress
+from symbolix_env.tiles import CHANGE, HAND_TILES, NO_COLOUR, SCIENTIFIX
 
 _HAND_COLUMNS = len(Hand)
 
@@ -126,7 +126,7 @@ def _describe_outcome(state: State, mine: Needs, theirs: Needs, row: np.ndarray)
     row[AT.hands :] = 0
     for seat in range(state.players):
         out = row[AT.hands + _HAND_COLUMNS * min(seat, 2) :]
-        shapes, colours = progress(state.hands[seat])
+        shapes, colours = s.standing(state, state.hands[seat])
         secrets = 0.6 * count(state.hands[seat] >> HAND_TILES)
         nearer, further = max(shapes, colours) + secrets, min(shapes, colours) + secrets
         if nearer / 3 >= out[Hand.NEARER_GOAL]:

@@ -29,7 +29,6 @@ from symbolix_env.tiles import (
     TILES_OF_COLOUR,
     TO_WIN,
     colours_in,
-    progress,
     shapes_in,
 )
 
@@ -47,6 +46,8 @@ FIRST_JOKER_CODE = ANYONES * CODES_OF_OWNER  # four follow, by whether it wins f
 CHANGE_CODE, EMPTY_CODE, FACE_DOWN_CODE, BEING_REVEALED_CODE = range(
     FIRST_JOKER_CODE + 4, FIRST_JOKER_CODE + 8
 )
+# A cell off the board plays like a Scientifix of nobody's: nothing lands on it, or jumps over it or with it.
+OFF_BOARD_CODE = NOBODYS * CODES_OF_OWNER + SCIENTIFIX_USE
 CLASS_OF_CODE = np.array(
     [*np.repeat(range(ANYONES), CODES_OF_OWNER), *[ANYONES] * 4, NOBODYS, EMPTY, FACE_DOWN, BEING_REVEALED],
     np.uint8,
@@ -137,7 +138,7 @@ def _captures_face_down(view: State, action: int) -> bool:
 @compiled
 def _encode(state: State, rival: int, row: np.ndarray) -> None:
     row[:] = 0
-    own, rivals = _tiles_by_use(state.hands[0]), _tiles_by_use(state.hands[rival])
+    own, rivals = _tiles_by_use(state, state.hands[0]), _tiles_by_use(state, state.hands[rival])
     owners = _tiles_by_owner(state, rival)
     _encode_cells(state, owners, own, rivals, row)
     for mark, cell in enumerate((state.step_from, state.step_to, state.selected)):
@@ -160,11 +161,11 @@ def _role(seat: int, rival: int) -> int:
 
 
 @inlined
-def _tiles_by_use(hand: int) -> tuple[int, ...]:
+def _tiles_by_use(state: State, hand: int) -> tuple[int, ...]:
     """Return a set of tiles for each use that they could have to `hand`."""
     new_shape = SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES) | JOKER_TILES
     new_colour = SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES) | JOKER_TILES
-    shapes, colours = progress(hand)
+    shapes, colours = s.standing(state, hand)
     wins = new_shape * (shapes + 1 >= TO_WIN) | new_colour * (colours + 1 >= TO_WIN)
     new_shape, new_colour = new_shape & ~wins, new_colour & ~wins
     nothing = ~(new_shape | new_colour | wins)
@@ -197,8 +198,10 @@ def _index_of(tile: int, five_sets: tuple[int, ...]) -> int:
 def _encode_cells(
     state: State, owners: tuple[int, ...], own: tuple[int, ...], rivals: tuple[int, ...], row: np.ndarray
 ) -> None:
+    empty = s.empty_cells(state)
     for cell in range(CELLS):
-        row[cell] = FACE_DOWN_CODE if has(state.face_down, cell) else EMPTY_CODE
+        bare = EMPTY_CODE if has(empty, cell) else OFF_BOARD_CODE
+        row[cell] = FACE_DOWN_CODE if has(state.face_down, cell) else bare
     face_up = state.occupied & ~state.face_down
     while face_up:
         cell = lowest(face_up)
@@ -217,7 +220,7 @@ def _encode_cells(
 @inlined
 def _encode_hands(state: State, rival: int, row: np.ndarray) -> None:
     for seat in range(state.players):
-        shapes, colours = progress(state.hands[seat])
+        shapes, colours = s.standing(state, state.hands[seat])
         unary = row[AT.progress + 2 * TO_WIN * _role(seat, rival) :]
         for index in range(TO_WIN):
             unary[index] |= ONE * (shapes > index)

@@ -39,11 +39,13 @@ def master_simulations(game: Game) -> int:
 def _distance_of_expert(trained: Any, wanted: Any) -> tuple[bool, ...]:
     """List the ways in which an expert may not fit, the worst first. It knows only what it has met."""
     return (
+        trained.board != wanted.board,
         (trained.players > 2) != (wanted.players > 2),
         wanted.cards_dealt > 0 == trained.cards_dealt,
         wanted.has_special_tiles > trained.has_special_tiles,
         trained.level != wanted.level,
         trained.cards_dealt > wanted.cards_dealt,
+        (trained.variant == "grand_secret") != (wanted.variant == "grand_secret"),
     )
 
 
