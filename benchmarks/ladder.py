@@ -40,7 +40,9 @@ def play(names: tuple[str, ...], seated: np.ndarray, seed: int) -> np.ndarray:
     game = ludix.make_game("symbolix")
     agents = [ludix.load_agent(name, game) for name in names]
     seeds = spawn_seeds(seed, len(seated)).repeat(seated.shape[1])
-    rewards = Match(game, agents, names, seated.reshape(-1, 2), seeds, np.random.default_rng(seed)).rewards()
+    rewards = (
+        Match(game, agents, names, seated.reshape(-1, 2), seeds, np.random.default_rng(seed)).play().rewards
+    )
     return rewards.reshape(seated.shape)
 
 

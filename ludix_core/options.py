@@ -57,6 +57,11 @@ class Options:
                 raise unknown("option", name, names)
         return cls(**values)
 
+    @classmethod
+    def checked(cls, name: str, value: Any) -> Any:
+        """Return a user's `value` as the field `name` would hold it, whatever the other fields are."""
+        return _checked(cls.__dataclass_fields__[name], value)
+
     def as_dict(self) -> dict[str, Any]:
         """Map the name of each field to its value."""
         return dataclasses.asdict(self)

@@ -25,6 +25,8 @@ class Purpose(enum.IntEnum):
     DATA_SET_DEALS = 6
     DATA_SET_SEATING = 7
     TRAINING_SEATING = 8
+    BENCHMARK_DEALS = 9
+    BENCHMARK_CHANCE = 10
 
 
 def checked_seed(seed: Any) -> int:

@@ -1,6 +1,7 @@
 from .agents import Agent as Agent
 from .agents import Turns as Turns
 from .agents import load_agent as load_agent
+from .arena import benchmark as benchmark
 from .arena import compare as compare
 from .arena import evaluate as evaluate
 from .arena import evaluate_history as evaluate_history
@@ -19,6 +20,7 @@ from .replays import load_record as load_record
 from .replays import load_records as load_records
 from .replays import save_gif as save_gif
 from .reviewing import review as review
+from .tasks import TASKS as TASKS
 from .tools.collecting import collect as collect
 from .tools.exploiting import exploit as exploit
 from .tools.exporting import export_onnx as export_onnx

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from ludix.games import GAMES
+from ludix.tasks import TASKS
 from ludix_core.checks import unknown
 from ludix_core.options import Options, value_type
 
@@ -39,8 +40,9 @@ class Parser(argparse.ArgumentParser):
 
     def add_game(self, words: Sequence[str]) -> None:
         """Add the GAME argument, and flags for the options of the game that `words` name, or else of all."""
-        self.add_argument("game", metavar="GAME", help=" or ".join(GAMES))
-        named = GAMES.keys() & {word.strip().lower() for word in words}
+        self.add_argument("game", metavar="GAME", help=f"{' or '.join(GAMES)}, or a task: {', '.join(TASKS)}")
+        names = (word.strip().lower() for word in words)
+        named = GAMES.keys() & {TASKS[name].game if name in TASKS else name for name in names}
         for name in named if len(named) == 1 else GAMES:
             self.add_options(f"options of {name}", GAMES[name].options_type)
 

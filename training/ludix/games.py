@@ -1,6 +1,7 @@
-"""The games that Ludix knows by name."""
+"""The games that Ludix knows by name, and the tasks, whose names go wherever a game's does."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -9,6 +10,7 @@ import pettingzoo
 import hexrot_env
 import symbolix_env
 from hexrot_env import hexrot_v0 as hexrot_v0
+from ludix.tasks import TASKS
 from ludix_core import Game, GameEnv
 from ludix_core.checks import brief, known_name
 from symbolix_env import symbolix_v0 as symbolix_v0
@@ -34,15 +36,22 @@ def register_game(game_type: type[Game]) -> None:
     if GAMES.get(game_type.name) is game_type:
         return
     GAMES[game_type.name] = game_type
-    env_id = f"ludix/{game_type.__name__}-v0"
+    _register_ids(f"ludix/{game_type.__name__}-v0", game_type.name)
+    for task in TASKS.values():
+        if task.game == game_type.name:
+            _, word, version = task.name.split("-")
+            _register_ids(f"ludix/{game_type.__name__}{word.capitalize()}-{version}", task.name)
+
+
+def _register_ids(env_id: str, name: str) -> None:
     gymnasium.register(
         env_id,
         entry_point="ludix.single_agent:SeatEnv",
         vector_entry_point="ludix.single_agent:SeatVectorEnv",
-        kwargs={"game": game_type.name},
+        kwargs={"game": name},
     )
     if hasattr(pettingzoo, "register"):  # from 1.27
-        pettingzoo.register("aec", env_id, functools.partial(GameEnv.of, game_type))
+        pettingzoo.register("aec", env_id, functools.partial(make_env, name))
 
 
 def find_game(name: Any) -> type[Game]:
@@ -51,38 +60,50 @@ def find_game(name: Any) -> type[Game]:
 
 
 def make_game(game: str | Game, **options: Any) -> Game:
-    """Make the `Game` with the name `game` under `options`. Given a `Game`, change those of its options.
+    """Make the `Game` of the name or the task `game` under `options`. Given a `Game`, change those options.
 
     Whatever has a game, such as an environment, a run or a record, stands for it.
     """
-    game_type, stated = stated_options(game)
-    return game if isinstance(game, Game) and not options else game_type(**stated | options)
+    game_type, stated = stated_options(game, options)
+    return game if isinstance(game, Game) and not options else game_type(**stated)
 
 
-def stated_options(game: Any) -> tuple[type[Game], dict[str, Any]]:
-    """Return the class of a user's `game`, and the options that it states: none if it is a name, else all."""
-    if isinstance(game, str):
-        return find_game(game), {}
-    whole = game_of(game)
-    return type(whole), whole.options.as_dict()
+def stated_options(game: Any, values: Mapping[str, Any]) -> tuple[type[Game], dict[str, Any]]:
+    """Return the class of a user's `game`, and their `values` with the options that `game` itself states.
+
+    A game's name states none. A `Game` states all, and `values` may change them. A task's may not change.
+    """
+    if not isinstance(game, str):
+        whole = game_of(game)
+        return type(whole), whole.options.as_dict() | dict(values)
+    if (name := known_name("game", game, [*GAMES, *TASKS])) in GAMES:
+        return GAMES[name], dict(values)
+    task = TASKS[name]
+    for option, fixed in task.options.items():
+        if option in values and GAMES[task.game].options_type.checked(option, values[option]) != fixed:
+            raise ValueError(
+                f"the task {name} has {option}={fixed}, not {values[option]}: "
+                f"for other options, name the game {task.game}"
+            )
+    return GAMES[task.game], {**values, **task.options}
 
 
 def make_env(game: str | Game, **options: Any) -> GameEnv:
     """Make a PettingZoo AEC environment of any registered game.
 
     Args:
-        game: A game's name, or a `Game`.
+        game: A game's or a task's name, or a `Game`.
         **options: The game's options. Also those of `GameEnv`: `render_mode`, `view`, `on_illegal`,
             `max_cycles` and `observation`.
     """
-    game_type, stated = stated_options(game)
-    return GameEnv.of(game_type, **stated | options)
+    game_type, stated = stated_options(game, options)
+    return GameEnv.of(game_type, **stated)
 
 
 def game_of(source: Any) -> Game:
     """Return the game of `source`: an environment, wrapped or not, a batch, a `Game` or a game's name."""
     if isinstance(source, str | Game):
-        return find_game(source)() if isinstance(source, str) else source
+        return make_game(source) if isinstance(source, str) else source
     game = getattr(getattr(source, "unwrapped", source), "game", None)
     if not isinstance(game, Game):
         raise ValueError(f"expected a game, its name, or a Ludix environment or batch, not {brief(source)}")

@@ -15,7 +15,7 @@ from ludix.agents.own_options import supplied_options
 from ludix.agents.scripted import bot_names
 from ludix.arena import evaluate
 from ludix.flags import Parser, survive_any_encoding
-from ludix.games import find_game
+from ludix.games import stated_options
 from ludix.learners.settings import PPOSettings
 from ludix_core import Game
 from ludix_core.files import require_file_name, user_path
@@ -75,7 +75,7 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
         parser.add_argument("--" + name.replace("_", "-"), help=meaning)
     try:
         given = parser.read(sys.argv[1:])
-        game_type = find_game(given.pop("game"))
+        game_type, given = stated_options(given.pop("game"), given)
         supplied = supplied_options(game_type, given, [given.get("opponent")])
         game, rest = game_type.with_extras(supplied | given, [*Job.names(), *extras])
         own = {name: rest.pop(name) for name in extras if name in rest}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ludix.agents.turns import Turns
+from ludix.agents.turns import Turns, UnstatedError
 from ludix.games import game_of
 from ludix_core import Batch, Game
 from ludix_core.checks import brief
@@ -45,7 +45,7 @@ class Agent:
 
     def probabilities(self, turns: Turns) -> np.ndarray:
         """Return the chance of each action, with one row for each of `turns`. Rows are scaled to sum to 1."""
-        raise ValueError(f"the agent {self.name!r} cannot state its action probabilities")
+        raise UnstatedError(f"the agent {self.name!r} cannot state its action probabilities")
 
     def choose(self, turns: Turns) -> np.ndarray:
         """Return a legal action for each of `turns`. By default it samples from `probabilities`."""
@@ -72,6 +72,14 @@ class Agent:
         and saying so wrongly makes its result wrong.
         """
         return False
+
+    def weights_hash(self) -> str | None:
+        """Return the SHA-256 hash of the weights of its `network`, for reports, or None if it has none."""
+        if (network := network_of(self)) is None:
+            return None
+        from ludix.networks.modules import digest_of
+
+        return digest_of(network)
 
     def require_game(self, game: Game) -> None:
         """Raise `ValueError` unless it can play `game`."""
@@ -117,6 +125,12 @@ class Agent:
                 raise ValueError(f"the agent {self.name!r} must choose one whole number for each game")
             actions[is_playing] = chosen
         return actions if _holds_many_games(env) else int(actions[0])
+
+
+def network_of(agent: Agent | None) -> Any:
+    """Return the torch module that `agent` keeps as its `network`, or None. It does not import torch."""
+    network = getattr(agent, "network", None)
+    return network if hasattr(network, "state_dict") and hasattr(network, "parameters") else None
 
 
 def may_remember(agent: Agent) -> bool:

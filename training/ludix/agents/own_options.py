@@ -15,8 +15,7 @@ class OtherOptionsWarning(UserWarning):
 
 def game_for(game: Any, options: Mapping[str, Any], agents: Iterable[Any]) -> Game:
     """Make a user's `game` under `options`. Runs and checkpoints among `agents` supply those left out."""
-    game_type, stated = stated_options(game)
-    stated |= options
+    game_type, stated = stated_options(game, options)
     return game_type(**supplied_options(game_type, stated, agents) | stated)
 
 

@@ -48,13 +48,13 @@ class PerfectAgent(Agent):
         return self.probabilities(turns), np.nanmax(self.action_values(turns), axis=1)
 
 
-def exploitability_of(agent: Agent, report: Callable[[float], None] = lambda done: None) -> float:
-    """Return the exact exploitability of a loaded `agent`, telling `report` the share done so far."""
+def exploitability_of(agent: Agent, game: Game, report: Callable[[float], None] = lambda done: None) -> float:
+    """Return the exact exploitability of a loaded `agent` in `game`, telling `report` the share done."""
     random = np.random.default_rng(0)
 
     def policy(states: np.ndarray) -> np.ndarray:
-        turns = Turns(agent.game, states, random)
+        turns = Turns(game, states, random)
         return checked_probabilities(agent, agent.probabilities(turns), turns)
 
     follows_solver = type(agent) is PerfectAgent
-    return solver_of(agent.game).exploitability(None if follows_solver else policy, agent.is_myopic(), report)
+    return solver_of(game).exploitability(None if follows_solver else policy, agent.is_myopic(), report)

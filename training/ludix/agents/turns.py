@@ -13,6 +13,10 @@ from ludix_core.history import History, observe
 from ludix_core.native.streams import Streams
 
 
+class UnstatedError(ValueError):
+    """An agent cannot state its probabilities from a position alone."""
+
+
 class Turns:
     """Some games, each as its seat to act knows it. Nothing that it gives depends on anything else.
 
@@ -92,7 +96,7 @@ class Turns:
     @functools.cached_property
     def _past(self) -> Past:
         if self._given_past is None:
-            raise ValueError("these turns are bare positions, which belong to no game and have no history")
+            raise UnstatedError("these turns are bare positions, which belong to no game and have no history")
         return self._given_past() if callable(self._given_past) else self._given_past
 
     @property

@@ -62,7 +62,7 @@ def compare(
     """Play two agents against the same opponents on the same deals and seats, and test the difference.
 
     Args:
-        game: A game's name, or a `Game`.
+        game: A game's or a task's name, or a `Game`.
         first: Anything that `load_agent` takes.
         second: The agent to compare it with.
         against: The opponent, or a list of them. By default it is the strongest bot.
@@ -83,10 +83,10 @@ def compare(
     loaded, names = load_entrants(entrants_of((first, second, *opponents)), game, temperature, network)
     # Each match has its own chance for the agents, so that an agent compared with itself is a fair null.
     matches = [
-        rotated_match(game, [loaded[own], *loaded[2:]], [names[own], *names[2:]], deals, seed, own)
+        rotated_match(game, [loaded[own], *loaded[2:]], [names[own], *names[2:]], deals, seed, rematch=own)
         for own in range(2)
     ]
     with progress_bar("playing", progress) as advance:
-        ours, theirs = (report_of(match, match.rewards(advance), deals, seed) for match in matches)
+        ours, theirs = (report_of(match, match.play(advance), deals, seed) for match in matches)
     difference, interval, p_value = paired_test(ours.deal_scores[:, 0] - theirs.deal_scores[:, 0])
     return Comparison(difference, interval, p_value, (ours, theirs))

@@ -10,27 +10,38 @@ from ludix.agents import Agent
 from ludix.agents.loading import load_agents
 from ludix.agents.own_options import caveat_for, game_for
 from ludix.agents.scripted import RandomAgent
-from ludix.arena.matches import Match
+from ludix.arena.matches import Match, Outcomes
 from ludix.arena.recording import require_replaceable, save_evaluation
 from ludix.arena.report import AgentResult, Report, keeping
 from ludix.arena.seating import games_in_a_deal, games_per_deal, seatings
-from ludix.arena.statistics import fit_ratings, head_to_head, mean_scores, score_interval, shares
+from ludix.arena.statistics import (
+    fit_ratings,
+    head_to_head,
+    mean_scores,
+    score_interval,
+    scores_after,
+    shares,
+)
 from ludix.importing import NetworkLike
 from ludix.progress import progress_bar
 from ludix_core import Game, Record
-from ludix_core.checks import whole_number
+from ludix_core.checks import known_name, whole_number
 from ludix_core.files import AnchoredPath, PathLike, require_file_name
 from ludix_core.records.record import require_short_names
 from ludix_core.seeds import Purpose, checked_seed, spawn_seeds
 
 MOST_AGENTS, MOST_GAMES, MOST_RECORDED_GAMES = 200, 5_000_000, 10_000
+# A deal of a tournament gives each agent many games, so a default number of games alone may be too few deals.
+USUAL_GAMES, USUAL_DEALS = 1000, 100
+ORDERS = ("random", "given")
 
 
 def evaluate(
     game: str | Game,
     *agents: Any,
-    games: int = 1000,
+    games: int | None = None,
     seed: int = 0,
+    order: str = "random",
     temperature: float = 0.0,
     record: PathLike | None = None,
     network: NetworkLike | None = None,
@@ -42,10 +53,13 @@ def evaluate(
     With fewer agents than seats, the last fills the rest. With more, they play a tournament.
 
     Args:
-        game: A game's name, or a `Game`.
+        game: A game's or a task's name, or a `Game`.
         *agents: Anything that `load_agent` takes: one by one, in a list, or in a dict that names them.
-        games: How many games each agent plays, rounded up to whole deals.
+        games: How many games each agent plays, rounded up to whole deals. By default it plays 1,000, or
+            more if that would be fewer than 100 deals.
         seed: The seed of the deals, the seating and the agents' chance.
+        order: With "random", each deal has a new order of the agents round the table. With "given", they
+            always follow each other as they are listed.
         temperature: Above 0, networks sample their actions.
         record: A file to save every game in. If it exists, it must be an evaluation's, and is replaced.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
@@ -55,19 +69,21 @@ def evaluate(
     """
     entrants, seed = entrants_of(agents), checked_seed(seed)
     game = game_for(game, options, sources_of(entrants))
-    deals = deals_for(games, len(entrants), game.players, is_recorded=record is not None)
+    order, sizes = known_name("order", order, ORDERS), (len(entrants), game.players, record is not None)
+    deals = deals_for(default_games(USUAL_GAMES, *sizes) if games is None else games, *sizes)
     loaded, names = load_entrants(entrants, game, temperature, network)
-    match = rotated_match(game, loaded, names, deals, seed)
+    match = rotated_match(game, loaded, names, deals, seed, order)
     if record is None:
         with progress_bar("playing", progress) as advance:
-            return report_of(match, match.rewards(advance), deals, seed)
+            return report_of(match, match.play(advance), deals, seed, order)
 
     require_file_name(record, "the games", (file for agent in loaded for file in agent.files))
     require_replaceable(record := AnchoredPath(record))
     require_short_names(names)
     with progress_bar("playing", progress) as advance:
         played = list(match.games(advance))
-    report = report_of(match, np.array([each.rewards for each in played]), deals, seed)
+    rewards, lengths = [each.rewards for each in played], [len(each.actions) for each in played]
+    report = report_of(match, Outcomes(np.array(rewards), np.array(lengths)), deals, seed, order)
     records = [
         Record.of_actions(game, start, actions, names=[names[index] for index in seated])
         for start, actions, _, seated in played
@@ -98,6 +114,12 @@ def load_entrants(
     return loaded, [str(name) for name in entrants] if is_named else [agent.name for agent in loaded]
 
 
+def default_games(usual: int, agents: int, players: int, is_recorded: bool) -> int:
+    """Return the `usual` games for each agent, or more if that gives the intervals too few deals."""
+    affordable = (MOST_RECORDED_GAMES if is_recorded else MOST_GAMES) // games_in_a_deal(agents, players)
+    return max(usual, min(USUAL_DEALS, affordable) * games_per_deal(agents, players))
+
+
 def deals_for(games: Any, agents: int, players: int, is_recorded: bool = False) -> int:
     """Return the deals on which each agent gets a user's number of `games`, refusing too many."""
     deals = math.ceil(whole_number("games", games, 1, MOST_GAMES) / games_per_deal(agents, players))
@@ -110,26 +132,43 @@ def deals_for(games: Any, agents: int, players: int, is_recorded: bool = False) 
 
 
 def rotated_match(
-    game: Game, agents: list[Agent], names: list[str], deals: int, seed: int, rematch: int = 0
+    game: Game,
+    agents: list[Agent],
+    names: list[str],
+    deals: int,
+    seed: int,
+    order: str = "random",
+    rematch: int = 0,
 ) -> Match:
     """Seat `agents` in each rotation of so many `deals`. A `rematch` differs only in the agents' chance."""
     random = np.random.default_rng(spawn_seeds(seed, 1, Purpose.ARENA_SEATING))
-    seated = seatings(len(agents), game.players, deals, random)
+    seated = seatings(len(agents), game.players, deals, random if order == "random" else None)
     if rematch:
         random = np.random.default_rng(spawn_seeds(seed, 1, Purpose.ARENA_SEATING, rematch))
     seeds = spawn_seeds(seed, deals, Purpose.ARENA_DEALS).repeat(seated.shape[1])
     return Match(game, agents, names, seated.reshape(len(seeds), -1), seeds, random)
 
 
-def report_of(match: Match, rewards: np.ndarray, deals: int, seed: int) -> Report:
-    """Report the `rewards` of a `match` that was rotated on so many `deals`, from `seed`."""
+def report_of(match: Match, outcomes: Outcomes, deals: int, seed: int, order: str = "random") -> Report:
+    """Report the `outcomes` of a `match` that was rotated on so many `deals`, from `seed`."""
     game = match.game
-    seated, rewards = (each.reshape(deals, -1, game.players) for each in (match.seated, rewards))
+    seated, rewards = (each.reshape(deals, -1, game.players) for each in (match.seated, outcomes.rewards))
     won = shares(rewards)
     by_deal, by_seat = (mean_scores(seated, won, axis) for axis in (0, 2))
-    results, matrix = _results(match, seated, rewards, by_deal), head_to_head(seated, won)
-    options = game.options.as_dict()
-    return Report(game.name, options, seed, deals, len(match.seeds), results, by_deal, matrix, by_seat.T)
+    return Report(
+        game.name,
+        game.options.as_dict(),
+        seed,
+        deals,
+        len(match.seeds),
+        _results(match, seated, rewards, by_deal),
+        deal_scores=by_deal,
+        matrix=head_to_head(seated, won),
+        seat_scores=by_seat.T,
+        scores_after=scores_after(seated, won),
+        lengths=outcomes.lengths,
+        order=order,
+    )
 
 
 def _results(
@@ -155,6 +194,7 @@ def _results(
                 rating,
                 rating_interval,
                 caveat=caveat_for(name, match.agents[index].trained_on, match.game),
+                weights_hash=match.agents[index].weights_hash(),
             )
         )
     return results

@@ -10,7 +10,7 @@ from ludix.agents.loading import load_agents
 from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
 from ludix.agents.scripted import bot_names
-from ludix.arena.evaluation import evaluate
+from ludix.arena.evaluation import default_games, evaluate
 from ludix.arena.report import Report, keeping
 from ludix.checkpoints import HISTORY, read_checkpoint, run_files
 from ludix.figures import LINE_COLOUR, checked_plot_path, draw_band, finish, new_figure, save_figure
@@ -18,7 +18,7 @@ from ludix.importing import NetworkLike
 from ludix_core.checks import printable
 from ludix_core.files import PathLike, require_file_name, user_path
 
-MOST_CHECKPOINTS = 24
+MOST_CHECKPOINTS, USUAL_GAMES = 24, 200
 
 
 def plot_path(run: PathLike, plot: PathLike | None) -> Path:
@@ -29,7 +29,7 @@ def plot_path(run: PathLike, plot: PathLike | None) -> Path:
 def evaluate_history(
     run: PathLike,
     *others: Any,
-    games: int = 200,
+    games: int | None = None,
     seed: int = 0,
     temperature: float = 0.0,
     record: PathLike | None = None,
@@ -43,7 +43,8 @@ def evaluate_history(
     Args:
         run: The run, or its folder.
         *others: More agents to take part. By default they are the bots.
-        games: How many games each agent plays, rounded up to whole deals.
+        games: How many games each agent plays, rounded up to whole deals. By default it plays 200, or more
+            if that would be fewer than 100 deals.
         seed: The seed of the deals, the seating and the agents' chance.
         temperature: Above 0, networks sample their actions.
         record: A file to save every game in.
@@ -68,6 +69,8 @@ def evaluate_history(
     agents = load_agents(entrants, game, temperature, network)
     for agent, checkpoint in zip(agents, checkpoints, strict=False):
         agent.name = checkpoint.path.stem
+    if games is None:
+        games = default_games(USUAL_GAMES, len(agents), game.players, record is not None)
     report = evaluate(game, agents, games=games, seed=seed, record=record, progress=progress)
     for index, checkpoint in enumerate(checkpoints):
         report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])

@@ -16,6 +16,13 @@ GAMES_AT_ONCE = 2048
 Progress = Callable[[float], None]  # which is told the share played so far
 
 
+class Outcomes(NamedTuple):
+    """How some games went."""
+
+    rewards: np.ndarray  # for each game and seat
+    lengths: np.ndarray  # the actions in each game
+
+
 class Match(NamedTuple):
     """Games to be played, once: who sits where in each, and its deal."""
 
@@ -26,27 +33,30 @@ class Match(NamedTuple):
     seeds: np.ndarray  # of each game's deal
     random: np.random.Generator  # the agents' chance
 
-    def rewards(self, progress: Progress = lambda done: None) -> np.ndarray:
-        """Play, and return each seat's reward in each game."""
-        return np.concatenate([rewards for _, rewards in self._tables(progress, history=False)])
+    def play(self, progress: Progress = lambda done: None) -> Outcomes:
+        """Play, and return how each game went."""
+        by_batch = [outcomes for _, outcomes in self._tables(progress, history=False)]
+        return Outcomes(*map(np.concatenate, zip(*by_batch, strict=True)))
 
     def games(self, progress: Progress = lambda done: None) -> Iterator[PlayedGame]:
         """Play, and yield each game with its moves."""
-        for table, rewards in self._tables(progress, history=True):
+        for table, (rewards, _) in self._tables(progress, history=True):
             log = table.batch.keep_history()
             for row in range(len(rewards)):
                 start, actions = log.moves(row)
                 yield PlayedGame(start, actions.copy(), rewards[row], table.seated[row])
 
-    def _tables(self, progress: Progress, history: bool) -> Iterator[tuple[Table, np.ndarray]]:
-        def count_ended(
-            in_earlier_batches: int, batch: Batch, games: np.ndarray, actions: np.ndarray
-        ) -> None:
-            progress((in_earlier_batches + int(batch.finished.sum())) / len(self.seeds))
+    def _tables(self, progress: Progress, history: bool) -> Iterator[tuple[Table, Outcomes]]:
+        lengths = np.zeros(len(self.seeds), np.int64)
+
+        def count(first_game: int, batch: Batch, games: np.ndarray, actions: np.ndarray) -> None:
+            lengths[first_game + games] += 1
+            progress((first_game + int(batch.finished.sum())) / len(self.seeds))
 
         for start in range(0, len(self.seeds), GAMES_AT_ONCE):
             rows = slice(start, start + GAMES_AT_ONCE)
             batch = Batch(self.game, len(self.seeds[rows]), 0, autoreset=False, history=history)
             batch.reset(self.seeds[rows])
             table = Table(batch, self.agents, self.seated[rows], self.names)
-            yield table, table.play(self.random, watch=functools.partial(count_ended, start, batch))
+            rewards = table.play(self.random, watch=functools.partial(count, start, batch))
+            yield table, Outcomes(rewards, lengths[rows])

@@ -9,15 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.console import Console, Group
-from rich.table import Table
-from rich.text import Text
+from rich.console import Group, RenderableType
 
+from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
+from ludix.version import __version__
 from ludix_core.checks import printable
 
-# Only a rule under the headings, in characters that every console's encoding has.
-_RULED = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
+_MOST_NEIGHBOURS_PRINTED = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +34,7 @@ class AgentResult:
         rating_interval: The 95% interval of the rating.
         steps: In a run's history, the training steps of its checkpoint.
         caveat: If it played under options that it was not trained on, a sentence that names them.
+        weights_hash: The SHA-256 hash of its network's weights, or None if it has no network.
     """
 
     name: str
@@ -49,6 +48,7 @@ class AgentResult:
     rating_interval: tuple[float, float]
     steps: int | None = None
     caveat: str = ""
+    weights_hash: str | None = None
 
 
 def _no_table() -> np.ndarray:
@@ -56,7 +56,7 @@ def _no_table() -> np.ndarray:
 
 
 @dataclasses.dataclass(frozen=True)
-class Report:
+class Report(PrintsAsTable):
     """The result of an evaluation. It prints as a table.
 
     Attributes:
@@ -71,6 +71,11 @@ class Report:
             two seats it is the row's part of what the two won, seat for seat, so 0.5 is always level. It is
             NaN for two that never met, or of which neither won.
         seat_scores: An array of each agent's score from each seat, of shape (agents, seats).
+        scores_after: An array of each row's score when the column plays just before it, of shape
+            (agents, agents). It is NaN where that never happened.
+        lengths: An array of the number of actions in each game.
+        order: The order of the agents round the table: "random" or "given".
+        version: The version of Ludix.
     """
 
     game: str
@@ -82,6 +87,10 @@ class Report:
     deal_scores: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
     matrix: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
     seat_scores: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
+    scores_after: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
+    lengths: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
+    order: str = "random"
+    version: str = __version__
 
     def as_dict(self) -> dict[str, Any]:
         """Return the report as plain JSON values, with None for NaN."""
@@ -116,31 +125,40 @@ class Report:
         return output.getvalue()
 
     def __rich__(self) -> Group:
-        caption = (
-            f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
-        )
-        table = Table(caption=Text(caption), box=_RULED, pad_edge=False, collapse_padding=True)
-        table.add_column("agent", overflow="fold")
-        for heading in ("wins", "draws", "losses", "score", "", "Elo", ""):
-            table.add_column(heading, justify="right", no_wrap=True)
-        for agent in self.agents:
-            table.add_row(
-                Text(printable(agent.name)),
+        rows = (
+            (
+                agent.name,
                 *(f"{count:,}" for count in (agent.wins, agent.draws, agent.losses)),
                 f"{agent.score:.1%}",
-                "({:.1%}, {:.1%})".format(*agent.score_interval),
+                percentages(agent.score_interval),
                 str(round(agent.rating)),
                 "({}, {})".format(*map(round, agent.rating_interval)),
             )
-        return Group(table, *(Text(printable(agent.caveat)) for agent in self.agents if agent.caveat))
+            for agent in self.agents
+        )
+        table = table_of(("agent", "wins", "draws", "losses", "score", "", "Elo", ""), rows)
+        notes = [
+            f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
+        ]
+        if len(self.lengths):
+            median, longest = np.median(self.lengths), self.lengths.max()
+            notes.append(f"Games took a median of {median:,.0f} actions, and at most {longest:,}.")
+        notes += [agent.caveat for agent in self.agents if agent.caveat]
+        return Group(table, *map(plain, notes), *self._neighbours())
 
-    def __str__(self) -> str:
-        output = io.StringIO()
-        Console(file=output, width=120, force_jupyter=False, color_system=None).print(self)
-        return "\n".join(line.rstrip() for line in output.getvalue().splitlines() if line.strip())
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def _neighbours(self) -> list[RenderableType]:
+        if self.seat_scores.shape[1] <= 2:
+            return []
+        warning = plain(
+            "One rating cannot describe a table of three or more: who plays just before an agent matters."
+        )
+        if len(self.agents) > _MOST_NEIGHBOURS_PRINTED:
+            return [warning, plain("See scores_after, in the report or its JSON.")]
+        rows = (
+            (agent.name, *("" if math.isnan(score) else f"{score:.1%}" for score in scores))
+            for agent, scores in zip(self.agents, self.scores_after, strict=True)
+        )
+        return [warning, table_of(("score of", *(f"after {agent.name}" for agent in self.agents)), rows)]
 
 
 def _as_cell(text: str) -> str:
@@ -148,8 +166,8 @@ def _as_cell(text: str) -> str:
     return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 
 
-def _as_lists(table: np.ndarray) -> list[list[float | None]]:
-    return [[None if math.isnan(number) else number for number in row] for row in table.tolist()]
+def _as_lists(table: np.ndarray) -> Any:
+    return np.where(np.isnan(table), np.array(None), table).tolist()
 
 
 class UnsavedError(OSError):

@@ -28,6 +28,19 @@ def score_interval(deal_scores: np.ndarray, seats: int = 1) -> tuple[float, floa
     return max(0.0, float(padded.mean() - reach)), min(1 / seats, float(padded.mean() + reach))
 
 
+def interval_over_runs(deal_scores: np.ndarray) -> tuple[float, float]:
+    """Return Student's interval over the runs, which are the rows of `deal_scores`.
+
+    It always holds the interval over the deals, or runs that happened to agree would get no width.
+    """
+    scores, (low, high) = deal_scores.mean(axis=1), score_interval(deal_scores.mean(axis=0))
+    mean, reach = (
+        float(scores.mean()),
+        _quantile(len(scores)) * float(scores.std(ddof=1) / np.sqrt(len(scores))),
+    )
+    return max(0.0, min(low, mean - reach)), min(1.0, max(high, mean + reach))
+
+
 def mean_scores(seated: np.ndarray, won: np.ndarray, axis: int) -> np.ndarray:
     """Return each agent's mean share of the wins, as a column, with a row for each index along `axis`."""
     shape = (seated.shape[axis], int(seated.max()) + 1)
@@ -50,6 +63,15 @@ def head_to_head(seated: np.ndarray, won: np.ndarray) -> np.ndarray:
         matrix = against / (against + against.T)
     np.fill_diagonal(matrix, 0.5)
     return matrix
+
+
+def scores_after(seated: np.ndarray, won: np.ndarray) -> np.ndarray:
+    """Return each agent's mean share of the wins when each other plays just before it, or NaN if never."""
+    agents = int(seated.max()) + 1
+    pairs = (seated * agents + np.roll(seated, 1, axis=-1)).ravel()
+    with np.errstate(invalid="ignore"):
+        scores = np.bincount(pairs, won.ravel(), agents**2) / np.bincount(pairs, minlength=agents**2)
+    return scores.reshape(agents, agents)
 
 
 def paired_test(differences: np.ndarray) -> tuple[float, tuple[float, float], float]:

@@ -8,8 +8,10 @@ import ludix
 from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
 from ludix.flags import Parser, UsageError, typed
+from ludix.games import stated_options
 from ludix.learners.opponents import opponents_of_flags
 from ludix.learners.registry import ALGORITHMS
+from ludix.tasks import TASKS
 from ludix_core.checks import printable
 from ludix_core.files import require_file_name
 
@@ -74,7 +76,10 @@ def evaluate(parser: Parser, words: list[str]) -> None:
         "--games",
         type=typed(int),
         metavar="N",
-        help="the games for each agent (default: 1000; 200 with --history)",
+        help="the games for each agent (default: 1000, or 200 with --history, and at least 100 deals)",
+    )
+    parser.add_argument(
+        "--order", metavar="{random,given}", help="of the agents round the table (default: random)"
     )
     parser.add_argument(
         "--seed", type=typed(int), metavar="N", help="the seed of the deals and the agents (default: 0)"
@@ -111,13 +116,33 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
         if "plot" in given:
             raise UsageError("--plot goes with --history")
         return ludix.evaluate(game, agents, progress=True, **given)
+    if "order" in given:
+        raise UsageError("--order does not go with --history")
     from ludix.arena.history import plot_path
 
     if not is_reserved(agents[0]):  # which `evaluate_history` refuses
         ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
-    report = ludix.evaluate_history(*agents, progress=True, **given)
+    report = ludix.evaluate_history(*agents, progress=True, **stated_options(game, given)[1])
     print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
     return report
+
+
+def benchmark(parser: Parser, words: list[str]) -> None:
+    """Score an agent on a named task, against its fixed opponents and deals."""
+    parser.add_argument("task", metavar="TASK", help=", ".join(TASKS))
+    parser.add_argument(
+        "agents", nargs="+", metavar="AGENT", help=f"{_AGENTS}. Several count as seeds of one method"
+    )
+    parser.add_argument(
+        "--games", type=typed(int), metavar="N", help="for a trial, fewer games against each opponent"
+    )
+    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
+    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    given = parser.read(words)
+    task, agents, as_json = (given.pop(name, False) for name in ("task", "agents", "json"))
+    result = ludix.benchmark(task, agents, progress=True, **given)
+    print(json.dumps(result.as_dict()) if as_json else result)
 
 
 def exploit(parser: Parser, words: list[str]) -> None:
@@ -224,16 +249,15 @@ def solve(parser: Parser, words: list[str]) -> None:
         position = game.load_position(position)
         found = {"value": solver.value(position), "moves": solver.action_values(position)}
     if agent is not None:
+        loaded = ludix.load_agent(agent, game, **of_agent)
         found |= {
             "agent": agent,
-            "exploitability": ludix.exploitability(game, agent, progress=True, **of_agent),
+            "weights_hash": loaded.weights_hash(),
+            "exploitability": ludix.exploitability(game, loaded, progress=True),
         }
     found = found or solver.summary()
-    print(
-        json.dumps({"game": game.name, "options": game.options.as_dict()} | found)
-        if as_json
-        else _in_words(found)
-    )
+    setting = {"game": game.name, "options": game.options.as_dict(), "version": ludix.__version__}
+    print(json.dumps(setting | found) if as_json else _in_words(found))
 
 
 def _in_words(found: dict[str, Any]) -> str:
@@ -251,6 +275,7 @@ def _in_words(found: dict[str, Any]) -> str:
 COMMANDS = {
     "train": train,
     "eval": evaluate,
+    "benchmark": benchmark,
     "exploit": exploit,
     "play": play,
     "replay": replay,

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from ludix.agents import Agent
+from ludix.agents.base import network_of
 from ludix.agents.names import PAST, SELF
 from ludix.agents.network import NetworkAgent
 from ludix.learners import saving
@@ -69,7 +70,7 @@ class League:
     def __init__(
         self, game: Game, settings: RunSettings, members: Members, network: nn.Module, rank: int
     ) -> None:
-        if any(getattr(agent, "network", None) is network for _, agent in members.values()):
+        if any(network_of(agent) is network for _, agent in members.values()):
             raise ValueError('the network in training cannot also be a frozen opponent: name it "self"')
         deals = int(spawn_seeds(settings.seed, 1, Purpose.TRAINING_DEALS, rank)[0])
         self.batch = batch = SeatedBatch(game, settings.parallel_games, deals)

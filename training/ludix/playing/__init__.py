@@ -39,7 +39,7 @@ def play(
     """Play against an agent: on a board in a notebook or a browser, and elsewhere by typing moves.
 
     Args:
-        game: A game's name, or a `Game`.
+        game: A game's or a task's name, or a `Game`.
         opponent: The agent in all the other seats, as `load_agent` takes it.
         seat: Your seat.
         seed: The seed of the deal and of the opponent's chance.

@@ -22,7 +22,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     A step plays the learner's action, then the other seats' until the learner is to act again.
 
     Args:
-        game: The game's name.
+        game: A game's or a task's name.
         render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
         **options: The game's options, and eleven more. `opponent` is any agent, by default "random". From a
             list of them, or a mapping to their weights, each other seat draws one for each game. With

@@ -49,8 +49,8 @@ class Episodes:
     def __init__(self, game: str | Game, size: int, **options: Any) -> None:
         for name in sorted(options.keys() & {"frameskip", "from_pixels"}):
             raise _UnexpectedKeyword(f"the environment got an unexpected keyword argument {name!r}")
-        game_type, stated = stated_options(game)
-        stated, opponent = stated | options, options.get("opponent", "random")
+        game_type, stated = stated_options(game, options)
+        opponent = options.get("opponent", "random")
         supplied = supplied_options(game_type, stated, opponent_sources(opponent))
         self.game, own = game_type.with_extras(supplied | stated, OPTIONS)
         on_illegal = known_name("on_illegal", own.get("on_illegal", "lose"), ON_ILLEGAL)

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AsyncVectorEnv
 
 from ludix.agents import load_agent
+from ludix.agents.base import network_of
 from ludix.agents.names import parse_name
 from ludix.opponents import Pool
 from ludix_core import Game
@@ -48,11 +49,10 @@ def can_follow(opponent: Any, agents: Sequence[Any]) -> bool:
     """
     given = zip(opponent_sources(opponent), agents, strict=True)
     objects = (agent for source, agent in given if parse_name(source) is None and not agent.files)
-    networks: list[Any] = [getattr(agent, "network", None) for agent in objects]
     learning = [
         network
-        for network in networks
-        if hasattr(network, "share_memory") and any(each.requires_grad for each in network.parameters())
+        for network in map(network_of, objects)
+        if network is not None and any(each.requires_grad for each in network.parameters())
     ]
     callers = [frame for frame, _ in traceback.walk_stack(None)] if learning else []
     if any((frame.f_globals.get("__name__"), frame.f_code.co_name) in _WORKERS for frame in callers):

@@ -23,7 +23,7 @@ class SeatVecEnv(VecEnv):
     A finished game's info has its `episode`, so the library logs it with no `VecMonitor`.
 
     Args:
-        game: The game's name.
+        game: A game's or a task's name.
         num_envs: The number of games.
         render_mode: "rgb_array", for pictures of what each learner's seat sees.
         **options: The game's options, and the others that `SeatEnv` takes.

@@ -22,7 +22,7 @@ class SeatVectorEnv(VectorEnv):
     """Many games of `SeatEnv`, as a Gymnasium vector environment on one compiled batch.
 
     Args:
-        game: The game's name.
+        game: A game's or a task's name.
         num_envs: The number of games.
         autoreset_mode: When a finished game is dealt again: "NextStep", "SameStep" or "Disabled".
         render_mode: "ansi" or "rgb_array".

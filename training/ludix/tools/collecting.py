@@ -41,7 +41,7 @@ def collect(
     A data set that would take over half of the machine's memory is refused.
 
     Args:
-        game: A game's name, or a `Game`.
+        game: A game's or a task's name, or a `Game`.
         *agents: Anything that `load_agent` takes. With fewer agents than seats, the last fills the rest.
         games: How many games to play in all, each on a deal of its own.
         seed: The seed of the deals, the seating and the agents' chance.

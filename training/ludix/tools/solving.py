@@ -32,4 +32,4 @@ def exploitability(
     game = game_for(game, options, [agent])
     solver_of(game)  # refuses before the agent loads
     with progress_bar("solving", progress) as report:
-        return exploitability_of(load_agents([agent], game, temperature, network)[0], report)
+        return exploitability_of(load_agents([agent], game, temperature, network)[0], game, report)

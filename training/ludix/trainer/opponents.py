@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from ludix.agents import Agent, load_agent
+from ludix.agents import load_agent
+from ludix.agents.base import network_of
 from ludix.agents.names import PAST, SELF, BuiltIn, checkpoint_behind, network_behind
 from ludix.checkpoints import HISTORY, read_checkpoint
 from ludix.learners.league import Members
@@ -24,7 +25,7 @@ def load_opponents(plan: Plan, given: Any, saved_digests: Mapping[str, Any]) -> 
     }
     for name, digest in digests_of(opponents).items():
         if saved_digests.get(name, digest) != digest:
-            _bring_back(name, _network_of(opponents[name][1]), saved_digests[name], plan)
+            _bring_back(name, network_of(opponents[name][1]), saved_digests[name], plan)
     return opponents
 
 
@@ -33,13 +34,8 @@ def digests_of(opponents: Members) -> dict[str, str]:
     return {
         name: digest_of(network)
         for name, (_, agent) in opponents.items()
-        if isinstance(network := _network_of(agent), torch.nn.Module)
-        and not isinstance(network_behind(name), BuiltIn)
+        if (network := network_of(agent)) is not None and not isinstance(network_behind(name), BuiltIn)
     }
-
-
-def _network_of(agent: Agent | None) -> Any:
-    return getattr(agent, "network", None)
 
 
 def _bring_back(name: str, network: torch.nn.Module, digest: str, plan: Plan) -> None:

@@ -15,7 +15,7 @@ import tomli_w
 
 from ludix.agents.names import parse_name
 from ludix.checkpoints import SETTINGS, Checkpoint
-from ludix.games import find_game
+from ludix.games import stated_options
 from ludix.importing import how_to_give_network
 from ludix.learners.opponents import named_opponents, require_loadable
 from ludix.learners.registry import ALGORITHMS
@@ -203,6 +203,14 @@ def require_plain_opponents(values: Mapping[str, Any], path: PathLike) -> None:
         require_loadable(named_opponents(values["opponents"]), path)
 
 
+def require_agreement(game: Any, values: Mapping[str, Any], path: PathLike) -> None:
+    """Refuse the `values` of the settings file at `path` if `game` is a task that they contradict."""
+    try:
+        stated_options(game, values)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
     """Merge `newer` into `values`. A newer length, in minutes or in steps, replaces one of either sort."""
     lengths = ("minutes", "steps")
@@ -225,8 +233,10 @@ def read_settings_file(
             raise ValueError(
                 f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})"
             )
-        if (named := find_game(values.pop("game", game_type.name))) is not game_type:
+        named, values = stated_options(name := values.pop("game", game_type.name), values)
+        if named is not game_type:
             raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
+        stated_options(name, overrides)  # which may not contradict a task
         algorithm = overrides.get("algorithm")
         plan = Plan.of(game_type, values if algorithm is None else values | {"algorithm": algorithm})
         if isinstance(plan.settings, PPOSettings):
@@ -254,6 +264,7 @@ def _defaults_of_version(version: int, game: Game, given: Mapping[str, Any]) -> 
 def is_a_runs_own(values: Mapping[str, Any], game_type: type[Game]) -> bool:
     """Tell a file that a run wrote, which has all that TOML can say, from one that lists a user's choices."""
     defaults = game_type.options_type().as_dict() | RunSettings().as_dict()
+    defaults.pop("board", None)  # which runs of format 2 did not have
     return all(name in values for name, default in defaults.items() if default is not None)
 
 

@@ -17,6 +17,7 @@ from ludix.trainer.plan import (
     is_a_runs_own,
     overridden,
     read_settings_file,
+    require_agreement,
     require_no_import,
     require_plain_opponents,
 )
@@ -49,13 +50,13 @@ class Request:
         opponents: Any = None,
         **values: Any,
     ) -> None:
-        self.game_type, stated = stated_options(game)
+        self.game_type, self.given = stated_options(game, values)
         self.out, self.resume, self.opponents = out, resume, opponents
         self.network: NetworkChoice | None = None
         if isinstance(out, str | os.PathLike) and not resume and is_reserved(name := os.fspath(out)):
             raise ValueError(f"{name} is the name of a built-in agent: choose another out, or write ./{name}")
         self.notes: dict[str, Any] = {}
-        self.chosen, self.given = values, stated | values
+        self.chosen = values
         if opponents is not None:
             self.given["opponents"] = opponents
         if network is not None:
@@ -65,6 +66,7 @@ class Request:
             self.given["network"] = self.network.name
         if config is not None:
             from_file = read_settings_file(config, self.game_type, self.given)
+            require_agreement(game, from_file, config)
             self._require_no_import(from_file, config, network is None)
             self.given = overridden(from_file, self.given)
             self.chosen = values if is_a_runs_own(from_file, self.game_type) else from_file | values

@@ -93,7 +93,8 @@ def train(
     However it ends, it saves first. A signal or an error then goes on as it would have.
 
     Args:
-        game: A game's name, or a `Game`. With a name, `init` and `opponents` supply the options left out.
+        game: A game's or a task's name, or a `Game`. With a game's name, `init` and `opponents` supply the
+            options left out.
         out: The run's folder. By default it is the next free `runs/GAME-N`.
         config: A TOML file of options and settings, or a run, which `values` override.
         resume: Whether to go on from the last save in `out`, or else in the game's newest run.

@@ -1,0 +1,196 @@
+"""`benchmark`: one score for an agent, or for a method, on a named task."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from rich.console import Group
+
+from ludix.agents import Agent, load_agent
+from ludix.agents.perfect import exploitability_of, has_solver
+from ludix.agents.turns import UnstatedError
+from ludix.arena.evaluation import entrants_of, load_entrants, report_of
+from ludix.arena.matches import Match
+from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
+from ludix.arena.report import Report
+from ludix.arena.seating import seatings
+from ludix.arena.statistics import interval_over_runs, score_interval
+from ludix.games import make_game
+from ludix.importing import NetworkLike
+from ludix.progress import progress_bar
+from ludix.tasks import TASKS, Task
+from ludix.version import __version__
+from ludix_core.checks import known_name, whole_number
+from ludix_core.seeds import Purpose, spawn_seeds
+
+SEED = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class RunResult:
+    """How one of the agents of a benchmark did.
+
+    Attributes:
+        name: The agent's name.
+        weights_hash: The SHA-256 hash of its network's weights, or None if it has no network.
+        score: Its mean score over the panel.
+        scores: Its score against each opponent.
+        exploitability: Its exact exploitability, or None if the game or the agent does not allow one.
+        caveat: If it played under options that it was not trained on, a sentence that names them.
+    """
+
+    name: str
+    weights_hash: str | None
+    score: float
+    scores: dict[str, float]
+    exploitability: float | None
+    caveat: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Benchmark(PrintsAsTable):
+    """The result of a benchmark. It prints as a table. With several runs, each figure is their mean.
+
+    Attributes:
+        task: The task's name.
+        score: The mean score over the panel.
+        score_interval: Its 95% interval: over the deals, or with several runs, over them.
+        scores: The score against each opponent.
+        score_intervals: The 95% interval of each.
+        draws: The share of the games against each opponent that were drawn.
+        exploitability: The exact exploitability, or None unless every run has one.
+        runs: A `RunResult` for each agent, in the order given.
+        panel: The hash of each opponent's weights, or None for one that has no network.
+        game: The game's name.
+        options: The game's options.
+        seed: The seed of the deals and of the agents' chance.
+        games: The games that each run played against each opponent.
+        version: The version of Ludix.
+    """
+
+    task: str
+    score: float
+    score_interval: tuple[float, float]
+    scores: dict[str, float]
+    score_intervals: dict[str, tuple[float, float]]
+    draws: dict[str, float]
+    exploitability: float | None
+    runs: list[RunResult]
+    panel: dict[str, str | None]
+    game: str
+    options: dict[str, Any]
+    seed: int
+    games: int
+    version: str = __version__
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the result as plain JSON values."""
+        return dataclasses.asdict(self)
+
+    def __rich__(self) -> Group:
+        rows = [
+            (name, f"{score:.1%}", percentages(self.score_intervals[name]), f"{self.draws[name]:.1%}")
+            for name, score in self.scores.items()
+        ]
+        rows.append(("mean", f"{self.score:.1%}", percentages(self.score_interval), ""))
+        title = f"{', '.join(run.name for run in self.runs)} on {self.task}"
+        return Group(
+            plain(title), table_of(("against", "score", "", "drawn"), rows), *map(plain, self._notes())
+        )
+
+    def _notes(self) -> list[str]:
+        unit = "the deals" if len(self.runs) == 1 else f"the {len(self.runs)} runs"
+        notes = [f"Ludix {self.version}; {self.games:,} games against each; 95% intervals over {unit}."]
+        if len(self.runs) > 1:
+            notes.append(f"The runs score {', '.join(f'{run.score:.1%}' for run in self.runs)}.")
+        if (players := self.options.get("players", 2)) > 2:
+            notes.append(f"Each opponent fills the other seats, so an equal share is {1 / players:.0%}.")
+        if self.exploitability is not None:
+            notes.append(f"Exact exploitability: {round(self.exploitability, 4) + 0:.4f}.")
+        if self.games < (whole := TASKS[self.task].games):
+            notes.append(f"This is a trial: the task's score takes {whole:,} games against each.")
+        return notes + list(dict.fromkeys(run.caveat for run in self.runs if run.caveat))
+
+
+def benchmark(
+    task: str,
+    *agents: Any,
+    games: int | None = None,
+    temperature: float = 0.0,
+    network: NetworkLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Benchmark:
+    """Play an agent against the panel of a task, on the task's own deals, and return its score.
+
+    Args:
+        task: The name of one of `TASKS`.
+        *agents: Anything that `load_agent` takes. Several, one by one, in a list or in a dict that names
+            them, count as seeds of one method.
+        games: For a trial, fewer games against each opponent than the task has.
+        temperature: Above 0, the agents' networks sample their actions. The panel's never do.
+        network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
+            or "module:Class".
+        progress: Whether to show a progress bar in a terminal.
+        **options: The game's options, which may only repeat the task's.
+    """
+    chosen = TASKS[known_name("task", task, TASKS)]
+    game = make_game(chosen.name, **options)
+    games = whole_number("games", chosen.games if games is None else games, 1, chosen.games)
+    deals = -(-games // game.players)
+    loaded, names = load_entrants(entrants_of(agents, least=1), game, temperature, network)
+    panel = [load_agent(name, game) for name in chosen.panel]
+    runs, reports = [], []
+    for agent, name in zip(loaded, names, strict=True):
+        reports.append([_play(agent, name, opponent, chosen, deals, progress) for opponent in panel])
+        runs.append(_run_result(reports[-1], _exploitability(agent, chosen, progress)))
+
+    deal_scores = np.array([[report.deal_scores[:, 0] for report in own] for own in reports])
+    draws = np.mean([[report.agents[0].draws / report.games for report in own] for own in reports], axis=0)
+    exploitabilities = [run.exploitability for run in runs if run.exploitability is not None]
+    return Benchmark(
+        task=chosen.name,
+        score=float(deal_scores.mean()),
+        score_interval=_interval(deal_scores.mean(axis=1)),
+        scores=dict(zip(chosen.panel, deal_scores.mean(axis=(0, 2)).tolist(), strict=True)),
+        score_intervals={name: _interval(deal_scores[:, index]) for index, name in enumerate(chosen.panel)},
+        draws=dict(zip(chosen.panel, draws.tolist(), strict=True)),
+        exploitability=float(np.mean(exploitabilities)) if len(exploitabilities) == len(runs) else None,
+        runs=runs,
+        panel={report.agents[1].name: report.agents[1].weights_hash for report in reports[0]},
+        game=game.name,
+        options=game.options.as_dict(),
+        seed=SEED,
+        games=deals * game.players,
+    )
+
+
+def _play(agent: Agent, name: str, opponent: Agent, task: Task, deals: int, progress: bool) -> Report:
+    """Every opponent meets the same deals. A match has its own chance, so no result depends on another."""
+    game, random = make_game(task.name), np.random.default_rng(spawn_seeds(SEED, 1, Purpose.BENCHMARK_CHANCE))
+    seated = seatings(2, game.players, deals, None).reshape(-1, game.players)
+    seeds = spawn_seeds(SEED, deals, Purpose.BENCHMARK_DEALS).repeat(game.players)
+    match = Match(game, [agent, opponent], [name, opponent.name], seated, seeds, random)
+    with progress_bar(f"against {opponent.name}", progress) as advance:
+        return report_of(match, match.play(advance), deals, SEED)
+
+
+def _exploitability(agent: Agent, task: Task, progress: bool) -> float | None:
+    if not has_solver(game := make_game(task.name)):
+        return None
+    with progress_bar("solving", progress) as advance:
+        try:
+            return exploitability_of(agent, game, advance)
+        except UnstatedError:
+            return None
+
+
+def _run_result(reports: list[Report], exploitability: float | None) -> RunResult:
+    own, scores = reports[0].agents[0], {each.agents[1].name: each.agents[0].score for each in reports}
+    mean = float(np.mean(list(scores.values())))
+    return RunResult(own.name, own.weights_hash, mean, scores, exploitability, own.caveat)
+
+
+def _interval(deal_scores: np.ndarray) -> tuple[float, float]:
+    """Return the interval of the mean of `deal_scores`, which has a row for each run."""
+    return score_interval(deal_scores[0]) if len(deal_scores) == 1 else interval_over_runs(deal_scores)
