@@ -21,6 +21,8 @@ SOME_OPTIONS = [
     ("symbolix", {"players": 6, "level": "advanced", "variant": "grand_secret", "secret_colours": True}),
     ("symbolix", {"players": 5, "level": "advanced", "variant": "strategy", "special_tiles": False}),
     ("symbolix", {"special_tiles": True, "quiet_limit": 3}),
+    ("symbolix", {"board": "small", "players": 3, "variant": "grand_secret", "secret_colours": True}),
+    ("symbolix", {"board": "medium"}),
     ("hexrot", {}),
     ("hexrot", {"max_card": 3, "copies": 3, "shoe_passes": 10}),
     ("hexrot", {"max_card": 4, "visible_cards": 3, "separate_targets": True, "copies": 7, "shoe_passes": 1}),
@@ -49,6 +51,7 @@ def every_option(name):
             "secret_colours": (False, True),
             "step_back": (False, True),
             "quiet_limit": (4, 100),
+            "board": ("full", "medium", "small"),
         },
         "hexrot": {
             "max_card": (2, 3, 4),
@@ -61,6 +64,8 @@ def every_option(name):
     for chosen in itertools.product(*values.values()):
         options = dict(zip(values, chosen, strict=True))
         refused = options.get("secret_colours") and options["variant"] == "strategy"
+        if seats := {"small": 3, "medium": 4}.get(options.get("board")):
+            refused |= options["players"] > seats or options["level"] != "basic" or options["special_tiles"]
         if not refused and options.get("copies", 9) > 2 * options.get("visible_cards", 1):
             yield options
 

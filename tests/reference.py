@@ -56,6 +56,11 @@ CALLED = {
         ludix:exploit ludix:exploitability ludix:collect
         hexrot_env.solver:Solver value action_values values_of_states summary
     """,
+    "Tasks": """
+        ludix.tasks:Task ludix:benchmark
+        ludix.arena:Benchmark as_dict
+        ludix.arena:RunResult
+    """,
     "Playing and records": """
         ludix:play ludix:replay ludix:load_record ludix:load_records ludix:save_gif ludix:save_html
         ludix_core:Record actions of_actions states views transitions dumps save
@@ -66,7 +71,7 @@ CALLED = {
 }
 EXTENDED = {
     "An agent": """
-        ludix:Agent seed probabilities choose advice games_ended is_myopic turns_of act
+        ludix:Agent seed probabilities choose advice games_ended is_myopic weights_hash turns_of act
         ludix:Turns of_batch observations masks imagined_states games history uniforms
         ludix.table:Table play
     """,

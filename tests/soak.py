@@ -12,6 +12,8 @@ import numpy as np
 import ludix
 from helpers import every_option
 from ludix_core import Batch
+from symbolix.plain_rules import BOARDS
+from symbolix_env.board import CELL_NAMED
 
 
 def bits(words, width):
@@ -29,10 +31,14 @@ def check_symbolix(states, options):
     copies[:, :56] += hands.sum(axis=1, dtype=np.int64)
     copies[:, 62] += states["changes_captured"]
     special = options.has_special_tiles
-    box = [*([1] * 8 + [not special]) * 6, special, special, *[1] * 6, 4 * special]
+    colours, shapes = {"small": (3, 5), "medium": (4, 8), "full": (6, 9 - special)}[options.board]
+    cells, needed = BOARDS[options.board]
+    symbolix = [colour < colours and shape < shapes for colour in range(6) for shape in range(9)]
+    box = [*symbolix, special, special, *(colour < colours for colour in range(6)), 4 * special]
     assert (copies[:, :63] == box).all(), "tiles are not conserved"
 
     assert (bits(states["occupied"], 61) == (tiles >= 0)).all()
+    assert not (states["occupied"] & ~sum(1 << CELL_NAMED[name] for name in cells)).any()
     face_up = states["occupied"] & ~states["face_down"]
     assert (states["of_kind"].sum(axis=1) == face_up).all() and (
         states["of_colour"].sum(axis=1) == face_up
@@ -42,13 +48,14 @@ def check_symbolix(states, options):
     assert (cards.sum(axis=1) == options.players * options.cards_dealt).all() and cards.max() <= 2
     assert states["cards"].min() >= 0
     assert (np.diff(np.sort(states["colours"][:, : options.players]), axis=1) > 0).all()
+    assert states["colours"].max() < colours
 
     grid = hands[..., :54].reshape(len(states), -1, 6, 9)
     reached = np.maximum(grid.any(axis=2).sum(axis=2), grid.any(axis=3).sum(axis=2)) + hands[..., 54:].sum(
         axis=2
     )
-    assert ((reached >= 6).any(axis=1) == (states["winner"] >= 0)).all(), "a win was missed or made up"
-    assert (reached[games, states["winner"]] >= 6)[states["winner"] >= 0].all()
+    assert ((reached >= needed).any(axis=1) == (states["winner"] >= 0)).all(), "a win was missed or made up"
+    assert (reached[games, states["winner"]] >= needed)[states["winner"] >= 0].all()
     assert (states["quiet_turns"] < options.quiet_limit)[~states["over"]].all()
 
 

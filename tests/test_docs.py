@@ -46,6 +46,7 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
             shorter = {
                 "train": "--steps 1 --parallel-games 8 --eval-games 2",
                 "eval": "--games 4",
+                "benchmark": "--games 4",
                 "exploit": "--steps 1 --games 4",
                 "play": "--no-browser --port 0" * ("--web" in line),
             }
@@ -71,6 +72,17 @@ def test_a_games_tables_are_the_codes(name):
     assert options_table(game.options_type) in DOCS[name] and observation_table(game.layout) in DOCS[name]
     assert observation_table(game.observation.HIDDEN) in DOCS[name]
     assert f"layout of {game.layout.size:,} values" in DOCS[name]
+
+
+def test_the_table_of_tasks_is_the_codes():
+    for name, task in ludix.TASKS.items():
+        usual = ludix.make_game(task.game).options.as_dict()
+        changes = ", ".join(
+            f"`{key}={value!r}`" for key, value in task.options.items() if value != usual[key]
+        )
+        assert re.search(
+            rf"\| `{name}` \| `ludix/\w+-v0` \| {re.escape(changes or 'the defaults')} \|", DOCS["tasks"]
+        )
 
 
 def test_every_setting_and_metric_is_explained(short_run):

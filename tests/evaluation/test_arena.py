@@ -234,7 +234,7 @@ def test_expert_and_master_play_under_any_options(name, options):
 def test_each_expert_says_how_it_was_made_is_chosen_for_its_options_and_is_strong():
     assert sum(path.stat().st_size for path in FOLDER.rglob("*.safetensors")) < 10_000_000
     shipped = [ludix.read_checkpoint(path) for path in sorted(EXPERTS.iterdir())]
-    assert len(shipped) == 4
+    assert len(shipped) == 7
     for saved in shipped:
         assert "--algorithm td" in saved.training["command"] and saved.training["steps"] > 10**6
         assert expert_checkpoint(saved.game).path == saved.path

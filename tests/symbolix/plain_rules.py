@@ -26,15 +26,27 @@ FIRST_CHOICE = {
 }
 
 
-def wins(hand):
+def within(steps):
+    cells = {"e5"}
+    for _ in range(steps):
+        cells |= {near for cell in cells for near, _ in LINES[cell]}
+    return cells
+
+
+# The cells of each board, and the shapes or colours that win on it.
+BOARDS = {"small": (within(2), 3), "medium": (within(3), 4), "full": (within(4), 6)}
+
+
+def wins(hand, needed):
     names = [tile.lstrip("?") for tile in hand]
     tiles = [name.split("-") for name in names if name not in JOKERS]
-    return any(len({tile[part] for tile in tiles}) + len(names) - len(tiles) >= 6 for part in (0, 1))
+    return any(len({tile[part] for tile in tiles}) + len(names) - len(tiles) >= needed for part in (0, 1))
 
 
 class PlainGame:
     def __init__(self, options, position):
         self.options, self.seats = options, range(options.players)
+        self.cells, self.needed = BOARDS[options.board]
         self.__dict__.update(copy.deepcopy(position))
 
     def holder(self, tile):
@@ -49,10 +61,10 @@ class PlainGame:
         may_jump = is_jumper and not others & {*self.capture_bans}
         for near, far in LINES[cell]:
             victim = self.board.get(near)
-            if not victim and may_step and self.previous_step != f"{near}-{cell}":
+            if not victim and near in self.cells and may_step and self.previous_step != f"{near}-{cell}":
                 yield f"{cell}-{near}"
             is_protected = victim and victim[0] != "?" and victim.endswith("scientifix")
-            if victim and may_jump and far and far not in self.board and not is_protected:
+            if victim and may_jump and far in self.cells and far not in self.board and not is_protected:
                 yield f"{cell}x{far}"
 
     def legal(self):
@@ -161,7 +173,7 @@ class PlainGame:
 
     def somebody_wins(self):
         order = [*self.seats[self.to_move :], *self.seats[: self.to_move]]
-        self.result = next(({"winner": seat} for seat in order if wins(self.hands[seat])), None)
+        self.result = next(({"winner": seat} for seat in order if wins(self.hands[seat], self.needed)), None)
         return self.result
 
     def end_turn(self, quiet=True, step=None):

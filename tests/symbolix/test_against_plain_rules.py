@@ -27,8 +27,10 @@ def test_they_agree_on_every_legal_move_and_every_position():
     chance, phases, verbs = random.Random(0), set(), set()
     mixes = list(every_option("symbolix"))
     mixes += [mix for mix in mixes if mix["level"] == "advanced" and mix["quiet_limit"] > 4] * 20
-    for seed in range(GAMES):
-        env = symbolix_env.env(**chance.choice(mixes))
+    smaller = [mix for mix in mixes if mix["board"] != "full" and mix["quiet_limit"] > 4]
+    mixes = [mix for mix in mixes if mix["board"] == "full"]
+    for seed in range(GAMES + GAMES // 2):
+        env = symbolix_env.env(**chance.choice(mixes if seed < GAMES else smaller))
         env.reset(seed=seed)
         position = env.position()
         plain = PlainGame(env.game.options, position)

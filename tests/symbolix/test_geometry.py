@@ -11,6 +11,7 @@ from pettingzoo.test import api_test
 import ludix
 import symbolix_env
 from helpers import SOME_OPTIONS, is_over, random_game, transformed
+from symbolix.plain_rules import BOARDS
 from symbolix_env import geometry
 from symbolix_env.board import CELL_NAMED
 from symbolix_env.tiles import COLOURS, SHAPES
@@ -44,7 +45,7 @@ def test_on_the_grid_each_direction_is_one_offset_inside_a_kernel():
         assert abs(offset).max() == 1
 
 
-@pytest.mark.parametrize("options", OPTIONS[:4], ids=str)
+@pytest.mark.parametrize("options", [*OPTIONS[:4], OPTIONS[-2]], ids=str)
 def test_the_symmetries_are_what_the_engine_gives_for_transformed_positions(options):
     twin, symmetries = symbolix_env.env(**options), symbolix_env.Symbolix().symmetries()
     assert len({each.observation.tobytes() for each in symmetries}) == len(symmetries) == 12
@@ -63,7 +64,7 @@ def test_the_symmetries_are_what_the_engine_gives_for_transformed_positions(opti
     assert sorted(index for found in possible.values() for index in found) == list(range(12))
 
 
-def planes_of_view(view, observer):
+def planes_of_view(view, observer, cells, needed):
     """The planes of the cells, from the names in a seat's view. It shares no code with `planes`."""
     image = {name: np.zeros((9, 9)) for name in geometry.PLANE_NAMES if not name.startswith("rest")}
     players = len(view["hands"])
@@ -73,6 +74,8 @@ def planes_of_view(view, observer):
         return [len({each[part] for each in named}) + len(tiles) - len(named) for part in (1, 0)]
 
     for name, square in zip(CELL_NAMES, map(tuple, geometry.GRID), strict=True):
+        if name not in cells:
+            continue
         tile = view["board"].get(name, "empty")
         words = ["face_down"] if tile[0] == "?" else ["joker"] if "zorg" in tile else tile.split("-")
         marks = {"selected": view.get("selected")}
@@ -85,7 +88,7 @@ def planes_of_view(view, observer):
             after = progress([*hand, tile]) if words[-1] in (*SHAPES, "joker") else before
             values = {"shape_count": before[0], "colour_count": before[1]}
             values |= {"new_shape": after[0] > before[0], "new_colour": after[1] > before[1]}
-            values["wins"] = any(new > old >= 5 for new, old in zip(after, before, strict=True))
+            values["wins"] = any(new > old >= needed - 1 for new, old in zip(after, before, strict=True))
             values["owner"] = words[0] in COLOURS and view["colours"][seat].lstrip("?") == words[0]
             found |= {f"{role}_{place}": value for role, value in values.items()}
         for plane, value in found.items():
@@ -98,7 +101,10 @@ def test_the_planes_show_what_their_names_say(options):
     used = False
     for env in itertools.islice(random_game("symbolix", options, 5, observation="planes"), 0, None, 9):
         for seat, agent in enumerate(env.possible_agents):
-            seen, expected = env.observe(agent), planes_of_view(env.view(seat), seat)
+            seen, expected = (
+                env.observe(agent),
+                planes_of_view(env.view(seat), seat, *BOARDS[env.game.options.board]),
+            )
             assert seen in env.observation_space(agent)
             assert np.array_equal(seen["observation"][: len(expected)], expected)
             used |= seen["observation"][env.observation_slices["new_shape_1"]].any()

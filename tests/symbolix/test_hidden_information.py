@@ -18,7 +18,7 @@ OPTIONS = [options for name, options in SOME_OPTIONS if name == "symbolix"]
 HIDING = [options for options in OPTIONS if options.get("variant") != "strategy"]
 
 
-def shuffled(position, seat, chance):
+def shuffled(position, seat, chance, colours=COLOURS):
     """With all that `seat` cannot know shuffled. It shares no code with `resample`."""
     position, others = copy.deepcopy(position), [s for s in range(len(position["hands"])) if s != seat]
     slots = [(position["board"], cell) for cell, tile in position["board"].items() if tile[0] == "?"]
@@ -35,7 +35,7 @@ def shuffled(position, seat, chance):
             first[i], second[j] = second[j], first[i]
     deck = list((Counter(CARDS * 2) - Counter(position["played"] + position["cards"][seat])).elements())
     unknown = [s for s in others if seat not in position["colour_known_to"][s]]
-    free = [c for c in COLOURS if c not in position["colours"] or position["colours"].index(c) in unknown]
+    free = [c for c in colours if c not in position["colours"] or position["colours"].index(c) in unknown]
     chance.shuffle(deck), chance.shuffle(free)
     for s in others:
         position["cards"][s] = [deck.pop() for _ in position["cards"][s]]
@@ -47,10 +47,11 @@ def shuffled(position, seat, chance):
 def twins(options, every, seed=0, **settings):
     """An environment, a seat, and another environment that the seat cannot tell from it."""
     chance, twin = random.Random(seed), symbolix_env.env(**options, **settings)
+    colours = COLOURS[: twin.game.options.size.colours]
     for env in itertools.islice(random_game("symbolix", options, seed, **settings), 0, None, every):
         for seat in range(env.game.players):
             try:
-                twin.reset(options={"position": shuffled(env.position(), seat, chance)})
+                twin.reset(options={"position": shuffled(env.position(), seat, chance, colours)})
             except ValueError as error:  # the seat knows that nobody else has won, and that the mover can act
                 assert "win" in str(error) or "no legal action" in str(error)
                 continue
@@ -100,11 +101,12 @@ def test_resampling_keeps_what_a_seat_knows_and_depends_on_nothing_else(options)
     "name",
     ["greedy", "tactician", "search:60", "pretrained", "expert", "search:30:expert", "search:30:pretrained"],
 )
+@pytest.mark.parametrize(("options", "every"), [(HIDING[3], 11), (HIDING[-2], 1)], ids=["full", "small"])
 @pytest.mark.filterwarnings("ignore::ludix.agents.OtherOptionsWarning")
-def test_agents_do_not_depend_on_what_is_hidden(name):
-    options, compared = HIDING[3], 0
+def test_agents_do_not_depend_on_what_is_hidden(name, options, every):
+    compared = 0
     agent = ludix.load_agent(name, symbolix_env.env(**options))
-    for env, seat, twin in twins(options, every=11):
+    for env, seat, twin in twins(options, every):
         if seat == env.position()["to_move"] and not is_over(env):
             choices = {agent.seed(3) or agent.act(game) for game in (env, twin)}
             assert len(choices) == 1

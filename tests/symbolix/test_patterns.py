@@ -72,7 +72,7 @@ def test_the_compiled_gradient_is_torchs():
         assert first.abs().max() > 1e-5 and (first - second).abs().max() < 1e-3 * first.abs().max()
 
 
-@pytest.mark.parametrize("options", OPTIONS[:3], ids=str)
+@pytest.mark.parametrize("options", [*OPTIONS[:3], OPTIONS[-2]], ids=str)
 def test_both_forms_are_invariant_under_the_twelve_symmetries(options):
     twin = symbolix_env.env(**options)
     for env in itertools.islice(random_game("symbolix", options, 1), 3, 120, 13):

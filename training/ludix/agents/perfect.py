@@ -1,10 +1,11 @@
 """Perfect play of a game that has an exact solver, and how far another agent is from it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ludix.agents.base import Agent, checked_probabilities
+from ludix.agents.base import Agent, checked_probabilities, network_of
 from ludix.agents.turns import Turns
 from ludix.games import GAMES
 from ludix_core import Game
@@ -50,11 +51,26 @@ class PerfectAgent(Agent):
 
 def exploitability_of(agent: Agent, game: Game, report: Callable[[float], None] = lambda done: None) -> float:
     """Return the exact exploitability of a loaded `agent` in `game`, telling `report` the share done."""
-    random = np.random.default_rng(0)
+    solver, random, network = solver_of(game), np.random.default_rng(0), _own_network(agent)
+
+    def observe(states: np.ndarray) -> np.ndarray:
+        return Turns(game, states, random).observations
 
     def policy(states: np.ndarray) -> np.ndarray:
         turns = Turns(game, states, random)
-        return checked_probabilities(agent, agent.probabilities(turns), turns)
+        stated = agent.probabilities(turns)
+        return checked_probabilities(agent, stated, turns) if network is None else stated
 
-    follows_solver = type(agent) is PerfectAgent
-    return solver_of(game).exploitability(None if follows_solver else policy, agent.is_myopic(), report)
+    if hasattr(network, "exploitability"):
+        return float(network.exploitability(game, observe, vars(agent)["temperature"], report))
+    return solver.exploitability(None if type(agent) is PerfectAgent else policy, agent.is_myopic(), report)
+
+
+def _own_network(agent: Agent) -> Any:
+    """Return the network of `agent` if it is one of Ludix's own, played as it is, and so needs no check."""
+    if (network := network_of(agent)) is None:
+        return None
+    from ludix.agents.network import NetworkAgent
+    from ludix.networks.base import is_shipped
+
+    return network if type(agent) is NetworkAgent and is_shipped(network) else None

@@ -1,8 +1,13 @@
 """The HexRot network: it scores the places where the targets can land, not the sequences that get there."""
 
+from collections.abc import Callable
+
+import numpy as np
 import torch
 
 from hexrot_env.piece import PLACE_AFTER, PLACES
+from hexrot_env.solving import exploitability as exact
+from hexrot_env.solving.shoes import Shoes
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
 from ludix.networks.registry import register_network
 from ludix_core import Game
@@ -37,3 +42,26 @@ class HexRotNetwork(BuiltInNetwork):
                 2, landings, logits.softmax(1)[:, None].expand(-1, 2, -1)
             )
         return logits, (chances * place_values).sum((1, 2))
+
+    def exploitability(
+        self,
+        game: Game,
+        observe: Callable[[np.ndarray], np.ndarray],
+        temperature: float,
+        report: Callable[[float], None],
+    ) -> float:
+        """Return its exact exploitability in `game`, far sooner than by being asked about every position.
+
+        `observe` turns states into observations, and `report` is told the share done so far.
+        """
+
+        def scores_of(states: np.ndarray) -> np.ndarray:
+            rest = torch.from_numpy(observe(states)[:, self.targets.stop :]).to(self.device, self.dtype)
+            with torch.no_grad():
+                scores = self.scorer(rest).float().view(-1, 2, 2, PLACES)[:, 0].sum(1)  # the targets are one
+            if not scores.isfinite().all():
+                raise ValueError("the network gives NaN or infinity")
+            return scores.cpu().numpy()
+
+        shoes = Shoes(game.options)
+        return exact.exploitability(shoes, exact.scoring_places(game, shoes, scores_of, temperature), report)
