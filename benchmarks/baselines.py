@@ -57,9 +57,12 @@ def trained(row: Row, steps: int, seed: int) -> Any:
     """Return one seed of the method of `row`, after so many `steps`."""
     if row.method == STOCK:
         return stock_maskable_ppo(row.task, steps, seed)
-    settings = (LEARNERS | ON_THE_FIRST_TASK)[row.method] | {"threads": 1, "eval_games": 0, "quiet": True}
+    settings = (LEARNERS | ON_THE_FIRST_TASK)[row.method]
     with tempfile.TemporaryDirectory() as out:
-        return ludix.load_agent(ludix.train(row.task, out=out, steps=steps, seed=seed, **settings), row.task)
+        run = ludix.train(
+            row.task, out=out, steps=steps, seed=seed, threads=1, eval_games=0, quiet=True, **settings
+        )
+        return ludix.load_agent(run, row.task)
 
 
 def measure(row: Row, folder: Path, steps: int) -> dict[str, Any]:

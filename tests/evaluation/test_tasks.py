@@ -9,7 +9,6 @@ import numpy as np
 import pettingzoo
 import pytest
 import torch
-import yaml
 from scipy import stats
 
 import ludix
@@ -242,6 +241,6 @@ def test_bad_input_gets_one_line(words, cause, cli):
 
 
 def test_the_citation_is_of_this_version_and_names_no_person_or_licence():
-    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
-    assert citation["version"] == ludix.__version__ and "license" not in citation
-    assert [list(author) for author in citation["authors"]] == [["name"]]
+    citation = (ROOT / "CITATION.cff").read_text()
+    assert f"\nversion: {ludix.__version__}\n" in citation
+    assert "license" not in citation and "-names" not in citation
