@@ -95,7 +95,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, help="the folder that keeps each row")
     parser.add_argument("--tasks", nargs="+", choices=ludix.TASKS, default=list(ludix.TASKS), metavar="TASK")
-    parser.add_argument("--steps", type=int, default=500_000, help="of each run")
+    parser.add_argument("--steps", type=int, default=300_000, help="of each run")
     parser.add_argument(
         "--jobs", type=int, default=2, help="how many rows to measure at once, on a core each"
     )

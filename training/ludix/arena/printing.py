@@ -36,7 +36,10 @@ def table_of(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:
     """Make a table whose first column holds names, and whose others hold numbers."""
     table = Table(box=_RULED, pad_edge=False, collapse_padding=True)
     for column, heading in enumerate(headings):
-        table.add_column(plain(heading), justify="right" if column else "left", overflow="fold")
+        may_fold = column == 0 or " " in heading  # in a narrow window, a name gives way before a number
+        table.add_column(
+            plain(heading), justify="right" if column else "left", overflow="fold", no_wrap=not may_fold
+        )
     for row in rows:
         table.add_row(*map(plain, row))
     return table
