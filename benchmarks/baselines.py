@@ -42,21 +42,12 @@ def rows_of(task: str) -> Iterator[Row]:
     return (Row(task, method) for method in (*agents, *LEARNERS, *extras))
 
 
-def stock_maskable_ppo(task: str, steps: int, seed: int) -> Any:
-    """Train the library's own perceptron, as the page on other libraries shows it."""
-    from sb3_contrib import MaskablePPO
-
-    from ludix.single_agent.sb3 import SeatVecEnv
-
-    envs = SeatVecEnv(task, 64, opponent="greedy")
-    settings: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 3, "learning_rate": 1e-3}
-    return MaskablePPO("MlpPolicy", envs, ent_coef=0.01, seed=seed, **settings).learn(steps)
-
-
 def trained(row: Row, steps: int, seed: int) -> Any:
     """Return one seed of the method of `row`, after so many `steps`."""
     if row.method == STOCK:
-        return stock_maskable_ppo(row.task, steps, seed)
+        from first_task import stock_model
+
+        return stock_model(seed).learn(steps)
     settings = (LEARNERS | ON_THE_FIRST_TASK)[row.method]
     with tempfile.TemporaryDirectory() as out:
         run = ludix.train(
