@@ -16,17 +16,9 @@ TASK = "symbolix-small-v0"
 
 def stock_model(seed: int) -> MaskablePPO:
     """Make the library's own perceptron, as the page on other libraries shows it."""
-    envs = SeatVecEnv(TASK, 64, opponent="greedy")
-    return MaskablePPO(
-        "MlpPolicy",
-        envs,
-        n_steps=64,
-        batch_size=512,
-        n_epochs=3,
-        learning_rate=1e-3,
-        ent_coef=0.01,
-        seed=seed,
-    )
+    envs = SeatVecEnv(TASK, 256, opponent="greedy")
+    settings: dict[str, Any] = {"learning_rate": 2e-3, "gae_lambda": 0.8, "ent_coef": 0.03}
+    return MaskablePPO("MlpPolicy", envs, n_steps=16, batch_size=1024, n_epochs=2, seed=seed, **settings)
 
 
 def print_row(name: str, agent: Any, steps: int) -> None:

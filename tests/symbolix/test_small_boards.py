@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 import pytest
+import torch
 
 import ludix
 import symbolix_env
 from helpers import is_over, play
+from ludix.networks import build_network
 from symbolix_env.board import CELL_NAMED
 
 ROWS = {
@@ -155,3 +157,21 @@ def test_each_learner_trains_on_it(board, settings):
     )
     assert ludix.read_checkpoint(run).game.options.board == board
     assert np.isfinite(ludix.evaluate("symbolix", run, "random", games=4).agents[0].score)
+
+
+@each_board
+def test_cnn_gives_each_cell_in_play_its_own_logits_and_refuses_a_larger_board(board):
+    torch.manual_seed(0)
+    batch, larger = symbolix_env.batch(1, 0, board=board), symbolix_env.batch(1, 0)
+    cropping, whole = (build_network(each, kind="cnn") for each in (batch, larger))
+    with torch.no_grad():  # with no biases, the squares off the board add nothing
+        for name, weights in whole.named_parameters():
+            weights *= "bias" not in name
+        for layer in (whole.patterns[0], whole.surroundings):  # nor does anything spread onto them
+            layer.weight[..., ::2, :] = layer.weight[..., ::2] = 0
+    cropping.load_state_dict(whole.state_dict())
+    seen, masks = torch.from_numpy(batch.observations), torch.from_numpy(batch.masks).bool()
+    logits, expected = (each(seen, masks)[0][masks] for each in (cropping, whole))
+    assert torch.allclose(logits, expected, atol=1e-6) and expected.std() > 1e-3
+    with pytest.raises(ValueError, match="smaller board"):
+        cropping(torch.from_numpy(larger.observations), masks)

@@ -18,7 +18,10 @@ FIRST_REST = PLANE_NAMES.index("rest_0")
 
 @register_network
 class ConvolutionalNetwork(BuiltInNetwork):
-    """Convolutions over the planes by role, with a head for each cell. It is built for one number of seats.
+    """Convolutions over the planes by role, with a head for each cell.
+
+    Its weights fit one number of seats. It looks only at the square round the board of its game, which on
+    the small board is a third of the work.
 
     Args:
         game: The game that it plays.
@@ -45,7 +48,10 @@ class ConvolutionalNetwork(BuiltInNetwork):
         self.channels = [PLANE_NAMES.index(name) for name in names]
         counts = [f"{what}_count_{seat}" for what in ("shape", "colour") for seat in seats]
         self.counts = [PLANE_NAMES.index(name) for name in counts]
-        self.squares = (GRID[:, 0] * 9 + GRID[:, 1]).tolist()
+        self.margin = 4 - game.options.size.radius
+        side = 9 - 2 * self.margin
+        rows, columns = (GRID - self.margin).clip(0, side - 1).T  # no action of a cell beyond it is legal
+        self.squares = (rows * side + columns).tolist()
         self.patterns = nn.Sequential(
             nn.Conv2d(len(names), width, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(width, narrow, 1)
         )
@@ -59,16 +65,17 @@ class ConvolutionalNetwork(BuiltInNetwork):
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values, for flat `observations` or planes, and their `masks`."""
         image = self._image(observations)
-        board = _select(image, self.channels).contiguous(memory_format=torch.channels_last)
+        board = self._cropped(_select(image, self.channels)).contiguous(memory_format=torch.channels_last)
         board, counts, rest = (
             part.to(self.device, self.dtype)
             for part in (board, image[:, self.counts, 4, 4], image[:, FIRST_REST:])
         )
         hidden = self.patterns(board)
         hidden = hidden + self.surroundings(hidden).relu_()
-        progress = counts / 6  # the same on every cell, and a win at 6
+        progress = counts / 6  # the same on every cell, and at most about 1
         summary = torch.cat(
-            [hidden.mean((2, 3)), nn.functional.max_pool2d(hidden, 9).flatten(1), progress], 1
+            [hidden.mean((2, 3)), nn.functional.max_pool2d(hidden, 9 - 2 * self.margin).flatten(1), progress],
+            1,
         )
         by_cell = _select(self.cell_head(hidden).flatten(2).mT, self.squares).mT.flatten(1)
         others = self.card_head(torch.cat([summary, rest.flatten(1)], 1))
@@ -77,10 +84,19 @@ class ConvolutionalNetwork(BuiltInNetwork):
 
     def _image(self, observations: torch.Tensor) -> torch.Tensor:
         """Draw a batch's own bytes in compiled code, which is far quicker but cannot be traced."""
-        is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()
-        if observations.dtype == torch.uint8 and observations.dim() == 2 and not is_traced:
+        if observations.dtype == torch.uint8 and observations.dim() == 2 and not _is_traced():
             return torch.from_numpy(compact_planes(observations.cpu().numpy()))
         return planes(observations.to(self.device, self.dtype))
+
+    def _cropped(self, board: torch.Tensor) -> torch.Tensor:
+        inside = slice(self.margin, 9 - self.margin)
+        if self.margin and not _is_traced() and board[:, 0, self.margin - 1].any():
+            raise ValueError("this cnn was built for a smaller board: save it, and load it for this one")
+        return board[:, :, inside, inside]
+
+
+def _is_traced() -> bool:
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()
 
 
 def _select(tensor: torch.Tensor, indices: list[int]) -> torch.Tensor:
