@@ -44,5 +44,5 @@ if __name__ == "__main__":
         model.learn(model.n_steps * model.n_envs, reset_num_timesteps=False)
     print_row('`MaskablePPO("MlpPolicy")`', model, model.num_timesteps)
     with tempfile.TemporaryDirectory() as out:
-        run = ludix.train(TASK, network="cnn", out=out, threads=1, eval_games=0, quiet=True, **vars(given))
+        run = ludix.train(TASK, network="cnn", out=out, eval_games=0, quiet=True, **vars(given))
         print_row("`cnn` under our PPO", run, run.steps)

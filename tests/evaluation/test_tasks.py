@@ -46,7 +46,7 @@ def what_is_fixed(name, monkeypatch):
 
     def play_and_note(match, progress):
         for game in match._replace(random=np.random.default_rng(0)).games():
-            moves.update(json.dumps([game.seated.tolist(), game.actions.tolist()]).encode())
+            moves.update(json.dumps([game.agents.tolist(), game.actions.tolist()]).encode())
         return play(match, progress)
 
     with monkeypatch.context() as patch:
