@@ -32,7 +32,10 @@ def test_the_reference_is_up_to_date(page):
 
 def test_the_reference_covers_all_that_ludix_exports():
     defined = {name for name in ludix.__all__ if not inspect.ismodule(getattr(ludix, name))}
-    assert {f"ludix:{name}" for name in defined} - set(ENTRIES) == {"ludix:__version__"}
+    assert {f"ludix:{name}" for name in defined} - set(ENTRIES) == {
+        "ludix:__version__",
+        "ludix:TASKS",
+    }  # constants
 
 
 def test_every_public_class_function_and_setting_is_explained_in_sentences():

@@ -33,7 +33,7 @@ def reset_options(game: Game, options: Any, known: Collection[str] = ("position"
 
 
 def _refuse_a_mistake(game: Game, name: str, value: Any, known: Collection[str]) -> None:
-    if name in game.options_type.names():
+    if name in game.options_type.names() and not isinstance(value, Mapping):  # a position has a `board` too
         raise ValueError(
             f"{name} is an option of the game: give it when making the environment, not to reset"
         )

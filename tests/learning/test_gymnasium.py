@@ -236,6 +236,7 @@ def test_a_position_is_used_or_the_mistake_is_named(make):
         ({"start": position}, "a key of its own"),
         ({"postion": position}, "did you mean 'position'"),
         ({"players": 3}, "an option of the game"),
+        ({"board": "small"}, "an option of the game"),
         ([position], "must be a mapping"),
     ]:
         with pytest.raises(ValueError, match=reason):
