@@ -9,6 +9,7 @@ import numpy as np
 import pettingzoo
 import pytest
 import torch
+from IPython.core.formatters import DisplayFormatter
 from scipy import stats
 
 import ludix
@@ -151,6 +152,11 @@ def test_the_score_is_the_mean_over_the_panel(cli):
         0,
     )
     assert f"{result.score:.1%}" in str(result) and "This is a trial" in str(result)
+
+
+def test_a_notebook_shows_results_as_their_tables():
+    for result in (USES["benchmark"](SMALL), USES["evaluate"](SMALL)):
+        assert DisplayFormatter().format(result)[0] == {"text/plain": str(result)}
 
 
 def test_its_deals_are_its_own_and_the_agent_meets_three_of_one_opponent(matches):

@@ -23,8 +23,8 @@ class PrintsAsTable:
         Console(file=output, width=120, force_jupyter=False, color_system=None).print(self)
         return "\n".join(line.rstrip() for line in output.getvalue().splitlines() if line.strip())
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": str(self)}  # IPython would prefer a dataclass's repr to `_repr_pretty_` here
 
 
 def plain(words: str) -> Text:
