@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 import ludix
+from ludix.arena.printing import percentages
 from ludix.networks import build_network
 
 CHANGES: dict[str, dict[str, Any]] = {
@@ -33,7 +34,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as out:
             run = ludix.train("symbolix", out=out, minutes=minutes, eval_games=0, quiet=True, **settings)
         own = ludix.evaluate("symbolix", run.network, "tactician", games=2000, seed=1).agents[0]
-        interval = "({:.1%}, {:.1%})".format(*own.score_interval)
+        interval = percentages(own.score_interval)
         print(f"| {name} | {run.steps / 1e6:.1f} M | {own.score:.1%} {interval} |", flush=True)
 
 

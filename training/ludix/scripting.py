@@ -14,6 +14,7 @@ import numpy as np
 from ludix.agents.own_options import supplied_options
 from ludix.agents.scripted import bot_names
 from ludix.arena import evaluate
+from ludix.arena.printing import percentages
 from ludix.flags import Parser, survive_any_encoding
 from ludix.games import stated_options
 from ludix.learners.settings import PPOSettings
@@ -114,6 +115,6 @@ def rate_against_bots(game: Game, agent: Any, games: int) -> None:
     )
     for bot in ("random", *bot_names(game)):
         own = evaluate(game, agent, bot, games=games, progress=True).agents[0]
-        interval = "({:.1%}, {:.1%})".format(*own.score_interval)
+        interval = percentages(own.score_interval)
         counts = f"{own.wins:,} wins, {own.draws:,} draws, {own.losses:,} losses"
         print(f"  against {bot:<10}{own.score:>7.1%} {interval:<16} {counts}", flush=True)

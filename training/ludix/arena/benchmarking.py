@@ -9,7 +9,7 @@ from rich.console import Group
 from ludix.agents import Agent, load_agent
 from ludix.agents.perfect import exploitability_of, has_solver
 from ludix.agents.turns import UnstatedError
-from ludix.arena.evaluation import entrants_of, load_entrants, report_of
+from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of
 from ludix.arena.matches import Match
 from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
 from ludix.arena.report import Report
@@ -18,8 +18,9 @@ from ludix.arena.statistics import interval_over_runs, score_interval
 from ludix.games import make_game
 from ludix.importing import NetworkLike
 from ludix.progress import progress_bar
-from ludix.tasks import TASKS, Task
+from ludix.tasks import TASKS
 from ludix.version import __version__
+from ludix_core import Game
 from ludix_core.checks import known_name, whole_number
 from ludix_core.seeds import Purpose, spawn_seeds
 
@@ -137,13 +138,13 @@ def benchmark(
     chosen = TASKS[known_name("task", task, TASKS)]
     game = make_game(chosen.name, **options)
     games = whole_number("games", chosen.games if games is None else games, 1, chosen.games)
-    deals = -(-games // game.players)
+    deals = deals_for(games, 2, game.players)
     loaded, names = load_entrants(entrants_of(agents, least=1), game, temperature, network)
     panel = [load_agent(name, game) for name in chosen.panel]
     runs, reports = [], []
     for agent, name in zip(loaded, names, strict=True):
-        reports.append([_play(agent, name, opponent, chosen, deals, progress) for opponent in panel])
-        runs.append(_run_result(reports[-1], _exploitability(agent, chosen, progress)))
+        reports.append([_play(agent, name, opponent, game, deals, progress) for opponent in panel])
+        runs.append(_run_result(reports[-1], _exploitability(agent, game, progress)))
 
     deal_scores = np.array([[report.deal_scores[:, 0] for report in own] for own in reports])
     draws = np.mean([[report.agents[0].draws / report.games for report in own] for own in reports], axis=0)
@@ -165,9 +166,9 @@ def benchmark(
     )
 
 
-def _play(agent: Agent, name: str, opponent: Agent, task: Task, deals: int, progress: bool) -> Report:
+def _play(agent: Agent, name: str, opponent: Agent, game: Game, deals: int, progress: bool) -> Report:
     """Every opponent meets the same deals. A match has its own chance, so no result depends on another."""
-    game, random = make_game(task.name), np.random.default_rng(spawn_seeds(SEED, 1, Purpose.BENCHMARK_CHANCE))
+    random = np.random.default_rng(spawn_seeds(SEED, 1, Purpose.BENCHMARK_CHANCE))
     seated = seatings(2, game.players, deals, None).reshape(-1, game.players)
     seeds = spawn_seeds(SEED, deals, Purpose.BENCHMARK_DEALS).repeat(game.players)
     match = Match(game, [agent, opponent], [name, opponent.name], seated, seeds, random)
@@ -175,8 +176,8 @@ def _play(agent: Agent, name: str, opponent: Agent, task: Task, deals: int, prog
         return report_of(match, match.play(advance), deals, SEED)
 
 
-def _exploitability(agent: Agent, task: Task, progress: bool) -> float | None:
-    if not has_solver(game := make_game(task.name)):
+def _exploitability(agent: Agent, game: Game, progress: bool) -> float | None:
+    if not has_solver(game):
         return None
     with progress_bar("solving", progress) as advance:
         try:
