@@ -7,6 +7,7 @@ in a user's folder, named by a hash of that setting and of the sources that the 
 import functools
 import importlib
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -50,7 +51,7 @@ def compiled_for(owner: Any) -> Callable[[Function], Function]:
         modules = [each.__name__ for each in (owner, *others) if isinstance(each, ModuleType)]
         folder = _cache_folder(function, *modules)
         # Cached code is linked by name: under a shared name, one game could run another's rules.
-        function.__qualname__ = f"{owner.__name__}.{function.__name__}"
+        function.__qualname__ = f"{owner.__name__}.{function.__name__}_{zlib.crc32(str(modules).encode()):x}"
         return _compile(function, folder)
 
     return decorate

@@ -7,7 +7,7 @@ import ludix
 import symbolix_env
 from helpers import CAPTURE
 from ludix_core import Batch
-from ludix_core.search.heuristic import evaluator_of, search, search_with
+from ludix_core.search import search_with
 from tiny_games import Gamble, Nim
 
 GAME = Gamble()
@@ -20,12 +20,12 @@ def roots(to_move, die=5):
 
 
 def searched(states, simulations=4000, **settings):
-    return search_with(evaluator_of(GAME), GAME, states, simulations, **settings)
+    return search_with(GAME.bots, GAME, states, simulations, **settings)
 
 
 @pytest.mark.parametrize(("to_move", "best", "value"), [(0, 1, 0.5), (1, 2, 0), (2, 2, 1)])
 def test_enough_simulations_overcome_the_prior_for_every_seat(to_move, best, value):
-    assert (search(GAME, roots(to_move), 1) == 0).all()
+    assert (searched(roots(to_move), 1).actions == 0).all()
     found = searched(roots(to_move))
     assert (found.actions == best).all() and (found.visits[:, best] > 0.6).all()
     assert found.values == pytest.approx(value, abs=0.05) and found.visits.sum(axis=1) == pytest.approx(1)
@@ -33,7 +33,8 @@ def test_enough_simulations_overcome_the_prior_for_every_seat(to_move, best, val
 
 def test_neither_the_hidden_die_nor_the_threads_change_the_result():
     one, other = searched(roots(0, die=0), 300), searched(roots(0, die=5), 300, threads=3)
-    assert all(map(np.array_equal, one, other)) and len(set(one.values)) > 5
+    np.testing.assert_equal(one, other)
+    assert len(set(one.values)) > 5
 
 
 def test_the_agent_uses_its_budget():
@@ -49,7 +50,7 @@ def test_a_forced_action_is_searched_only_if_its_value_is_wanted():
     batch = symbolix_env.batch(1, seed=0)
     batch.set_positions([CAPTURE | {"board": {}}])  # it can only pass
     found = [
-        search_with(evaluator_of(batch.game), batch.game, batch.snapshot(), 10, skip_forced=skip)
+        search_with(batch.game.bots, batch.game, batch.snapshot(), 10, skip_forced=skip)
         for skip in (False, True)
     ]
     assert [each.visits[0, 510] for each in found] == [1, 1]

@@ -9,7 +9,6 @@ import pytest
 import ludix
 from helpers import CAPTURE, DATA, play, random_game
 from hexrot_env.solver import Solver
-from ludix_core.search.guided import QUESTION
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not trained on")
 QUICK = "search:100:expert"
@@ -137,4 +136,4 @@ def test_bad_input_is_refused():
         (1, record.game.parse_move(next(record.states())[0], "e3xe5")),
     ):
         with pytest.raises(ValueError, match="cannot answer"):
-            agent.search(record.game, next(record.states()), np.array([question], QUESTION))
+            agent.search(record.game, next(record.states()), question=np.array([question]).T)

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from ludix.agents.adapting import adapt
 from ludix.agents.base import Agent
@@ -28,16 +28,14 @@ from ludix.agents.names import (
 from ludix.agents.own_options import OtherOptionsWarning, caveat_for, game_for
 from ludix.agents.perfect import PerfectAgent, has_solver
 from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretrained_checkpoint
-from ludix.agents.scripted import Bot, RandomAgent, SearchAgent, bot_names
+from ludix.agents.scripted import Bot, RandomAgent, bot_names
+from ludix.agents.searching import SearchAgent
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES
 from ludix.importing import NetworkLike, import_object
 from ludix_core import Game
 from ludix_core.checks import brief, real_number, unknown
-from ludix_core.search.heuristic import evaluator_of
-
-if TYPE_CHECKING:
-    from ludix.agents.guided import GuidedSearchAgent
+from ludix_core.search.evaluators import heuristics_of
 
 
 def load_agent(
@@ -88,7 +86,7 @@ def ladder(game: Game) -> tuple[str, ...]:
     """Name the built-in agents that can play `game`, roughly from the weakest to the strongest."""
     names = ["random", *bot_names(game)]
     with contextlib.suppress(ValueError):
-        evaluator_of(game)
+        heuristics_of(game)
         names.append("search")
     with contextlib.suppress(ValueError):
         has_own_expert = expert_checkpoint(game).files != pretrained_checkpoint(game).files
@@ -136,10 +134,10 @@ def _named(name: AgentName, game: Game, temperature: float, network: NetworkLike
     match name:
         case BuiltIn(word):
             return _built_in(word, game, temperature)
-        case Search(text, budget, None):
-            return SearchAgent(text, game, budget)
-        case Search(text, budget, guide) if guide:
-            return guided_search(text, _named(guide, game, temperature, network), budget)
+        case Search(text, budget, guide):
+            return SearchAgent(
+                text, game, budget, _named(guide, game, temperature, network) if guide else None
+            )
         case Imported(text):
             agent = adapt(import_object("agent", text), text, game, temperature)
             if file := getattr(sys.modules[text.partition(":")[0]], "__file__", None):
@@ -165,7 +163,7 @@ def _built_in(word: str, game: Game, temperature: float) -> Agent:
             return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
         case "expert" | "master":
             expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
-            return expert if word == "expert" else guided_search(word, expert, master_simulations(game))
+            return expert if word == "expert" else SearchAgent(word, game, master_simulations(game), expert)
     if word in bot_names(game):
         return Bot(word, game)
     if word in (SELF, PAST):
@@ -174,25 +172,12 @@ def _built_in(word: str, game: Game, temperature: float) -> Agent:
     raise ValueError(f"the agent {word!r} plays {owner.name}, not {game.name}")
 
 
-def under_search(agent: Agent) -> "GuidedSearchAgent":
-    """Return `agent` if it searches with a network, and else its network under the budget of `master`."""
-    from ludix.agents.guided import GuidedSearchAgent
-
-    if isinstance(agent, GuidedSearchAgent):
+def under_search(agent: Agent) -> SearchAgent:
+    """Return `agent` if it searches with a guide, and else a search under it with the budget of `master`."""
+    if isinstance(agent, SearchAgent) and agent.guide:
         return agent
     simulations = master_simulations(agent.game)
-    return guided_search(f"search:{simulations}:{agent.name}", agent, simulations)
-
-
-def guided_search(name: str, guide: Agent, simulations: int) -> "GuidedSearchAgent":
-    """Make the agent that searches with the network of `guide`, or raise `ValueError` if it has none."""
-    from ludix.agents.guided import GuidedSearchAgent
-    from ludix.agents.network import NetworkAgent
-
-    guide = guide.guide if isinstance(guide, GuidedSearchAgent) else guide
-    if not isinstance(guide, NetworkAgent):
-        raise ValueError(f"search needs a network as its guide, and the agent {guide.name!r} has none")
-    return GuidedSearchAgent(name, guide.game, guide, simulations)
+    return SearchAgent(f"search:{simulations}:{agent.name}", agent.game, simulations, agent)
 
 
 def _of_checkpoint(

@@ -9,8 +9,11 @@ from torch import nn
 
 from ludix.agents.base import Agent
 from ludix.agents.turns import Turns
-from ludix.networks import policy_and_value
+from ludix.networks import ValueNetwork, policy_and_value
+from ludix.networks.base import observers_values
+from ludix.networks.modules import unwrapped
 from ludix_core import Game
+from ludix_core.search.evaluators import Guide, batched_guide, valuing_guide
 
 
 class NetworkAgent(Agent):
@@ -44,13 +47,24 @@ class NetworkAgent(Agent):
     def require_values(self) -> None:
         """Raise `ValueError` unless its values are in the units of the game's rewards."""
 
+    def as_guide(self, game: Game) -> Guide:
+        """Return the network, as it is now, as the guide of a search: in its compiled form if it has one."""
+        self.require_values()
+        if not isinstance(network := unwrapped(self.network), ValueNetwork):
+            return batched_guide(self.evaluate)
+        network.require_fit(game)
+        weights = network.compiled_weights()
+        if not all(np.isfinite(table).all() for table in weights):  # ReLU would hide a NaN
+            raise ValueError(f"the network of {self.name!r} holds NaN or infinity")
+        return valuing_guide(network.compiled_form, weights, network.workspace)
+
     def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
         return self.evaluate(turns.observations, turns.masks)
 
     def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the network's log-policy and values on the CPU, with no gradient and in evaluation mode."""
         with self.evaluating(), torch.no_grad():
-            log_policy, values = policy_and_value(self.network, observations, masks)
+            log_policy, values = policy_and_value(self.network, observations, masks, self.game.players)
         if self.shaping:
             values = values.cpu() + self.shaping * torch.from_numpy(self.game.potential(observations))
         if log_policy[:, 0].isnan().any():
@@ -74,4 +88,4 @@ class NetworkAgent(Agent):
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         log_policy, values = self._evaluate(turns)
-        return log_policy.exp().numpy(), values.numpy()
+        return log_policy.exp().numpy(), observers_values(values).numpy()

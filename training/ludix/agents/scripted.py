@@ -1,4 +1,4 @@
-"""Agents that need no training: random play, the games' bots, search, and users' own functions."""
+"""Agents that need no training: random play, the games' bots, and users' own functions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,12 +8,8 @@ import numpy as np
 from ludix.agents.base import Agent, checked_probabilities
 from ludix.agents.turns import Turns
 from ludix_core import Game
-from ludix_core.checks import whole_number
 from ludix_core.native.loops import bot_loops
-from ludix_core.native.threads import usable_cores
-from ludix_core.search.heuristic import MOST_SIMULATIONS, SearchResult, evaluator_of, search, search_with
-
-DEFAULT_SIMULATIONS = 2000
+from ludix_core.search.evaluators import Guide, batched_guide
 
 AgentFunction = Callable[[np.ndarray, np.ndarray], Any]
 
@@ -68,41 +64,6 @@ def strongest_bot(game: Game) -> str:
     return ("random", *bot_names(game))[-1]
 
 
-class SearchingAgent(Agent):
-    """An agent that runs `simulations` of some tree search for each decision."""
-
-    def __init__(self, name: str, game: Game, simulations: int) -> None:
-        super().__init__(name, game)
-        self.simulations = whole_number("the budget of search", simulations, 1, MOST_SIMULATIONS)
-
-    def search(self, game: Game, states: np.ndarray) -> SearchResult:
-        """Search from each of `states`, which have been resampled for the seat to act."""
-        raise NotImplementedError
-
-    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray]:
-        found = self.search(turns.game, turns.checked_states())
-        return found.visits, found.values
-
-
-def search_threads() -> int:
-    """Return how many threads share the games of a search."""
-    return min(usable_cores(), 8)
-
-
-class SearchAgent(SearchingAgent):
-    """The agent `search`, which is guided by the heuristics of the game's bots."""
-
-    def __init__(self, name: str, game: Game, simulations: int = DEFAULT_SIMULATIONS) -> None:
-        super().__init__(name, game, simulations)
-        evaluator_of(game)  # refuses now, and not at the first move
-
-    def search(self, game: Game, states: np.ndarray) -> SearchResult:
-        return search_with(evaluator_of(game), game, states, self.simulations, search_threads())
-
-    def choose(self, turns: Turns) -> np.ndarray:
-        return search(turns.game, turns.checked_states(), self.simulations, search_threads())
-
-
 class FunctionAgent(Agent):
     """A user's function `f(observations, masks) -> probabilities`, whose rows are scaled to sum to 1."""
 
@@ -116,3 +77,7 @@ class FunctionAgent(Agent):
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, None]:
         return self.probabilities(turns), None
+
+    def as_guide(self, game: Game) -> Guide:
+        """Return the function as the guide of a search, in which it gives logits and values instead."""
+        return batched_guide(lambda seen, masks: self.function(seen.astype(np.float32), masks.view(bool)))

@@ -133,13 +133,13 @@ def perceptron(sizes: Sequence[int]) -> nn.Sequential:
 
 
 def policy_and_value(
-    network: nn.Module, observations: np.ndarray, masks: np.ndarray
+    network: nn.Module, observations: np.ndarray, masks: np.ndarray, seats: int = 1
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Run any `network` on NumPy `observations` and `masks`, and return masked log-probabilities and values.
 
     A network of your own is any module whose `forward(observations, masks)` returns logits and values. It
     gets boolean masks, which it need not apply, and observations on its own device. They are `float32`,
-    unless all its weights have another precision.
+    unless all its weights have another precision. `seats` is as for `logits_and_values`.
     """
     if not isinstance(network, nn.Module):
         raise ValueError(f"network must be a torch module, not {brief(network)}")
@@ -148,7 +148,8 @@ def policy_and_value(
         logits, values = network(seen, legal)
         return logits.float().log_softmax(1), values.float()
     device, precision = input_form(network)
-    logits, values = logits_and_values(network, seen.to(device, precision, copy=True), legal.to(device))
+    seen = seen.to(device, precision, copy=True)
+    logits, values = logits_and_values(network, seen, legal.to(device), seats)
     return logits.log_softmax(1), values
 
 
@@ -158,20 +159,22 @@ def is_shipped(network: nn.Module) -> bool:
 
 
 def logits_and_values(
-    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor
+    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, seats: int = 1
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Run any `network` on `observations` and boolean `masks` in torch, and return masked logits and values.
 
     They are in `float32`, with one row and one value for each game. An illegal action gets `ILLEGAL_LOGIT`,
-    and every legal one gets far more, however low the network put it.
+    and every legal one gets far more, however low the network put it. If you give the number of `seats`, the
+    network may instead value each of them, in turn order from the observer, and the values keep that axis.
     """
     output, rows = network(observations, masks.clone()), masks.shape[0]
     parts = output if isinstance(output, tuple | list) else ()
     shapes = [tuple(part.shape) if isinstance(part, torch.Tensor) else None for part in parts]
+    values_each_seat = seats > 1 and shapes[1:] == [(rows, seats)]
     # With one game, `squeeze` drops its axis too.
     fits = len(shapes) == 2 and (
         (shapes[0] == masks.shape or (rows == 1 and shapes[0] == masks.shape[1:]))
-        and (shapes[1] in ((rows,), (rows, 1)) or (rows == 1 and shapes[1] == ()))
+        and (values_each_seat or shapes[1] in ((rows,), (rows, 1)) or (rows == 1 and shapes[1] == ()))
     )
     if not fits:
         raise ValueError(
@@ -182,4 +185,9 @@ def logits_and_values(
     best = logits.detach().masked_fill(~masks, -torch.inf).amax(1, keepdim=True)
     raised = logits - torch.where(best < _LOWEST_USUAL_LOGIT, best, 0)
     masked = raised.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~masks, ILLEGAL_LOGIT)
-    return masked, output[1].float().reshape(-1)
+    return masked, output[1].float() if values_each_seat else output[1].float().reshape(-1)
+
+
+def observers_values(values: torch.Tensor) -> torch.Tensor:
+    """Return the observer's own `values`, whether or not a network gave the other seats' too."""
+    return values if values.dim() == 1 else values[:, 0]

@@ -74,7 +74,7 @@ class NetworkChoice:
         if any(map(nn.parameter.is_lazy, made.state_dict(keep_vars=True).values())):
             batch = Batch(game, 2, 0)
             with torch.no_grad():  # lazy layers take their sizes from their first input
-                policy_and_value(made, batch.observations, batch.masks)
+                policy_and_value(made, batch.observations, batch.masks, game.players)
         return made
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import Agent, load_agent
+from ludix.agents.base import network_of
 from ludix.agents.loading import ladder, under_search
 from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.perfect import PerfectAgent, has_solver
-from ludix.agents.scripted import SearchingAgent
+from ludix.agents.searching import SearchAgent
 from ludix.reviewing.results import signed
 from ludix_core import Game, GameEnv
 
@@ -51,9 +52,9 @@ class Advisor:
     @functools.cached_property
     def _searcher(self) -> Agent:
         """The agent if it searches, its network under search if it has one, or else the best at hand."""
-        if isinstance(self.agent, SearchingAgent):
+        if isinstance(self.agent, SearchAgent):
             return self.agent
-        if hasattr(self.agent, "network"):
+        if network_of(self.agent) is not None:
             searcher: Agent = under_search(self.agent)
             searcher.seed(0)
             return searcher
@@ -80,7 +81,9 @@ class Advisor:
     @property
     def can_search(self) -> bool:
         """Whether there is a network or a heuristic to search with."""
-        return bool(self._built_in_searchers) or (not self._is_built_in and hasattr(self.agent, "network"))
+        return bool(self._built_in_searchers) or (
+            not self._is_built_in and network_of(self.agent) is not None
+        )
 
     def opinion(self, env: GameEnv) -> Advice:
         """Ask the agent about the position in `env`."""
@@ -88,12 +91,9 @@ class Advisor:
 
     def policy(self, env: GameEnv) -> Advice:
         """Ask as `opinion` does, but if the agent searches with a network, ask that network alone."""
-        return _ask(
-            getattr(self.agent, "guide", self.agent)
-            if isinstance(self.agent, SearchingAgent)
-            else self.agent,
-            env,
-        )
+        if isinstance(self.agent, SearchAgent) and self.agent.network is not None:
+            return _ask(self.agent.guide, env)
+        return self.opinion(env)
 
     def search(self, env: GameEnv) -> Advice:
         """Search from the position in `env`, and give each move's share of the visits."""

@@ -12,7 +12,7 @@ from ludix_core import Game, Record
 from ludix_core.files import PathLike
 from ludix_core.game import Viewer
 from ludix_core.history import observe
-from ludix_core.search.guided import NO_ACTION
+from ludix_core.search.simulation import NO_ACTION
 from ludix_core.state import reward
 
 __all__ = ["Review", "ReviewedMove", "review"]

@@ -10,7 +10,7 @@ from ludix.agents.perfect import PerfectAgent, has_solver, solver_of
 from ludix.importing import NetworkLike
 from ludix_core import Game
 from ludix_core.history import observe
-from ludix_core.search.guided import NO_ACTION, QUESTION
+from ludix_core.search.simulation import NO_ACTION
 from ludix_core.seeds import checked_seed
 
 
@@ -69,5 +69,6 @@ class _Searching:
         ).actions
 
     def expect(self, states: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        questions = np.array(list(zip(seats, actions, strict=True)), QUESTION)
-        return self.agent.search(self.game, self._as_known_to(states, seats), questions).values
+        return self.agent.search(
+            self.game, self._as_known_to(states, seats), question=(seats, actions)
+        ).values

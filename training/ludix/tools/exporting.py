@@ -12,6 +12,7 @@ from ludix.agents.network import NetworkAgent
 from ludix.extras import needs
 from ludix.importing import NetworkLike
 from ludix.networks import BuiltInNetwork, logits_and_values
+from ludix.networks.base import observers_values
 from ludix.networks.modules import input_form, unwrapped
 from ludix_core import Batch, Game
 from ludix_core.files import PathLike, require_file_name, write_atomically
@@ -57,7 +58,9 @@ class _Exported(nn.Module):
         self.training = False
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        logits, values = logits_and_values(self.network, observations.to(self.precision), masks)
+        seen = observations.to(self.precision)
+        logits, values = logits_and_values(self.network, seen, masks, self.game.players)
+        values = observers_values(values)
         return logits, values + self.shaping * self.game.potential(observations) if self.shaping else values
 
 

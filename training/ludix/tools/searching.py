@@ -3,11 +3,10 @@
 from typing import Any
 
 from ludix.agents import load_agent
-from ludix.agents.loading import guided_search
-from ludix.agents.scripted import SearchAgent
+from ludix.agents.searching import SearchAgent
 from ludix.games import game_of
 from ludix.importing import NetworkLike
-from ludix_core.search.heuristic import SearchResult, blank_result
+from ludix_core.search.driver import SearchResult, blank_result
 
 
 def search(
@@ -15,17 +14,24 @@ def search(
     guide: Any = None,
     simulations: int = 400,
     *,
+    method: str = "puct",
+    explore: bool = False,
+    c_puct: float | None = None,
     seed: int | None = None,
     network: NetworkLike | None = None,
 ) -> SearchResult:
-    """Search for the seat to act, using only what it knows, and return the visits and the values.
+    """Search for the seat to act, using only what it knows, and return an action, a policy and values.
 
     Args:
         env: An environment or a batch. The result has one row for each game, and in a finished game of a
-            batch it has no visits and a value of NaN.
-        guide: A torch network, or anything that `load_agent` takes and that has one, such as "expert". With
-            None, the heuristics of the game's bots guide the search.
+            batch it has no visits and values of NaN.
+        guide: A torch network, anything that `load_agent` takes and that has one, such as "expert", or a
+            function `f(observations, masks) -> (logits, values)` of NumPy batches. With None, the heuristics
+            of the game's bots guide the search.
         simulations: The budget for each game.
+        method: How it chooses what to try: "puct", or "gumbel", which suits small budgets.
+        explore: Whether to add noise at the root, for self-play: Dirichlet's under PUCT, or else Gumbel's.
+        c_puct: The weight of exploration under PUCT. By default it is the one that suits the guide.
         seed: The seed of the search's chance. With None it is a fresh one.
         network: For a guide that is a checkpoint of a network of your own, as `load_agent` takes it.
     """
@@ -34,14 +40,12 @@ def search(
             "network goes with a checkpoint: to search with a network itself, pass it as the guide"
         )
     game = game_of(env)
-    agent = (
-        SearchAgent("search", game, simulations)
-        if guide is None
-        else guided_search("search", load_agent(guide, game, network=network), simulations)
-    )
+    loaded = None if guide is None else load_agent(guide, game, network=network)
+    agent = SearchAgent("search", game, simulations, loaded)
     agent.seed(seed)
     turns, is_playing = agent.unfinished_turns_of(env)
-    found = blank_result(game, game.blank_states(len(is_playing)), simulations)
-    for column, rows in zip(found, agent.search(game, turns.checked_states()), strict=True):
+    searched = agent.search(game, turns.checked_states(), method=method, explore=explore, c_puct=c_puct)
+    found = blank_result(game, len(is_playing))
+    for column, rows in zip(found, searched, strict=True):
         column[is_playing] = rows
     return found
