@@ -255,3 +255,57 @@ def single_view(name: str, env_id: str, **options: Any) -> Contender:
         return Timed(steps, seconds)
 
     return Contender(name, _sized(seen), actions, run)
+
+
+def ludix_search(name: str, game: str, size: int, simulations: int, method: str) -> Contender:
+    """Search under a guide that does no work. A step is one simulation."""
+    batch = Batch(ludix.make_game(game), size, 0)
+    for _ in range(300):
+        batch.step(batch.random_actions())
+
+    def guide(observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(masks.shape, np.float32), np.zeros(len(masks), np.float32)
+
+    def run() -> int:
+        batch.step(ludix.search(batch, guide, simulations, method=method, explore=True).actions)
+        return size * simulations
+
+    return Contender(name, _sized(batch.observations[0]), batch.masks.shape[1], run)
+
+
+def mctx_search(name: str, size: int, simulations: int) -> Contender:
+    """The same for Gumbel's search in mctx: one compiled call searches a pgx game, and plays what it found."""
+    import jax
+    import jax.numpy as jnp
+    import mctx
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+
+    def guide(states: Any) -> dict[str, Any]:
+        return {"prior_logits": jnp.where(states.legal_action_mask, 0.0, -1e9), "value": jnp.zeros(size)}
+
+    def expand(params: None, key: Any, actions: Any, states: Any) -> tuple[Any, Any]:
+        after = jax.vmap(env.step)(states, actions)
+        rewards = after.rewards[jnp.arange(size), states.current_player]
+        discounts = jnp.where(after.terminated, 0.0, -1.0)
+        return mctx.RecurrentFnOutput(reward=rewards, discount=discounts, **guide(after)), after
+
+    @jax.jit
+    def step(states: Any, key: Any) -> tuple[Any, Any]:
+        key, for_search, for_games = jax.random.split(key, 3)
+        root = mctx.RootFnOutput(embedding=states, **guide(states))
+        found = mctx.gumbel_muzero_policy(
+            None, for_search, root, expand, simulations, ~states.legal_action_mask
+        )
+        step_each = jax.vmap(auto_reset(env.step, env.init))
+        return step_each(states, found.action, jax.random.split(for_games, size)), key
+
+    carried = [jax.vmap(env.init)(jax.random.split(jax.random.key(0), size)), jax.random.key(1)]
+
+    def run() -> int:
+        carried[:] = jax.block_until_ready(step(*carried))
+        return size * simulations
+
+    return Contender(f"mctx on pgx {name}", _sized(carried[0].observation[0]), env.num_actions, run)

@@ -89,6 +89,19 @@ def forking() -> dict[str, float]:
     return ratios
 
 
+def searching() -> dict[str, float]:
+    """Race search against mctx, with a guide that does no work on both sides."""
+    size, simulations = 256, 32
+    contenders = [
+        c.ludix_search(f"{title}, {method}", title.lower(), size, simulations, method)
+        for title in ("Symbolix", "HexRot")
+        for method in ("gumbel", "puct")
+    ]
+    with on_cores(1):
+        *ours, theirs = race([*contenders, c.mctx_search("othello", size, simulations)]).items()
+    return {f"search, {name}, over {theirs[0]}": rate / theirs[1] for name, rate in ours}
+
+
 def show(ratios: dict[str, float]) -> None:
     print("\n| what | measured |\n| --- | --- |")
     print("\n".join(f"| {what} | {measured:.2f} |" for what, measured in ratios.items()))
@@ -146,14 +159,15 @@ def main() -> None:
     choice.add_argument(
         "--forking", action="store_true", help="time only restore, resample, state and history"
     )
+    choice.add_argument("--search", action="store_true", help="time only search, whose step is a simulation")
     given = parser.parse_args()
     print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
     print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
     print("| contender | observation | actions | steps a second |\n| --- | --- | --- | --- |")
-    if given.views or given.forking:
-        show(views() if given.views else forking())
+    if given.views or given.forking or given.search:
+        show(views() if given.views else forking() if given.forking else searching())
     else:
-        show(engines(given.plot) | views() | forking())
+        show(engines(given.plot) | views() | forking() | searching())
 
 
 def engines(chart: Path | None) -> dict[str, float]:

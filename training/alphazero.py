@@ -52,7 +52,9 @@ class ReplayBuffer:
         self.columns: list[np.ndarray] = []
 
     def add(self, new: Decisions) -> None:
-        self.columns = self.columns or [np.zeros((self.capacity, *each.shape[1:]), each.dtype) for each in new]
+        self.columns = self.columns or [
+            np.zeros((self.capacity, *each.shape[1:]), each.dtype) for each in new
+        ]
         rows = (self.added + np.arange(len(new.masks))) % self.capacity
         for column, entries in zip(self.columns, new, strict=True):
             column[rows] = entries
@@ -91,7 +93,9 @@ def loss_of(network: torch.nn.Module, sample: Decisions, settings: Settings) -> 
     seats = sample.returns.shape[1]
     log_policy, values = policy_and_value(network, sample.observations, sample.masks, seats)
     values = values.reshape(len(values), -1)
-    policies, returns = (torch.from_numpy(each).to(values.device) for each in (sample.policies, sample.returns))
+    policies, returns = (
+        torch.from_numpy(each).to(values.device) for each in (sample.policies, sample.returns)
+    )
     value_loss = (values - returns[:, : values.shape[1]]).square().mean()
     return settings.value_weight * value_loss - (policies * log_policy).sum(1).mean()
 

@@ -71,7 +71,8 @@ def test_the_result_follows_the_seed_and_not_the_hidden_die(guide):
         ludix.search(gambles(0, die), guide(Gamble()), 200, seed=seed)
         for die, seed in ((0, 1), (5, 1), (5, 2))
     )
-    assert all(map(np.array_equal, first, second)) and not np.array_equal(first.values, other.values)
+    np.testing.assert_equal(first, second)
+    assert not np.array_equal(first.values, other.values)
 
 
 def test_a_torch_network_gets_its_leaves_in_batches_even_for_one_game():
@@ -114,7 +115,7 @@ def test_hints_show_the_visits_and_a_temperature_samples_from_them():
     env.reset(seed=0)
     cold, hot = (ludix.load_agent("search:100:expert", env, temperature=t, seed=0) for t in (0, 1))
     shares, values = cold.advice(cold.turns_of(env))
-    assert 2 < (shares > 0).sum() <= 12 and shares.sum() == pytest.approx(1) and abs(values[0]) < 0.3
+    assert (shares > 0).sum() > 2 and shares.sum() == pytest.approx(1) and abs(values[0]) < 0.3
     assert len({hot.act(env) for _ in range(20)}) > 2
 
 

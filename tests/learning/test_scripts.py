@@ -1,3 +1,4 @@
+import copy
 import functools
 import runpy
 import sys
@@ -10,9 +11,12 @@ from pettingzoo.classic.tictactoe import tictactoe
 
 import ludix
 from helpers import ROOT
-from ludix.networks import build_network
+from ludix.networks import build_network, policy_and_value
 from ludix.networks.base import perceptron
 from ludix.scripting import Job
+from ludix_core import Batch
+from small_runs import Own
+from tiny_games import Tree
 
 
 @pytest.mark.parametrize(
@@ -112,3 +116,42 @@ def test_a_script_takes_a_network(script, network, monkeypatch, capsys):
     assert (
         type(trained).__name__ in ("Own", "ConvolutionalNetwork") and "tactician" in capsys.readouterr().out
     )
+
+
+ALPHAZERO = str(ROOT / "training" / "alphazero.py")
+
+
+def test_alphazero_learns_hexrot_and_saves_a_checkpoint(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["script", "hexrot", "--max-card=3", "--steps=40000", "--eval-games=2"])
+    runpy.run_path(ALPHAZERO, run_name="__main__")
+    learnt, new = "runs/hexrot-1.safetensors", build_network(ludix.make_game("hexrot", max_card=3))
+    after, before = (
+        ludix.evaluate("hexrot", each, "greedy", games=600, max_card=3) for each in (learnt, new)
+    )
+    assert after.agents[0].score > 0.6 > 0.4 > before.agents[0].score
+
+
+@pytest.mark.parametrize(("root", "value"), [(0, 1), (2, 0), (4, 1)])
+def test_alphazero_credits_each_seat_through_repeated_turns(root, value):
+    script, game = runpy.run_path(ALPHAZERO), Tree(root=root)
+    torch.manual_seed(0)
+    network, batch = build_network(game), Batch(game, 1, seed=0)
+    settings = script["Settings"](games=32, simulations=8, minibatch=64, learning_rate=0.01)
+    script["train"](game, network, steps=6000, settings=settings)
+    log_policy, values = policy_and_value(network, batch.observations, batch.masks)
+    assert log_policy.argmax() == 1 and values.item() == pytest.approx(value, abs=0.15)
+
+
+@pytest.mark.parametrize("network", [None, "cnn", "symbolix_lines", "symbolix_patterns", Own])
+def test_alphazero_trains_any_network_and_repeats_from_its_seed(network):
+    script, game = runpy.run_path(ALPHAZERO), ludix.make_game("symbolix", players=3, board="small")
+    settings = script["Settings"](games=4, horizon=2, simulations=4, minibatch=16, capacity=12)
+    first = Job(network=network).new_network(game)
+    trained = [copy.deepcopy(first) for _ in range(2)]
+    for each in trained:
+        torch.manual_seed(0)
+        assert script["train"](game, each, steps=24, settings=settings) == 24
+    before, one, other = (
+        torch.nn.utils.parameters_to_vector(each.parameters()) for each in (first, *trained)
+    )
+    assert torch.equal(one, other) and not torch.equal(one, before)
