@@ -23,13 +23,13 @@ from ludix_core import Batch, Game
 class Settings:
     """The learning rate falls to 0 over the run."""
 
-    games: int = 512  # played side by side
+    games: int = 256  # played side by side
     horizon: int = 8  # the actions in each game between two copies of the network
-    simulations: int = 16
+    simulations: int = 32
     capacity: int = 2**16  # of the replay buffer, in decisions
     minibatch: int = 256
-    replays: int = 4  # how often a decision is learnt from, on average
-    learning_rate: float = 3e-3
+    replays: int = 12  # how often a decision is learnt from, on average
+    learning_rate: float = 6e-3
     discount: float = 0.99
     td_lambda: float = 0.7  # 0 trusts the search's values alone, and 1 what came after
     value_weight: float = 2.0
@@ -72,7 +72,7 @@ def rotated(values: np.ndarray, first: np.ndarray) -> np.ndarray:
 
 
 def self_play(batch: Batch, network: torch.nn.Module, settings: Settings, seeds: np.ndarray) -> Decisions:
-    """Play one action in every game for each of `seeds`. Search sees nothing that is hidden from the mover."""
+    """Play one action in every game for each of `seeds`. Search sees only what the mover knows."""
     steps = []
     for seed in seeds.tolist():
         found = ludix.search(batch, network, settings.simulations, method="gumbel", explore=True, seed=seed)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludix_core.compiling import generic
+from ludix_core.compiling import compiled, generic
 from ludix_core.contracts import Rules
 from ludix_core.native.loops import list_actions
 from ludix_core.search.tree import Tree, expand
@@ -50,7 +50,7 @@ def answer(function: BatchFunction, forest: Tree, leaves: Leaves, observation_si
     """Call `function` on the leaves at which descents wait, and check what it gives."""
     rows, seats = np.flatnonzero(forest.cursor["is_waiting"]), leaves.values.shape[1]
     masks, count = leaves.masks[rows], len(rows)
-    output = function(forest.observation[rows, :observation_size], masks.copy())
+    output = function(forest.observation[rows, :observation_size], masks)
     parts = [np.asarray(part, np.float32) for part in output] if isinstance(output, tuple | list) else []
     shapes = [part.shape for part in parts]
     if shapes not in ([masks.shape, each] for each in ((count,), (count, 1), (count, seats))):
@@ -58,8 +58,24 @@ def answer(function: BatchFunction, forest: Tree, leaves: Leaves, observation_si
             f"a guide must return logits of shape {masks.shape}, and values of shape ({count},) or "
             f"({count}, {seats}), not {shapes or type(output).__name__}"
         )
-    logits, values = parts[0], parts[1].reshape(count, -1)
-    if not ((logits[masks.view(bool)] < np.inf).all() and np.isfinite(values).all()):
-        raise ValueError("the guide of the search gives NaN or infinity")
-    leaves.logits[rows], leaves.values[rows] = logits, np.nan
-    leaves.values[rows, : values.shape[1]] = values
+    logits, values = (np.require(part.reshape(count, -1), requirements="CW") for part in parts)
+    if not _take_answers(rows, logits, values, leaves):
+        raise ValueError("the search's guide gives NaN or infinity, or no finite logit to any legal action")
+
+
+@compiled
+def _take_answers(rows: np.ndarray, logits: np.ndarray, values: np.ndarray, leaves: Leaves) -> bool:
+    """Copy what the function gave into the leaves' `rows`, and tell whether all of it can be used."""
+    for index, row in enumerate(rows):
+        finite = unusable = 0
+        for action, is_legal in enumerate(leaves.masks[row]):
+            leaves.logits[row, action] = logit = logits[index, action]
+            finite += is_legal & (logit > -np.inf)
+            unusable += is_legal & ~(logit < np.inf)
+        leaves.values[row] = np.nan
+        for seat, value in enumerate(values[index]):
+            leaves.values[row, seat] = value
+            unusable += not np.isfinite(value)
+        if unusable or not finite:
+            return False
+    return True

@@ -9,8 +9,8 @@ from torch import nn
 
 from ludix.agents.base import Agent
 from ludix.agents.turns import Turns
-from ludix.networks import ValueNetwork, policy_and_value
-from ludix.networks.base import observers_values
+from ludix.networks import ValueNetwork
+from ludix.networks.base import log_policy_of, observers_values, run_on_arrays
 from ludix.networks.modules import unwrapped
 from ludix_core import Game
 from ludix_core.search.evaluators import Guide, batched_guide, valuing_guide
@@ -49,9 +49,8 @@ class NetworkAgent(Agent):
 
     def as_guide(self, game: Game) -> Guide:
         """Return the network, as it is now, as the guide of a search: in its compiled form if it has one."""
-        self.require_values()
         if not isinstance(network := unwrapped(self.network), ValueNetwork):
-            return batched_guide(self.evaluate)
+            return batched_guide(self.outputs)
         network.require_fit(game)
         weights = network.compiled_weights()
         if not all(np.isfinite(table).all() for table in weights):  # ReLU would hide a NaN
@@ -62,16 +61,22 @@ class NetworkAgent(Agent):
         return self.evaluate(turns.observations, turns.masks)
 
     def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the network's log-policy and values on the CPU, with no gradient and in evaluation mode."""
-        with self.evaluating(), torch.no_grad():
-            log_policy, values = policy_and_value(self.network, observations, masks, self.game.players)
-        if self.shaping:
-            values = values.cpu() + self.shaping * torch.from_numpy(self.game.potential(observations))
+        """Return the network's log-policy and values."""
+        logits, values = self.outputs(observations, masks)
+        log_policy = log_policy_of(self.network, logits, masks)
         if log_policy[:, 0].isnan().any():
             raise ValueError(
                 f"the network of {self.name!r} gives NaN, or no finite logit to any legal action"
             )
-        return log_policy.cpu(), values.cpu()
+        return log_policy, values
+
+    def outputs(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the network's own logits, and its values: on the CPU, and as in evaluation mode."""
+        with self.evaluating(), torch.no_grad():
+            logits, values = run_on_arrays(self.network, observations, masks, self.game.players)
+        if self.shaping:
+            values = values.cpu() + self.shaping * torch.from_numpy(self.game.potential(observations))
+        return logits.detach().cpu(), values.detach().cpu()
 
     def probabilities(self, turns: Turns) -> np.ndarray:
         if self.temperature == 0:

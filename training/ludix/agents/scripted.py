@@ -78,6 +78,9 @@ class FunctionAgent(Agent):
     def advice(self, turns: Turns) -> tuple[np.ndarray, None]:
         return self.probabilities(turns), None
 
+    def require_values(self) -> None:
+        """Do nothing: whether the function gives values shows only when it is called."""
+
     def as_guide(self, game: Game) -> Guide:
         """Return the function as the guide of a search, in which it gives logits and values instead."""
         return batched_guide(lambda seen, masks: self.function(seen.astype(np.float32), masks.view(bool)))

@@ -9,7 +9,7 @@ from ludix.agents.turns import Turns
 from ludix_core import Game
 from ludix_core.native.threads import usable_cores
 from ludix_core.search.driver import SearchResult, checked_budget, search_with
-from ludix_core.search.evaluators import Guide, heuristic_guide, heuristics_of
+from ludix_core.search.evaluators import Guide, heuristics_of
 
 DEFAULT_SIMULATIONS = 2000
 _MOST_THREADS = 8
@@ -17,6 +17,8 @@ _MOST_THREADS = 8
 
 @runtime_checkable
 class _CanGuide(Protocol):
+    def require_values(self) -> None: ...
+
     def as_guide(self, game: Game) -> Guide: ...
 
 
@@ -32,28 +34,20 @@ class SearchAgent(Agent):
         super().__init__(name, game)
         self.simulations = checked_budget(simulations)
         self.guide: Any = guide.guide or guide if isinstance(guide, SearchAgent) else guide
-        self._guide_for(self.game)  # refuses now, and not at the first move
-        if self.guide:
-            self.files, self.trained_on, self.caveat = (
-                self.guide.files,
-                self.guide.trained_on,
-                self.guide.caveat,
-            )
         self.network = network_of(self.guide)
-
-    def _guide_for(self, game: Game) -> Guide:
-        if self.guide is None:
-            return heuristic_guide(heuristics_of(game))
+        if guide is None:
+            heuristics_of(game)  # refuses now, and not at the first move
+            return
         if not isinstance(self.guide, _CanGuide):
-            raise ValueError(
-                f"search needs a network as its guide, and the agent {self.guide.name!r} has none"
-            )
-        return self.guide.as_guide(game)
+            raise ValueError(f"search needs a network as its guide, and the agent {guide.name!r} has none")
+        self.guide.require_values()
+        self.files, self.trained_on, self.caveat = guide.files, guide.trained_on, guide.caveat
 
     def search(self, game: Game, states: np.ndarray, **settings: Any) -> SearchResult:
         """Search from each of `states`, with any `settings` of `search_with`."""
+        guide = self.guide.as_guide(game) if self.guide else heuristics_of(game)
         threads = min(usable_cores(), _MOST_THREADS)
-        return search_with(self._guide_for(game), game, states, self.simulations, threads, **settings)
+        return search_with(guide, game, states, self.simulations, threads, **settings)
 
     def choose(self, turns: Turns) -> np.ndarray:
         found = self.search(turns.game, turns.checked_states(), skip_forced=True)

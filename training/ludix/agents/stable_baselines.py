@@ -40,9 +40,9 @@ class SB3Agent(NetworkAgent):
                 f"{self.name} has lost its VecNormalize, and so the units of its values: {_GIVE_NORMALISER}"
             )
 
-    def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        log_policy, values = super().evaluate(observations, masks)
-        return log_policy, values.clamp(-1, 1)  # a critic has no bounds, but a game's rewards do
+    def outputs(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        logits, values = super().outputs(observations, masks)
+        return logits, values.clamp(-1, 1)  # a critic has no bounds, but a game's rewards do
 
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         favour, values = super().advice(turns)

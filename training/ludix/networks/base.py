@@ -141,16 +141,29 @@ def policy_and_value(
     gets boolean masks, which it need not apply, and observations on its own device. They are `float32`,
     unless all its weights have another precision. `seats` is as for `logits_and_values`.
     """
+    logits, values = run_on_arrays(network, observations, masks, seats)
+    return log_policy_of(network, logits, masks), values
+
+
+def run_on_arrays(
+    network: nn.Module, observations: np.ndarray, masks: np.ndarray, seats: int
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Do as `policy_and_value` does, but return the network's own logits, which may be unmasked."""
     if not isinstance(network, nn.Module):
         raise ValueError(f"network must be a torch module, not {brief(network)}")
     seen, legal = torch.from_numpy(observations), torch.from_numpy(masks).view(torch.bool)
     if is_shipped(network):
         logits, values = network(seen, legal)
-        return logits.float().log_softmax(1), values.float()
+        return logits.float(), values.float()
     device, precision = input_form(network)
-    seen = seen.to(device, precision, copy=True)
-    logits, values = logits_and_values(network, seen, legal.to(device), seats)
-    return logits.log_softmax(1), values
+    return _checked_outputs(network, seen.to(device, precision, copy=True), legal.to(device), seats)
+
+
+def log_policy_of(network: nn.Module, logits: torch.Tensor, masks: np.ndarray) -> torch.Tensor:
+    """Turn the `logits` that `network` gave into log-probabilities of the legal actions."""
+    if not is_shipped(network):
+        logits = _masked(logits, torch.from_numpy(masks).view(torch.bool).to(logits.device))
+    return logits.log_softmax(1)
 
 
 def is_shipped(network: nn.Module) -> bool:
@@ -167,6 +180,13 @@ def logits_and_values(
     and every legal one gets far more, however low the network put it. If you give the number of `seats`, the
     network may instead value each of them, in turn order from the observer, and the values keep that axis.
     """
+    logits, values = _checked_outputs(network, observations, masks, seats)
+    return _masked(logits, masks), values
+
+
+def _checked_outputs(
+    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, seats: int
+) -> tuple[torch.Tensor, torch.Tensor]:
     output, rows = network(observations, masks.clone()), masks.shape[0]
     parts = output if isinstance(output, tuple | list) else ()
     shapes = [tuple(part.shape) if isinstance(part, torch.Tensor) else None for part in parts]
@@ -181,11 +201,14 @@ def logits_and_values(
             f"a network must return logits of shape {tuple(masks.shape)} and values of shape ({rows},), "
             f"but {type(unwrapped(network)).__name__} returned {shapes or type(output).__name__}"
         )
-    logits = output[0].float().reshape(masks.shape)
+    logits, values = output[0].float().reshape(masks.shape), output[1].float()
+    return logits, values if values_each_seat else values.reshape(-1)
+
+
+def _masked(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
     best = logits.detach().masked_fill(~masks, -torch.inf).amax(1, keepdim=True)
     raised = logits - torch.where(best < _LOWEST_USUAL_LOGIT, best, 0)
-    masked = raised.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~masks, ILLEGAL_LOGIT)
-    return masked, output[1].float() if values_each_seat else output[1].float().reshape(-1)
+    return raised.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~masks, ILLEGAL_LOGIT)
 
 
 def observers_values(values: torch.Tensor) -> torch.Tensor:
