@@ -26,10 +26,10 @@ def stock_model(seed: int) -> MaskablePPO:
     return MaskablePPO("MlpPolicy", envs, n_steps=16, batch_size=1024, n_epochs=2, seed=seed, **settings)
 
 
-def print_row(name: str, agent: Any, steps: int) -> None:
+def print_row(name: str, agent: Any, steps: int, minutes: float) -> None:
     """Print what `agent` scores on the task."""
     result = ludix.benchmark(TASK, agent)
-    cells = [name, f"{steps / 1e6:.1f} M"]
+    cells = [name, f"{minutes:g}", f"{steps / 1e6:.1f} M"]
     for opponent in ("greedy", "tactician"):
         low, high = (100 * end for end in result.score_intervals[opponent])
         cells += [f"{result.scores[opponent]:.1%} ({low:.1f}–{high:.1f})", f"{result.draws[opponent]:.1%}"]
@@ -75,9 +75,9 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     torch.set_num_threads(1)
-    print("| learner | steps | against `greedy` | drawn | against `tactician` | drawn | score |")
-    print("| --- " * 7 + "|")
+    print("| learner | minutes | steps | against `greedy` | drawn | against `tactician` | drawn | score |")
+    print("| --- " * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
         trained = [learners[name](Path(folder), given.minutes, given.seed) for name in given.learners]
         for row in itertools.chain(*trained):
-            print_row(*row)
+            print_row(*row, given.minutes)
