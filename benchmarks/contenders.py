@@ -274,7 +274,7 @@ def ludix_search(name: str, game: str, size: int, simulations: int, method: str)
 
 
 def mctx_search(name: str, size: int, simulations: int) -> Contender:
-    """The same for Gumbel's search in mctx: one compiled call searches a pgx game, and plays what it found."""
+    """The same for Gumbel's search in mctx. One compiled call searches a pgx game and plays on."""
     import jax
     import jax.numpy as jnp
     import mctx

@@ -171,7 +171,7 @@ def test_folders_long_unused_are_pruned_and_no_others(run, tmp_path):
     folders = set(cache.iterdir())
     for folder in folders:
         os.utime(folder, (0, 0))
-    next(cache.rglob("loops.*.try_action-*.nbi")).unlink()  # pruning goes with compiling
+    next(cache.rglob("loops.*.try_action_*.nbi")).unlink()  # pruning goes with compiling
     assert run()[0] == WINNERS
     assert (cache / ("theirs-" + "0" * 16)).exists() and not (cache / ("old-" + "0" * 16)).exists()
     assert run() == (WINNERS, "")

@@ -1,4 +1,4 @@
-"""What search gives to train with: every root action, noise, policies, and the values of actions and seats."""
+"""What search gives to train with: every root action, noise, policies, and values of actions and seats."""
 
 import numpy as np
 import pytest

@@ -153,9 +153,10 @@ def test_ppo_trains_a_subclass_through_its_own_forward():
 
 
 def test_search_improves_on_it():
-    run = train("symbolix")
-    report = ludix.evaluate("symbolix", f"search:30:{run.folder}", run, games=20)
-    assert report.agents[0].score > 0.7
+    # Search follows the values, which are only noise at first.
+    run = ludix.train("symbolix-small-v0", steps=40_000, eval_games=0, quiet=True)
+    report = ludix.evaluate("symbolix-small-v0", f"search:30:{run.folder}", run, games=200)
+    assert report.agents[0].score_interval[0] > 0.5
 
 
 def test_a_shortlist_is_sampled_from_the_policy_and_stands_for_all_of_it():

@@ -1,16 +1,12 @@
-from ludix_core.options import Options
 from ludix_core.state import restore_result
 from tiny_games import branching_rules
 from tiny_games.trees import Tree
 
 
 class Branching(Tree):
-    name, options_type = "branching", Options
+    name = "branching"
     rules = observation = branching_rules
-    players, action_count = 2, branching_rules.ACTIONS
-
-    def __init__(self):
-        super(Tree, self).__init__()
+    action_count = branching_rules.ACTIONS
 
     def write_options(self, states):
         pass

@@ -1,4 +1,4 @@
-"""A tree in which no two paths meet, with no chance. Masks, movers and winners follow from a node's number."""
+"""A tree in which no two paths meet, with no chance. Masks, movers and winners are drawn once."""
 
 import numpy as np
 

@@ -58,7 +58,7 @@ def answer(function: BatchFunction, forest: Tree, leaves: Leaves, observation_si
             f"a guide must return logits of shape {masks.shape}, and values of shape ({count},) or "
             f"({count}, {seats}), not {shapes or type(output).__name__}"
         )
-    logits, values = (np.require(part.reshape(count, -1), requirements="CW") for part in parts)
+    logits, values = (np.require(part.reshape(count, -1), requirements=["C", "W"]) for part in parts)
     if not _take_answers(rows, logits, values, leaves):
         raise ValueError("the search's guide gives NaN or infinity, or no finite logit to any legal action")
 
