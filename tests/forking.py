@@ -1,19 +1,25 @@
 """Child processes that start at once. A new interpreter would spend seconds on importing torch."""
 
+import ctypes
 import os
 import signal
 import sys
 import time
 import traceback
 
+import torch
+
 # No child that a test starts needs so long, even if it has to compile.
 PATIENCE = 240
+OMP_PAUSE_SOFT = 1
 
 
 class Forked:
     """Runs `program()` as a script would, in a session of its own, so that no signal can reach pytest."""
 
     def __init__(self, program):
+        # A child would wait for ever on torch's OpenMP threads, which a fork does not copy. So end them.
+        ctypes.CDLL(torch._C.__file__).omp_pause_resource_all(OMP_PAUSE_SOFT)
         reading, writing = os.pipe()
         self.pid, self.status = os.fork(), None
         if not self.pid:
