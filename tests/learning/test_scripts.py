@@ -142,6 +142,16 @@ def test_alphazero_credits_each_seat_through_repeated_turns(root, value):
     assert log_policy.argmax() == 1 and values.item() == pytest.approx(value, abs=0.15)
 
 
+@pytest.mark.parametrize("td_lambda", [0, 1])
+def test_alphazeros_returns_start_from_the_mover(td_lambda):
+    script, game = runpy.run_path(ALPHAZERO), Tree(root=4)
+    settings = script["Settings"](simulations=400, discount=1, td_lambda=td_lambda)
+    played = script["self_play"](Batch(game, 16, seed=0), build_network(game), settings, np.arange(6))
+    nodes = played.observations.argmax(axis=1)
+    for node, returns in {4: [1, -0.5, -0.5], 6: [-0.5, -0.5, 1], 8: [-0.5, 1, -0.5]}.items():  # seat 0 wins
+        assert played.returns[nodes == node].mean(axis=0) == pytest.approx(returns, abs=0.05)
+
+
 @pytest.mark.parametrize("network", [None, "cnn", "symbolix_lines", "symbolix_patterns", Own])
 def test_alphazero_trains_any_network_and_repeats_from_its_seed(network):
     script, game = runpy.run_path(ALPHAZERO), ludix.make_game("symbolix", players=3, board="small")
