@@ -34,13 +34,18 @@ def _sized(array: Any) -> str:
     return f"{array.size:,} {array.dtype}"
 
 
+def _at_all_stages(batch: Batch) -> Batch:
+    """Play on at random, so that games are at all stages, and some end in every step."""
+    for _ in range(300):
+        batch.step(batch.random_actions())
+    return batch
+
+
 def ludix_batch(
     name: str, game: str, size: int, threads: int = 1, history: bool = False, **options: Any
 ) -> Contender:
-    batch = Batch(ludix.make_game(game, **options), size, 0, threads=threads, history=history)
+    batch = _at_all_stages(Batch(ludix.make_game(game, **options), size, 0, threads=threads, history=history))
     rounds = max(1, 100_000 // size)
-    for _ in range(300):  # so that games are at all stages, and some end in every step
-        batch.step(batch.random_actions())
 
     def run() -> int:
         for _ in range(rounds):
@@ -52,9 +57,7 @@ def ludix_batch(
 
 def forking(game: str, size: int, **options: Any) -> list[Contender]:
     """`restore`, `resample` and `state`, for which a step is one game of the batch."""
-    batch = Batch(ludix.make_game(game, **options), size, 0)
-    for _ in range(300):
-        batch.step(batch.random_actions())
+    batch = _at_all_stages(Batch(ludix.make_game(game, **options), size, 0))
     snapshot = batch.snapshot()
 
     def contender(name: str, call: Callable[[], object]) -> Contender:
@@ -259,9 +262,7 @@ def single_view(name: str, env_id: str, **options: Any) -> Contender:
 
 def ludix_search(name: str, game: str, size: int, simulations: int, method: str) -> Contender:
     """Search under a guide that does no work. A step is one simulation."""
-    batch = Batch(ludix.make_game(game), size, 0)
-    for _ in range(300):
-        batch.step(batch.random_actions())
+    batch = _at_all_stages(Batch(ludix.make_game(game), size, 0))
 
     def guide(observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(masks.shape, np.float32), np.zeros(len(masks), np.float32)

@@ -164,8 +164,12 @@ def main() -> None:
     print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
     print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
     print("| contender | observation | actions | steps a second |\n| --- | --- | --- | --- |")
-    if given.views or given.forking or given.search:
-        show(views() if given.views else forking() if given.forking else searching())
+    if given.views:
+        show(views())
+    elif given.forking:
+        show(forking())
+    elif given.search:
+        show(searching())
     else:
         show(engines(given.plot) | views() | forking() | searching())
 

@@ -5,6 +5,8 @@ import numpy as np
 from ludix_core.compiling import compiled
 from ludix_core.layout import Layout, Part
 from ludix_core.state import begin_game, end_game, state_dtype
+from tiny_games.tree_rules import observe as observe
+from tiny_games.tree_rules import resample as resample
 
 ACTIONS, NODES = 6, 259  # a game ends by its fourth action
 _random = np.random.default_rng(0)
@@ -60,14 +62,3 @@ def play(state, action):
         state.node, state.to_move = child, MOVERS[child]
     else:
         end_game(state, WINNERS[state.node, action])
-
-
-@compiled
-def resample(state, seat):
-    """Nothing is hidden."""
-
-
-@compiled
-def observe(state, seat, out):
-    out[:] = 0
-    out[state.node] = 1
