@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hexrot_env import bots, observation
+from hexrot_env.chance import HexRotChance
 from hexrot_env.display import drawing
 from hexrot_env.display.clicks import HexRotClicks
 from hexrot_env.engine import rules
@@ -31,6 +32,7 @@ class HexRot(Game):
     rules = rules
     observation = observation
     bots = bots
+    chance_type = HexRotChance
     options: HexRotOptions
     players = 2
 

@@ -10,6 +10,7 @@ import numpy as np
 from ludix_core.checks import brief, known_name, real_number, unknown, whole_number
 from ludix_core.clicks import Clicks
 from ludix_core.contracts import Bots, ExactSolver, Images, Observation, Rules
+from ludix_core.explicit_chance import ExplicitChance
 from ludix_core.files import PathLike, parse_json, read_text
 from ludix_core.layout import Layout, Symmetry
 from ludix_core.native.loops import rule_loops
@@ -39,6 +40,7 @@ class Game(abc.ABC):
         observation: The module of its compiled `Observation`.
         bots: The module of its compiled `Bots`, or None.
         images: The module that draws its observations as `Images`, or None.
+        chance_type: Its subclass of `ExplicitChance`, or None.
         players: The number of seats.
         action_count: The number of actions, legal or not.
         options: The checked options.
@@ -51,6 +53,7 @@ class Game(abc.ABC):
     observation: Observation
     bots: Bots | None = None
     images: Images | None = None
+    chance_type: ClassVar[type[ExplicitChance] | None] = None
 
     players: int
     action_count: int
@@ -145,6 +148,13 @@ class Game(abc.ABC):
         A game whose solver cannot handle its current options raises `ValueError` with the reason.
         """
         return None
+
+    @functools.cached_property
+    def explicit_chance(self) -> ExplicitChance:
+        """The game's chance, draw by draw. A game that has no `chance_type` raises `ValueError`."""
+        if self.chance_type is None:
+            raise ValueError(f"{self.name} does not list the outcomes of its chance: it has no chance_type")
+        return self.chance_type(self)
 
     def run_down_clock(self, states: np.ndarray, turns_left: np.ndarray) -> np.ndarray:
         """Bring each of `states` to `turns_left` turns from a draw by stalling, and say which changed.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ludix_core.game import Game
+from ludix_core.seeds import checked_seeds
 from ludix_core.state import Position
 
 
@@ -75,6 +76,12 @@ class History(Sequence[Move]):
     def observations(self) -> np.ndarray:
         """The seat's flat observation at the start and after each move, as the rows of an array."""
         return observe(self.game, self._states, np.full(len(self._states), self.seat))[0]
+
+    def resampled(self, seeds: np.ndarray) -> np.ndarray:
+        """Return the state before each move and after the last, each resampled from its own of `seeds`."""
+        states = self._states.take(np.arange(len(self._states)))
+        self.game.loops.resample(states, np.full(len(states), self.seat), checked_seeds(seeds, len(states)))
+        return states
 
 
 def replayed(game: Game, start: np.ndarray, actions: Any) -> np.ndarray:

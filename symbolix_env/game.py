@@ -11,6 +11,7 @@ from ludix_core.pictures import Event
 from ludix_core.state import Position, State
 from symbolix_env import geometry
 from symbolix_env.bots import players
+from symbolix_env.chance.draws import SymbolixChance
 from symbolix_env.display import drawing
 from symbolix_env.display.clicks import SymbolixClicks
 from symbolix_env.encoding import hands, observation
@@ -36,6 +37,7 @@ class Symbolix(Game):
     observation = observation
     bots = players
     images = geometry
+    chance_type = SymbolixChance
     options: SymbolixOptions
 
     def __init__(self, **options: Any) -> None:

@@ -5,7 +5,7 @@ import functools
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -21,7 +21,7 @@ from ludix_core.history import History, replayed
 from ludix_core.native.loops import GAME_OVER, REFUSED
 from ludix_core.pictures import for_a_page, rasterise
 from ludix_core.records.record import Record
-from ludix_core.seeds import checked_seed
+from ludix_core.seeds import checked_seed, spawn_seeds
 from ludix_core.state import Position, State, reward
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -36,6 +36,18 @@ _FLAT = frozenset({"possible_agents", "observation_slices", "agents", "_actions"
 _FLAT |= {"rewards", "_cumulative_rewards", "terminations", "truncations"}
 _SPACES = ("observation_spaces", "action_spaces")
 _PLAIN_TYPES = frozenset({str, int, bool, float, type(None)})
+
+
+class Outcome(NamedTuple):
+    """One thing that an action may lead to.
+
+    Attributes:
+        probability: How likely it is, given what the mover knows.
+        env: A copy of the environment in which it has happened.
+    """
+
+    probability: float
+    env: "GameEnv"
 
 
 class GameEnv(AECEnv):
@@ -320,9 +332,29 @@ class GameEnv(AECEnv):
 
         The copy's record starts here.
         """
-        seats = np.array([whole_number("the seat", seat, 0, self.game.players - 1)])
-        states = self.snapshot()
-        self.game.loops.resample(states, seats, np.array([checked_seed(seed)], np.uint64))
+        seat = whole_number("the seat", seat, 0, self.game.players - 1)
+        return self._imagined(self.snapshot(), seat, checked_seed(seed))
+
+    def outcomes(self, action: Any, seed: int | None = None) -> list[Outcome]:
+        """List all that the mover may see after a legal `action`, each with its exact probability.
+
+        In each copy, what the mover still cannot know is drawn again from `seed`, as by `resample`.
+        """
+        game, state, action = self.game, self._state, whole_number("an action", action)
+        if not self._playing:
+            raise ValueError("the game is over, so no action has outcomes")
+        if not (0 <= action < game.action_count and game.rules.is_legal(state, action)):
+            raise ValueError(game.refusal(state, action))
+        mover, seed, outcomes = int(state["to_move"]), checked_seed(seed), []
+        found = list(game.explicit_chance.outcomes(self.resample(mover, seed)._states, action))
+        for (probability, states), own_seed in zip(found, spawn_seeds(seed, len(found)), strict=True):
+            outcomes.append(Outcome(probability, twin := self._imagined(states, mover, own_seed)))
+            if not twin._playing:
+                twin.agent_selection = self.agent_selection  # as `step` leaves it
+        return outcomes
+
+    def _imagined(self, states: np.ndarray, seat: int, seed: int) -> Self:
+        self.game.loops.resample(states, np.array([seat]), np.array([seed], np.uint64))
         twin = self.__deepcopy__({})
         twin._begin(states)
         return twin

@@ -1,0 +1,1 @@
+"""The chance of Symbolix, draw by draw, and what the mover can expect of it."""
