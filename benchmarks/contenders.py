@@ -147,6 +147,41 @@ def open_spiel(name: str, with_mask: bool) -> Contender:
     )
 
 
+def open_spiel_in_python(name: str, as_lists: bool) -> Contender:
+    """A game that is written in Python. Chance nodes take time, and do not count as steps.
+
+    The tensor is filled in place, or with `as_lists` returned as a list, as OpenSpiel's learners ask for it.
+    """
+    import pyspiel
+    from open_spiel.python.games import block_dominoes, tic_tac_toe  # noqa: F401
+    from open_spiel.python.observation import make_observation
+
+    import ludix.openspiel  # noqa: F401
+
+    game, chance = pyspiel.load_game(name), random.Random(0)
+    observer = make_observation(game)
+
+    def run() -> int:
+        steps = 0
+        while steps < 200:
+            state = game.new_initial_state()
+            while not state.is_terminal():
+                if state.is_chance_node():
+                    state.apply_action(chance.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+                    continue
+                if as_lists:
+                    state.observation_tensor(state.current_player())
+                else:
+                    observer.set_from(state, state.current_player())
+                state.apply_action(chance.choice(state.legal_actions()))
+                steps += 1
+        return steps
+
+    return Contender(
+        name + ", as lists" * as_lists, _sized(observer.tensor), game.num_distinct_actions(), run
+    )
+
+
 def pgx_batch(name: str, size: int) -> Contender:
     """One compiled call picks the actions, steps, and restarts finished games."""
     import jax

@@ -102,6 +102,19 @@ def searching() -> dict[str, float]:
     return {f"search, {name}, over {theirs[0]}": rate / theirs[1] for name, rate in ours}
 
 
+def in_open_spiel() -> dict[str, float]:
+    """Race both games inside OpenSpiel against two of its own that are written in Python."""
+    names = ("ludix_symbolix", "ludix_hexrot", "python_block_dominoes", "python_tic_tac_toe")
+    ratios: dict[str, float] = {}
+    for as_lists in (False, True):
+        with on_cores(1):
+            rates = list(race([c.open_spiel_in_python(name, as_lists) for name in names]).items())
+        ratios |= {
+            f"{ours} over {peer}": rate / theirs for ours, rate in rates[:2] for peer, theirs in rates[2:]
+        }
+    return ratios
+
+
 def show(ratios: dict[str, float]) -> None:
     print("\n| what | measured |\n| --- | --- |")
     print("\n".join(f"| {what} | {measured:.2f} |" for what, measured in ratios.items()))
@@ -160,6 +173,7 @@ def main() -> None:
         "--forking", action="store_true", help="time only restore, resample, state and history"
     )
     choice.add_argument("--search", action="store_true", help="time only search, whose step is a simulation")
+    choice.add_argument("--openspiel", action="store_true", help="time only the games inside OpenSpiel")
     given = parser.parse_args()
     print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
     print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
@@ -170,8 +184,10 @@ def main() -> None:
         show(forking())
     elif given.search:
         show(searching())
+    elif given.openspiel:
+        show(in_open_spiel())
     else:
-        show(engines(given.plot) | views() | forking() | searching())
+        show(engines(given.plot) | views() | forking() | searching() | in_open_spiel())
 
 
 def engines(chart: Path | None) -> dict[str, float]:

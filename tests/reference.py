@@ -20,8 +20,9 @@ CALLED = {
         hexrot_env:env hexrot_env:batch hexrot_env:raw_env
         ludix:make_env ludix:make_game symbolix_env.options:SymbolixOptions hexrot_env.options:HexRotOptions
         ludix_core:GameEnv observation_space action_space reset start_from step observe last agent_iter
-            state state_slices state_space legal_moves parse_move position view snapshot resample record
-            history svg render close
+            state state_slices state_space legal_moves parse_move position view snapshot resample outcomes
+            record history svg render close
+        ludix_core.envs.aec:Outcome
         ludix_core:Batch observations masks seats finished step random_actions reset observe state
             state_slices position set_positions streams snapshot restore resample env
         ludix_core.history:History start observations
@@ -33,6 +34,12 @@ CALLED = {
         ludix.single_agent.sb3:SeatVecEnv reset action_masks set_opponent snapshot env_method
             get_attr set_attr
         ludix.single_agent:IllegalActionWarning
+    """,
+    "OpenSpiel": """
+        ludix.openspiel:load_game
+        ludix.openspiel:SpielGame new_initial_state deserialize_state
+        ludix.openspiel:SpielState position resample_from_infostate serialize
+        ludix.openspiel:AgentBot step
     """,
     "Agents and search": """
         ludix:load_agent ludix.agents:OtherOptionsWarning ludix:search ludix_core.search:SearchResult
@@ -102,6 +109,9 @@ EXTENDED = {
         ludix_core.search:search_with
         ludix_core.contracts:ExactSolver value action_values values_of_states perfect_policy summary
             exploitability
+        ludix_core.explicit_chance:ExplicitChance next_in_deal deal read_deal draw_for play news retrace
+            decided outcomes
+        ludix_core.explicit_chance:Draw ludix_core.explicit_chance:odds_of
         ludix_core.contracts:Images PLANE_NAMES planes
         ludix_core.compiling:compiled ludix_core.state:state_dtype ludix_core.state:begin_game
         ludix_core.state:end_game ludix_core.state:result_of ludix_core.state:restore_result

@@ -12,10 +12,11 @@ _SB3_CLASSES = (
     "stable_baselines3.common.base_class.BaseAlgorithm",
     "stable_baselines3.common.policies.BasePolicy",
 )
+_OPENSPIEL_CLASSES = ("pyspiel.Bot", "pyspiel.Policy", "open_spiel.python.policy.Policy")
 
 
 def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
-    """Make an agent of `source`: an `Agent` or its class, a model, a torch network or a function."""
+    """Make an agent of `source`: an `Agent` or its class, a library's model, a network or a function."""
     if isinstance(source, Agent):
         source.require_game(game)
         return source
@@ -25,6 +26,10 @@ def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
         from ludix.agents.stable_baselines import SB3Agent
 
         return SB3Agent(name, game, source, temperature)
+    if any(isinstance(source, _class_if_imported(each)) for each in _OPENSPIEL_CLASSES):
+        from ludix.openspiel.agents import agent_of
+
+        return agent_of(name, game, source)
     torch_module = _class_if_imported("torch.nn.Module")
     if isinstance(source, type) and issubclass(source, torch_module):
         raise ValueError(

@@ -51,7 +51,7 @@ def load_agent(
     Args:
         name: A built-in agent's name, a run's folder, a checkpoint file or "module:name". It may also be a
             function `f(observations, masks) -> probabilities`, a torch network, a Stable-Baselines3 model,
-            or an `Agent`.
+            an OpenSpiel bot or policy, or an `Agent`.
         env: What it is to play: an environment, a batch, a `Game` or a game's name. With a name, a run or a
             checkpoint plays under its own options.
         temperature: Above 0, a network samples its actions instead of playing the most likely one.

@@ -1,0 +1,119 @@
+"""OpenSpiel's bots and policies as Ludix's agents.
+
+They are given a state whose history is imagined from what the seat saw, so none can read a secret.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from ludix.agents import Agent, Turns
+from ludix.agents.turns import UnstatedError
+from ludix.openspiel.games import SpielGame, load_game
+from ludix.openspiel.imagining import imagine
+from ludix.openspiel.nodes import Node
+from ludix.openspiel.states import SpielState
+from ludix_core import Game
+
+
+def agent_of(name: str, game: Game, source: Any) -> Agent:
+    """Make an agent of `source`, a bot or a policy, or raise `ValueError` if it is of another game."""
+    own = getattr(source, "game", None) or getattr(source, "_game", None)
+    if isinstance(own, pyspiel.Game) and not isinstance(own, SpielGame):
+        raise ValueError(f"the agent {name!r} was made for {own}, not for {game}")
+    agent = (BotAgent if isinstance(source, pyspiel.Bot) else PolicyAgent)(name, game, source)
+    if isinstance(own, SpielGame):
+        Agent(name, own.game).require_game(game)
+    return agent
+
+
+class SpielAgent(Agent):
+    """What the agents of bots and policies share."""
+
+    def __init__(self, name: str, game: Game, source: Any) -> None:
+        super().__init__(name, game)
+        self.source, self._spiel_game = source, load_game(game)
+
+    def players_of(self, node: Node) -> Sequence[int]:
+        """List the players that the source may act for, given a `node` to try it at."""
+        raise NotImplementedError
+
+    def states_of(self, turns: Turns) -> Iterator[SpielState]:
+        """Yield a state for each of `turns`. For a source that is bound to a player, the table is turned."""
+        if turns.game != self._spiel_game.game:
+            self._spiel_game = load_game(turns.game)
+        for row, uniform in enumerate(turns.uniforms()):
+            try:
+                node, has_past = (
+                    imagine(turns.history(row), np.random.default_rng(int(uniform * 2**53))),
+                    True,
+                )
+            except UnstatedError:
+                node, has_past = Node.at(turns.game, turns.checked_states()[row : row + 1]), False
+            players = self.players_of(node)
+            turned_by = 0 if node.player in players else players[0] - node.player
+            state = SpielState.reaching(self._spiel_game, node, turned_by)
+            state.has_past = has_past
+            yield state
+
+
+class PolicyAgent(SpielAgent):
+    """An OpenSpiel policy."""
+
+    def players_of(self, node: Node) -> Sequence[int]:
+        return getattr(self.source, "player_ids", None) or range(node.game.players)
+
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        rows = np.zeros(turns.masks.shape)
+        for row, state in zip(rows, self.states_of(turns), strict=True):
+            stated = self.source.action_probabilities(state)
+            row[list(stated)] = list(stated.values())
+        return rows
+
+
+class BotAgent(SpielAgent):
+    """An OpenSpiel bot. It plays many games at once, so it is brought to each state before it is asked."""
+
+    _bound_to: Sequence[int] = ()
+
+    def players_of(self, node: Node) -> Sequence[int]:
+        bot, players = self.source, range(node.game.players)
+        if hasattr(bot, "player_id"):
+            return [bot.player_id() if callable(bot.player_id) else bot.player_id]
+        if type(bot) is not pyspiel.Bot or not bot.provides_policy():
+            return players
+        # A bot from C++ does not say whose it is. In another's turn its policy is empty, and `step` crashes.
+        if not self._bound_to:
+            states = [SpielState.reaching(self._spiel_game, node, each - node.player) for each in players]
+            self._bound_to = [
+                each for each in players if self._brought_to(states[each]).get_policy(states[each])
+            ]
+        return self._bound_to
+
+    def choose(self, turns: Turns) -> np.ndarray:
+        # The `step` of a subclass in C++ lets go of the interpreter's lock, which a Python state needs.
+        step = pyspiel.Bot.step if self._is_native else type(self.source).step
+        return np.array([step(self._brought_to(state), state) for state in self.states_of(turns)])
+
+    @property
+    def _is_native(self) -> bool:
+        return type(self.source).__module__ == "pyspiel"
+
+    def _brought_to(self, state: SpielState) -> pyspiel.Bot:
+        bot, overrides = self.source, _python_methods(self.source)
+        if self._is_native or "restart_at" in overrides:
+            bot.restart_at(state)
+            return bot
+        bot.restart()
+        if "inform_action" in overrides:
+            earlier = SpielState.reaching(self._spiel_game, state.node.path()[0], state.turned_by)
+            for action in state.history():
+                bot.inform_action(earlier, earlier.current_player(), action)
+                earlier.apply_action(action)
+        return bot
+
+
+def _python_methods(bot: pyspiel.Bot) -> set[str]:
+    return {name for kind in type(bot).__mro__ if kind.__module__ != "pyspiel" for name in vars(kind)}

@@ -1,0 +1,45 @@
+"""From a game as one seat saw it to a whole history that would have looked the same."""
+
+import contextlib
+
+import numpy as np
+
+from ludix.openspiel.nodes import CHANCE, Node
+from ludix_core import Game
+from ludix_core.history import History, observe
+
+# The least likely thing that a seat can have to guess is five colours, once in 120 tries.
+_MOST_TRIES = 10_000
+
+
+def imagine(history: History, random: np.random.Generator) -> Node:
+    """Draw a history that fits all that the seat of `history` saw, from that and `random` alone.
+
+    Such a game's end is drawn by `resample`. It is drawn again if it does not explain the earlier moves, such
+    as a pass by a seat whose colour could have jumped.
+    """
+    game, seat, actions = history.game, history.seat, history.actions.tolist()
+    for _ in range(_MOST_TRIES):
+        states = history.resampled(random.integers(2**64, size=len(actions) + 1, dtype=np.uint64))
+        start, outcomes = game.explicit_chance.retrace(states, actions, seat, random)
+        node = start_at(game, start)
+        with contextlib.suppress(ValueError):
+            for action, outcome in zip(actions, outcomes, strict=True):
+                node = node.child(action) if outcome is None else node.child(action).child(outcome)
+            if np.array_equal(
+                observe(game, node.moves()[0], np.full(len(states), seat))[0], history.observations
+            ):
+                return node
+    raise RuntimeError(f"found no game that fits what seat {seat} saw, in {_MOST_TRIES:,} tries")
+
+
+def start_at(game: Game, states: np.ndarray) -> Node:
+    """Return the node at `states`, an array of one: after the deal that gives it, or else as a root."""
+    node, given = Node.before_the_deal(game), Node.at(game, states)
+    with contextlib.suppress(ValueError):
+        for outcome in game.explicit_chance.read_deal(states):
+            node = node.child(outcome)
+        decided = game.explicit_chance.decided
+        if node.player != CHANCE and decided(node.states) == decided(states):
+            return node
+    return given
