@@ -13,7 +13,7 @@ from hexrot_env.engine import rules
 from hexrot_env.options import HexRotOptions
 from hexrot_env.piece import FIRST_ACTION
 from hexrot_env.solving.solution import shared_solution
-from hexrot_env.text import explaining, notation, position, terminal
+from hexrot_env.text import captions, explaining, notation, position, terminal
 from ludix_core.contracts import ExactSolver
 from ludix_core.game import Game
 from ludix_core.pictures import Event
@@ -73,6 +73,9 @@ class HexRot(Game):
 
     def event(self, before: Position, move: str, after: Position) -> Event:
         return explaining.event(before, after)
+
+    def ending(self, view: Position) -> str:
+        return captions.ending(view)
 
     def rules_in_brief(self) -> list[str]:
         return explaining.rules_in_brief(self.options)

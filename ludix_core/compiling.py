@@ -17,6 +17,7 @@ import numba
 from numba.core import event
 
 from ludix_core.native import caching
+from ludix_core.notices import say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -114,7 +115,7 @@ class _FirstCompilation(event.Listener):
     def on_start(self, happening: Any) -> None:
         if not self.has_begun and hasattr(happening.data["dispatcher"], "belongs_to_ludix"):
             self.has_begun = True
-            print("ludix: compiling for this machine; later starts reuse the result.", file=sys.stderr)
+            say("ludix: compiling for this machine; later starts reuse the result.")
             caching.prune()
 
     def on_end(self, happening: Any) -> None:

@@ -16,7 +16,7 @@ from ludix_core.layout import Layout, Symmetry
 from ludix_core.native.loops import rule_loops
 from ludix_core.options import Options
 from ludix_core.pictures import Event, label, picture
-from ludix_core.state import Position, State
+from ludix_core.state import Position, State, describe_result
 
 # Whose eyes: a seat's number, "public" or "all".
 Viewer = int | str
@@ -126,6 +126,14 @@ class Game(abc.ABC):
     def event(self, before: Position, move: str, after: Position) -> Event:
         """Say what `move` did, from one viewer's views `before` and `after` it. By default nothing."""
         return Event()
+
+    def ending(self, view: Position) -> str:
+        """Say in a sentence how the finished game in `view` ended, and why. By default it gives no cause."""
+        return describe_result(view["result"])
+
+    def seat_paints(self, view: Position) -> list[str]:
+        """List the colour of each seat in `view`, as SVG writes it, for graphs. By default they have none."""
+        return []
 
     def legend(self, view: Position) -> list[str]:
         """List sentences that explain the things in `view` that a newcomer may not know. By default none."""

@@ -14,6 +14,7 @@ from symbolix_env.bots import players
 from symbolix_env.chance.draws import SymbolixChance
 from symbolix_env.display import drawing
 from symbolix_env.display.clicks import SymbolixClicks
+from symbolix_env.display.tile_art import PAINT
 from symbolix_env.encoding import hands, observation
 from symbolix_env.engine import rules
 from symbolix_env.engine.actions import ACTION_COUNT
@@ -21,7 +22,16 @@ from symbolix_env.engine.state import MOVE
 from symbolix_env.geometry.grid import symmetries
 from symbolix_env.options import SymbolixOptions
 from symbolix_env.sizes import SIZES
-from symbolix_env.text import explaining, notation, position, position_reader, terminal
+from symbolix_env.text import captions, explaining, notation, position, position_reader, terminal
+
+_GREYS = (
+    "#22262e",
+    "#9aa3b2",
+    "#5b6270",
+    "#ffffff",
+    "#7b8391",
+    "#c8cdd6",
+)  # for secret colours
 
 
 class Symbolix(Game):
@@ -94,6 +104,12 @@ class Symbolix(Game):
 
     def event(self, before: Position, move: str, after: Position) -> Event:
         return explaining.event(before, move, after)
+
+    def ending(self, view: Position) -> str:
+        return captions.ending(view, self.options)
+
+    def seat_paints(self, view: Position) -> list[str]:
+        return [PAINT.get(colour, _GREYS[seat]) for seat, colour in enumerate(view["colours"])]
 
     def legend(self, view: Position) -> list[str]:
         return explaining.legend(view)

@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 
 from playwright.sync_api import expect, sync_playwright
@@ -22,20 +23,45 @@ QUIET_BROWSER = [
 
 @contextlib.contextmanager
 def browser_page(home):
-    """A page of 1280 × 800 that can reach only addresses under `home`, and must ask for no other."""
+    """A page of 1280 × 800 that can reach only addresses under `home`, and must ask for no other.
+
+    So can any other page of its `context`.
+    """
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "install Chromium, or name it in CHROMIUM"
     outside = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.set_default_timeout(PATIENCE)
-        page.route(
+        context = browser.new_context(viewport={"width": 1280, "height": 800})
+        context.set_default_timeout(PATIENCE)
+        context.route(
             lambda url: not url.startswith(home),
             lambda route: (outside.append(route.request.url), route.abort()),
         )
-        yield page
+        yield context.new_page()
     assert not outside
+
+
+@contextlib.contextmanager
+def served_board(flags):
+    """The process of `ludix play --web` with these flags, and its board."""
+    port = free_port()
+    command = [
+        sys.executable,
+        "-m",
+        "ludix",
+        "play",
+        *flags.split(),
+        "--web",
+        "--no-browser",
+        f"--port={port}",
+    ]
+    with (
+        serving(command, port, stdout=subprocess.PIPE, text=True) as server,
+        browser_page(f"http://127.0.0.1:{port}/") as page,
+    ):
+        page.goto(server.stdout.readline().split()[-1])
+        yield server, board_on(page)
 
 
 def free_port():
@@ -84,6 +110,19 @@ def button(board, label):
 
 def press(board, label):
     settle(board, button(board, label).click)
+
+
+def double_click(board, label, is_slow=False):
+    """If it `is_slow`, the first click is answered before the second."""
+    mouse, before = board.page.mouse, int(board.get_attribute("data-frame"))
+    button(board, label).hover()
+    for count in (1, 2):
+        mouse.down(click_count=count), mouse.up(click_count=count)
+        if is_slow and count == 1:
+            expect(board).not_to_have_attribute("data-frame", str(before), timeout=PATIENCE)
+    expect(board).not_to_have_attribute("data-frame", str(before), timeout=PATIENCE)
+    board.page.wait_for_timeout(300)
+    expect(board).to_have_class("ludix", timeout=PATIENCE)
 
 
 def choose(board, menu, label):

@@ -100,8 +100,9 @@ EXTENDED = {
     "A game": """
         ludix:register_game
         ludix_core:Game write_options notation position read_position conceal text svg marked_svg event
-            legend rules_in_brief clicks solver run_down_clock symmetries potential hidden_values
-            why_illegal tidy_notation blank_states restore load_position view legal_moves parse_move
+            ending seat_paints legend rules_in_brief clicks solver run_down_clock symmetries potential
+            hidden_values why_illegal tidy_notation blank_states restore load_position view legal_moves
+            parse_move
         ludix_core.contracts:Rules deal is_legal play count_actions nth_action write_mask resample
         ludix_core.contracts:Observation observe
         ludix_core.contracts:Bots NAMES choose

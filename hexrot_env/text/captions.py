@@ -12,10 +12,21 @@ def orientation_of(view: Position) -> int:
 def status(view: Position) -> str:
     """Say in a sentence who is to do what, or how the game ended."""
     if view["result"] is not None:
-        return describe_result(view["result"])
+        return ending(view)
     seat = view["to_move"]
     card, target = view["cards"][seat][0], view["targets"][seat]
     return f"Seat {seat} to make {card} move{'s' * (card > 1)}. It wins by ending with {target} in the slot."
+
+
+def ending(view: Position) -> str:
+    """Say how the game ended, and why."""
+    result = view["result"]
+    if result == "draw":
+        return f"The game is drawn, since all {view['turns_played']:,} turns have been played."
+    if "winner" not in result:
+        return describe_result(result)
+    winner = result["winner"]
+    return f"Seat {winner} wins with its target, face {view['targets'][winner]}, in the slot."
 
 
 def notes(view: Position, options: HexRotOptions) -> list[str]:

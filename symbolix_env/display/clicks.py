@@ -6,6 +6,8 @@ from collections.abc import Collection
 from ludix_core.clicks import Clicks, Picks
 from symbolix_env.text import captions
 
+_CHOICES = {"play ": "play a card", "reveal ": "reveal a tile", r"..[-x]": "move a tile"}
+
 
 class SymbolixClicks(Clicks):
     """A move is clicked as its cells, its card, its hand tile or its two seats."""
@@ -32,8 +34,20 @@ class SymbolixClicks(Clicks):
         if self._revealed():
             return f"Click where {self.view['selected']} goes."
         if not self.picked:
-            return f"Click to {captions.task(self.view)}."
+            return (
+                self._choices()
+                if self.view["phase"] in ("turn", "move")
+                else f"Click to {captions.task(self.view)}."
+            )
         if self.picked[0].startswith("seat"):
             return "Click the other seat."
         otherwise = ", or click it again to reveal it" if self.picked[0] in self.offers() else ""
         return f"Click where {self.picked[0]} goes{otherwise}."
+
+    def _choices(self) -> str:
+        """Offer only the kinds of move that are legal."""
+        moves = self.spellings.values()
+        kinds = [words for start, words in _CHOICES.items() if any(re.match(start, move) for move in moves)]
+        if "pass" in moves:
+            return f"You cannot move a tile. {'Click to play a card, or press' if kinds else 'Press'} Pass."
+        return f"Click to {' or '.join(filter(None, [', '.join(kinds[:-1]), kinds[-1]]))}."

@@ -42,15 +42,16 @@ def draw(
 ) -> str:
     """Draw a view in SVG: the board, and a panel for each seat. It rings `marks`, and names `you`."""
     last_cells = re.findall(r"[a-i]\d", captions.last_move(view))
+    status = captions.status(view, options)
     zoom = 14 / (3 * options.size.radius + 2)  # any board is as tall as the full one, 14 radii of a cell
     cells = (_cell(name, view, name in last_cells, name in marks, zoom) for name in options.size.cell_names())
     parts = [
         section("main", (12, 22, 616, 558), *cells, *_arrow(last_cells, zoom)),
         *panels(view, options, marks, you),
-        label(16, 602, captions.status(view), 17, font_weight="bold"),
+        label(16, 602, status, 17, font_weight="bold"),
         _notes(view, options),
     ]
-    return picture(WIDTH, HEIGHT, f"Symbolix. {captions.status(view)}", parts)
+    return picture(WIDTH, HEIGHT, f"Symbolix. {status}", parts)
 
 
 def _notes(view: Position, options: SymbolixOptions) -> str:

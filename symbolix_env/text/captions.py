@@ -6,6 +6,8 @@ from symbolix_env.options import SymbolixOptions
 from symbolix_env.text.position import HIDDEN
 from symbolix_env.tiles import TILE_NAMES, progress
 
+IN_WORDS = {3: "three", 4: "four", 6: "six"}  # the hands that win
+
 
 def hand_progress(hand: list[str]) -> tuple[int, int]:
     """Count the different shapes and colours among the tiles of `hand` that the view names."""
@@ -18,17 +20,33 @@ def bans_of(view: Position, seat: int) -> list[str]:
 
 
 def task(view: Position) -> str:
-    """Say what the seat to act has to do."""
-    has_no_card = view["phase"] == "turn" and not view["cards"][view["to_move"]]
+    """Say what the seat to act has to do. Only the legal moves tell what a turn's choices are."""
     subject = view["selected"] or view["picked"]
-    return PHASES["move" if has_no_card else view["phase"]] + (f" ({subject})" if subject else "")
+    words = "move" if view["phase"] in ("turn", "move") else PHASES[view["phase"]]
+    return words + (f" ({subject})" if subject else "")
 
 
-def status(view: Position) -> str:
+def status(view: Position, options: SymbolixOptions) -> str:
     """Say in a sentence who is to do what, or how the game ended."""
-    if view["result"] is not None:
-        return describe_result(view["result"])
-    return f"Seat {view['to_move']} to {task(view)}."
+    return f"Seat {view['to_move']} to {task(view)}." if view["result"] is None else ending(view, options)
+
+
+def ending(view: Position, options: SymbolixOptions) -> str:
+    """Say how the game ended and why, as far as the view can tell."""
+    result, to_win = view["result"], options.size.to_win
+    if result == "draw":
+        turns = view["quiet_turns"]
+        return f"The game is drawn after {turns:,} turn{'s' * (turns > 1)} with no reveal or capture."
+    if "winner" not in result:
+        return describe_result(result)
+    hand = view["hands"][result["winner"]]
+    shown = [tile for tile in hand if not tile.startswith(HIDDEN)]
+    secrets = len(hand) - len(shown) if max(hand_progress(shown)) < to_win else 0
+    unseen = hand.count(HIDDEN) if secrets else 0
+    reached = zip(("shapes", "colours"), hand_progress(hand), strict=True)
+    causes = [f"{IN_WORDS[to_win]} {what}" for what, number in reached if number + unseen >= to_win]
+    counting = f", counting its {f'{secrets} secret tiles' if secrets > 1 else 'secret tile'}" * (secrets > 0)
+    return f"Seat {result['winner']} wins with {(' or ' if unseen else ' and ').join(causes)}{counting}."
 
 
 def last_move(view: Position) -> str:

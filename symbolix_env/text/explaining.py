@@ -9,6 +9,7 @@ from collections import Counter
 from ludix_core.pictures import Event
 from ludix_core.state import Position
 from symbolix_env.options import SymbolixOptions
+from symbolix_env.text.captions import IN_WORDS
 from symbolix_env.text.position import HIDDEN
 
 CARD_EFFECTS = {
@@ -28,15 +29,22 @@ def event(before: Position, move: str, after: Position) -> Event:
         return _jump(before, after, jump.groups())
     match word, before["phase"]:
         case "reveal", _:
-            cannot_move = after["phase"] == "turn"
-            return Event(f"turns up {_name(after['board'][subject])}{', which cannot move' * cannot_move}")
+            words = f"turns up {_name(after['board'][subject])}"
+            if after["phase"] != "turn":
+                return Event(words)
+            return Event(f"{words}, which seat {before['to_move']} cannot use", (subject,))
         case "play", _:
             return Event(CARD_EFFECTS[subject])
         case "colours", _:
             seats = subject.split()
             colours = {seat: after["colours"][int(seat)].replace(HIDDEN, "a secret colour") for seat in seats}
             words = ", and ".join(f"seat {seat} now has {colour}" for seat, colour in colours.items())
-            return Event(words, tuple(f"seat {seat}" for seat in seats))
+            marks = tuple(f"seat {seat}" for seat in seats)
+            if before["phase"] == "colours_by_reveal" and after["phase"] == "turn":
+                return Event(
+                    f"{words}; seat {before['to_move']} cannot use the tile", (*marks, before["selected"])
+                )
+            return Event(words, marks)
         case "cell", "swap_second":
             cells = (before["selected"], subject)
             return Event(
@@ -94,7 +102,7 @@ def legend(view: Position) -> list[str]:
 def rules_in_brief(options: SymbolixOptions) -> list[str]:
     """List the rules that hold under `options`."""
     is_open, is_secret = options.variant == "strategy", options.variant == "grand_secret"
-    enough = {3: "three", 4: "four", 6: "six"}[options.size.to_win]
+    enough = IN_WORDS[options.size.to_win]
     rules = {
         f"Capture tiles until your hand has {enough} different shapes, or {enough} different colours.": True,
         "On your turn, use a face-up tile, or reveal a face-down one and use it at once.": not is_open,

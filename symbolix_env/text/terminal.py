@@ -50,4 +50,6 @@ def describe(view: Position, options: SymbolixOptions) -> str:
         ]
     if view["played"]:
         lines.append(f"Cards played: {' '.join(view['played'])}")
-    return "\n".join([*lines, "; ".join(captions.notes(view, options)).capitalize(), captions.status(view)])
+    return "\n".join(
+        [*lines, "; ".join(captions.notes(view, options)).capitalize(), captions.status(view, options)]
+    )

@@ -20,6 +20,7 @@ from browsing import (
     browser_page,
     button,
     choose,
+    double_click,
     focus_of,
     free_port,
     is_over,
@@ -206,7 +207,7 @@ def test_a_whole_game_of_hexrot_by_keyboard(run_cell):
 def test_keys_stay_in_the_board(run_cell):
     board = run_cell('ludix.play("symbolix", "greedy", seed=0)')
     cells, keyboard = board.page.locator(".jp-Notebook .jp-CodeCell"), board.page.keyboard
-    for place in (board.locator("select[name=move]"), button(board, "Save"), spot(board, "a1")):
+    for place in (board.locator("input[name=move]"), button(board, "Save"), spot(board, "a1")):
         place.focus()
         for name in ("r", "d", "d", "m", "x", "a", "ArrowDown"):
             keyboard.press(name)
@@ -214,10 +215,59 @@ def test_keys_stay_in_the_board(run_cell):
     keyboard.type("ddr")
     board.page.wait_for_timeout(1500)  # Jupyter waits a second for the rest of a chord
     assert cells.count() == 2 and board.is_visible() and words(board, "log") == ""
-    board.locator("select[name=move]").focus()
+    board.locator("input[name=move]").fill("")
     keyboard.type("reveal b2")
     key(board, "Enter")
     assert "Seat 0 (you): reveal b2" in words(board, "log") and focus_of(board) == "move"
+
+
+def test_ctrl_s_saves_the_notebook_and_ctrl_enter_keeps_the_game(run_cell, folder):
+    board = run_cell('ludix.play("symbolix", "greedy", seed=0)')
+    pick(board, "a1")
+    log, keyboard = words(board, "log"), board.page.keyboard
+    board.locator(".log").focus()
+    keyboard.press("Control+Enter"), keyboard.press("Control+s")
+    for _ in range(100):
+        if "widget-view" in (folder / "test.ipynb").read_text(encoding="utf-8"):
+            break
+        board.page.wait_for_timeout(100)
+    assert nbformat.read(folder / "test.ipynb", 4).cells[1].execution_count == 2
+    board.page.reload()
+    expect(board.locator(".log")).to_have_text(log, use_inner_text=True, timeout=PATIENCE)
+
+
+def test_a_replay_comes_back_with_its_review_after_playing_on(run_cell):
+    board = run_cell(
+        'ludix.replay("r.jsonl", advisor="perfect")',
+        'ludix.evaluate("hexrot", "random", "greedy", games=2, record="r.jsonl")',
+    )
+    press(board, "Next"), press(board, "Review")
+    verdict = words(board, "verdict")
+    for way_back in ("Undo", "Back to the replay"):
+        double_click(board, "Play on from here")
+        assert words(board, "prompt").startswith("You are seat") and not board.locator(".failed").count()
+        if way_back != "Undo":
+            pick(board, picks(board, ".legal")[0])
+        press(board, way_back)
+        assert words(board, "verdict") == verdict
+    double_click(board, "Back to the game")
+    assert "Trying" in words(board, "prompt")
+
+
+def test_a_game_is_taken_up_after_a_restart_of_the_kernel(run_cell, folder):
+    board = run_cell(
+        'ludix.play("symbolix", record="mine.jsonl", **(dict(resume=True) if os.path.exists("mine.jsonl") '
+        'else dict(opponent="greedy", seat=1, board="small")))',
+        "import os",
+    )
+    pick(board, picks(board, ".legal")[0])
+    log, page = words(board, "log"), board.page
+    page.evaluate(f"{SESSION}.kernel.restart()")
+    expect(board.locator(".notice")).to_contain_text("resume=True")
+    page.wait_for_function(f"{SESSION}.kernel.status === 'idle'")
+    page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(board.locator(".notice")).to_have_text("", timeout=PATIENCE)
+    assert words(board, "log") == log and "You are seat 1" in words(board, "prompt")
 
 
 def test_a_replay_by_keyboard_keeps_names_as_text(run_cell):
@@ -289,7 +339,7 @@ def test_a_click_counts_once_a_busy_kernel_is_free(run_cell, folder):
     board.page.wait_for_function(f"{SESSION}.kernel.status === 'busy'")
     spot(board, "e4").click()
     # A kernel with subshells answers at once. Any other must be said to be silent.
-    expect(board).to_contain_text(re.compile("reveal e4 turns up|has not answered"), timeout=PATIENCE)
+    expect(board).to_contain_text(re.compile("reveal e4 — turns up|has not answered"), timeout=PATIENCE)
     spot(board, "e5").click()
     (folder / "hold").unlink()
     expect(board.locator(".log")).to_contain_text("Seat 0 (you): e4-e5", timeout=PATIENCE)
@@ -315,7 +365,7 @@ def test_clicks_made_while_waiting_all_count(run_cell, folder):
     assert board.locator(".waiting").is_visible() and words(board, "notice") == ""
     (folder / "hold").unlink()
     expect(board.locator(".prompt")).to_contain_text("You win", timeout=PATIENCE)
-    assert words(board, "log") == "Seat 0 (you): e3xe5 captures the blue moon"
+    assert words(board, "log") == "Seat 0 (you): e3xe5 — captures the blue moon"
     assert not board.locator(".waiting").is_visible()
 
 

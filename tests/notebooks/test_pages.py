@@ -4,7 +4,6 @@ import dataclasses
 import os
 import re
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from browsing import (
     pick,
     picks,
     press,
+    served_board,
     serving,
     settle,
     spot,
@@ -35,16 +35,9 @@ HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>"
 
 @pytest.fixture
 def served():
-    port = free_port()
     Path("agents.py").write_text("def mine(observations, masks):\n    return masks\n")
-    flags = f"--web --no-browser --port {port} --seed 0 --opponent agents:mine --record mine.jsonl"
-    command = [sys.executable, "-m", "ludix", "play", "symbolix", *flags.split()]
-    with (
-        serving(command, port, stdout=subprocess.PIPE, text=True) as server,
-        browser_page(f"http://127.0.0.1:{port}/") as page,
-    ):
-        page.goto(server.stdout.readline().split()[-1])
-        yield server, board_on(page)
+    with served_board("symbolix --seed 0 --opponent agents:mine --record mine.jsonl") as started:
+        yield started
 
 
 def test_a_served_game_survives_a_reload_and_is_saved_on_leaving(served):
@@ -86,7 +79,7 @@ def test_a_click_across_a_redraw_counts(served):
     _, board = served
     spot(board, "e4").hover()
     board.page.mouse.down()
-    settle(board, lambda: button(board, "New game").dispatch_event("click"))
+    settle(board, lambda: button(board, "Save").dispatch_event("click"))
     settle(board, board.page.mouse.up)
     assert "reveal e4" in words(board, "log")
 

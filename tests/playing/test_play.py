@@ -151,7 +151,8 @@ def test_nothing_hidden_is_sent_to_the_browser():
 
 def test_the_same_board_steps_through_a_record():
     record = ludix.load_record(DATA / "playthroughs" / "symbolix-advanced-grand_secret.jsonl")
+    revealed = record.moves[19][1].split()[1:]
     widget = replay_board(record, "public", "tactician")
-    assert do(widget, "go", 20)["svg"] == record.game.svg(record.views("public")[20])
-    assert do(widget, "view", 1)["svg"] == record.game.svg(record.views(1)[20])
+    assert do(widget, "go", 20)["svg"] == record.game.marked_svg(record.views("public")[20], revealed, None)
+    assert do(widget, "view", 1)["svg"] == record.game.marked_svg(record.views(1)[20], revealed, None)
     assert do(widget, "overlay", "agent")["badges"] and "the step must be" in do(widget, "go", 999)["notice"]

@@ -8,6 +8,7 @@ import pytest
 import ludix
 from boards import board, do, replay_board, screen_of
 from helpers import CAPTURE, SOME_OPTIONS, random_game
+from symbolix_env.display.tile_art import PAINT
 from symbolix_env.engine.state import CARDS
 from symbolix_env.text.explaining import CARD_EFFECTS
 from tiny_games import Nim
@@ -92,8 +93,10 @@ def test_the_key_the_cards_and_ones_own_panel_are_explained_at_any_table(players
 def test_the_result_is_told_to_the_person():
     assert do(board("symbolix", CAPTURE), "move", "e3xe5")["prompt"].endswith("You win!")
     theirs = CAPTURE | {"hands": CAPTURE["hands"][::-1], "colours": ["blue", "red"], "to_move": 1}
-    assert board("symbolix", theirs).frame["prompt"].endswith("Seat 1 wins. You lose.")
-    assert do(board("symbolix", CAPTURE, quiet_limit=1), "move", "e3-e2")["prompt"].endswith("It is a draw.")
+    assert board("symbolix", theirs).frame["prompt"].endswith("six shapes. You lose.")
+    assert do(board("symbolix", CAPTURE, quiet_limit=1), "move", "e3-e2")["prompt"].endswith(
+        "is drawn after 1 turn with no reveal or capture."
+    )
 
 
 @pytest.mark.parametrize("clicks", [["e4", "e5"], ["e4", "e4", "e5"], ["e4", "a1", "e5"]])
@@ -173,3 +176,65 @@ def test_a_replay_is_reviewed_and_played_on_in_the_seat_to_act():
     )
     assert do(widget, "play_on")["prompt"].startswith(f"You are seat {worst.seat}")
     assert do(widget, "move", worst.best)["log"][worst.number - 1] == f"Seat {worst.seat} (you): {worst.best}"
+
+
+def ended(hand, **options):
+    env = ludix.make_env("symbolix", **options)
+    table = {"board": {}, "colours": ["red", "orange"], "hands": [hand, []], "result": {"winner": 0}}
+    env.reset(options={"position": CAPTURE | table})
+    return [env.game.ending(env.view(viewer)).removeprefix("Seat 0 wins with ") for viewer in (0, 1)]
+
+
+def test_an_ending_gives_as_much_of_its_cause_as_the_view_knows():
+    greens = CAPTURE["hands"][0]
+    stars = [f"{colour}-star" for colour in ("red", "orange", "yellow", "green", "blue")]
+    mixed = ["red-circle", "orange-square", "yellow-triangle", "green-diamond"]
+    assert ended([*greens, "green-moon"]) == ["six shapes."] * 2
+    assert ended([*stars, "zorg"], level="normal") == ["six colours."] * 2
+    assert ended(mixed[:3], board="small") == ["three shapes and three colours."] * 2
+    assert (
+        ended([*greens, "?green-moon"], variant="grand_secret")
+        == ["six shapes, counting its secret tile."] * 2
+    )
+    assert ended([*greens, "green-moon", "?red-moon"], variant="grand_secret") == ["six shapes."] * 2
+    assert ended([*mixed, "?red-star", "?red-moon"], variant="grand_secret") == [
+        "six shapes, counting its 2 secret tiles.",
+        "six shapes or six colours, counting its 2 secret tiles.",
+    ]
+
+
+def test_hexrot_gives_the_cause_of_its_endings_too():
+    games = ([*random_game("hexrot", {"copies": 3, "shoe_passes": 1}, seed)][-1] for seed in range(40))
+    endings = {re.sub(r"face \d+|Seat \d", "_", env.game.text(env.view()).splitlines()[-1]) for env in games}
+    assert endings == {
+        "_ wins with its target, _, in the slot.",
+        "The game is drawn, since all 6 turns have been played.",
+    }
+
+
+@pytest.mark.parametrize(
+    ("tiles", "card", "prompt"),
+    [
+        (TABLE["board"], "swap_tiles", "Click to play a card, reveal a tile or move a tile."),
+        ({"e3": "red-star"}, "swap_tiles", "Click to move a tile."),
+        ({"e3": "?red-star"}, "ban_steps", "Click to play a card or reveal a tile."),
+        ({}, "ban_steps", "You cannot move a tile. Click to play a card, or press Pass."),
+        ({}, "swap_tiles", "You cannot move a tile. Press Pass."),
+    ],
+)
+def test_a_prompt_offers_only_what_can_be_done(tiles, card, prompt):
+    frame = board("symbolix", TABLE | {"board": tiles, "cards": [[card], []]}, level="advanced").frame
+    assert frame["prompt"] == f"You are seat 0. {prompt}" and "reveal a tile" not in frame["svg"]
+
+
+def test_a_review_that_secrets_leave_empty_offers_everything():
+    env = ludix.make_env("symbolix", board="small", secret_colours=True)
+    env.reset(seed=0)
+    env.step(env.parse_move("reveal c3"))
+    widget = replay_board(env.record(), "public", "greedy")
+    review = do(widget, "review")["review"]
+    [offer] = review["buttons"]
+    assert "Secrets hide" in review["svg"] and not any(paint in review["svg"] for paint in PAINT.values())
+    review = do(widget, offer["do"], offer["value"])["review"]
+    assert "Secrets hide" not in review["svg"] and offer not in review["buttons"]
+    assert all(PAINT[colour] in review["svg"] for colour in env.position()["colours"])

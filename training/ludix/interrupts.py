@@ -8,6 +8,8 @@ import sys
 import threading
 from collections.abc import Iterator
 
+from ludix_core.notices import say
+
 _GRACE_SECONDS = 1.0  # for a process to end by itself after a second Ctrl-C
 # SIGHUP comes when the terminal is closed, and on Windows SIGBREAK does.
 _STOPPING = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
@@ -59,12 +61,6 @@ def _watch(signals: socket.socket, has_ended: threading.Event, owns_process: boo
             has_ended.wait(_GRACE_SECONDS)
             say("\x1b[?25h" * sys.stderr.isatty(), end="")  # the progress bar hides the cursor
             os._exit(128 + signal.SIGINT)  # files are written whole or not at all, so none is harmed
-
-
-def say(text: str, end: str = "\n") -> None:
-    """Print `text` and `end` on standard error, unless the terminal has gone."""
-    with contextlib.suppress(OSError, ValueError):
-        print(text, end=end, file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

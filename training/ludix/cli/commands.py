@@ -190,6 +190,7 @@ def play(parser: Parser, words: list[str]) -> None:
     parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
     parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
     parser.add_argument("--record", metavar="FILE", help="add each game to this file as it is played")
+    parser.add_argument("--resume", action="store_true", help="go on with that file's last unfinished game")
     parser.add_argument("--web", action="store_true", help="play on a board in a browser, until Ctrl-C")
     parser.add_argument("--port", type=typed(int), metavar="N", help="for --web (default: any free one)")
     parser.add_argument(
@@ -198,6 +199,8 @@ def play(parser: Parser, words: list[str]) -> None:
     given = parser.read(words)
     if "web" not in given and given.keys() & {"port", "browser"}:
         raise UsageError("--port and --no-browser go with --web")
+    if "resume" in given and "record" not in given:
+        raise UsageError("--resume goes with --record")
     ludix.play(**given)
 
 

@@ -20,6 +20,11 @@ def menu(command: str, title: str, choices: dict[Any, str], chosen: Any) -> Cont
     return {"do": command, "label": title, "choices": list(map(list, choices.items())), "chosen": chosen}
 
 
+def entry(command: str, title: str, suggestions: list[str]) -> Control:
+    """Describe a field that sends `command` with whatever is typed, or with one of `suggestions`."""
+    return {"do": command, "label": title, "suggestions": suggestions}
+
+
 def setup_form(game: Game, seat: int) -> list[Control]:
     """Describe a field for each of the game's options, and one for the person's `seat`."""
     fields = [

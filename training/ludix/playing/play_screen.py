@@ -5,7 +5,7 @@ from typing import Any
 from ludix.agents.loading import ladder
 from ludix.games import make_game
 from ludix.playing.advice import Advisor
-from ludix.playing.controls import Control, button, menu, setup_form
+from ludix.playing.controls import Control, button, entry, menu, setup_form
 from ludix.playing.overlays import Overlay
 from ludix.playing.replay_screen import ReplayScreen
 from ludix.playing.screens import MOVES_LOGGED, Frame, Screen
@@ -14,17 +14,19 @@ from ludix.playing.story import Told, last_turn, marks_of
 from ludix_core import Record
 from ludix_core.checks import keyed, listed, whole_number
 from ludix_core.game import Viewer
-from ludix_core.state import describe_result, result_of
 
 _MOST_NESTED_PICKS = 8
 
 
 class PlayScreen(Screen):
-    """The games of a `Session`, in the person's view."""
+    """The games of a `Session`, in the person's view. They may have been played on from a `replay`."""
 
     overlay: Overlay
 
-    def __init__(self, session: Session, advisor: Advisor, moves_seen: int = 0) -> None:
+    def __init__(
+        self, session: Session, advisor: Advisor, moves_seen: int = 0, replay: Screen | None = None
+    ) -> None:
+        self._replay = replay
         self.session, self._first_opponent = session, {session.opponent.name: session.opponent_source}
         self._after(session.story[moves_seen:])
         self.overlay = Overlay(advisor, self.clicks.needs_commit)
@@ -33,6 +35,10 @@ class PlayScreen(Screen):
     def advisor(self) -> Advisor:
         """The advisor, under the options of the game being played."""
         return self.overlay.advisor
+
+    @property
+    def scene(self) -> int:
+        return self.session.scene
 
     def _after(self, moves: list[Told]) -> None:
         session = self.session
@@ -70,10 +76,19 @@ class PlayScreen(Screen):
         """Let go of the last pick."""
         self.clicks.picked = self.clicks.picked[:-1]
 
-    def do_undo(self, _: Any) -> None:
-        """Take back the last action, or bring back the last game."""
+    def do_undo(self, _: Any) -> Screen:
+        """Take back the last action, or bring back the last game or the replay."""
+        if self._replay and not self.session.can_undo:
+            return self.do_leave(None)
         self.session.undo()
         self._after_any_change([])
+        return self
+
+    def do_leave(self, _: Any) -> Screen:
+        """Go back to the replay, from which this game can be taken up again."""
+        if self._replay is None:
+            raise ValueError("there is no replay to go back to")
+        return self._replay
 
     def do_hint(self, _: Any) -> None:
         """Point out the advisor's move."""
@@ -89,6 +104,11 @@ class PlayScreen(Screen):
             game = make_game(game, **options)
         self._after_any_change(self.session.new_game(game=game, seat=seat))
         self.notice = "Undo brings the last game back." * was_under_way
+
+    def do_again(self, _: Any) -> None:
+        """Start again from the position that the first game began in."""
+        self._after_any_change(self.session.start_again())
+        self.notice = "Undo brings the last game back."
 
     def do_opponent(self, number: Any) -> None:
         """Seat the opponent with this `number` in the menu. A browser can name no other agent."""
@@ -134,6 +154,7 @@ class PlayScreen(Screen):
             "legend": game.legend(clicks.view),
             "rules": game.rules_in_brief(),
             "setup": setup_form(game, session.seat),
+            "reminder": "" if session.can_undo else session.reminder,
             "notes": [session.opponent.caveat, self.advisor.caveat],
         }
         self._lead_up = []
@@ -144,9 +165,8 @@ class PlayScreen(Screen):
         if not self.session.is_over:
             return self.clicks.prompt() + self.overlay.on_tried_move(env, self.clicks.move())
         reward = env.rewards[env.possible_agents[self.session.seat]]
-        verdict = "You win!" if reward > 0 else "It is a draw." if reward == 0 else "You lose."
-        cause = f" {describe_result(result_of(env.snapshot()[0]))}" if reward < 0 else ""
-        return f"The game is over.{cause} {verdict}"
+        verdict = " You win!" if reward > 0 else " You lose." if reward < 0 else ""
+        return f"The game is over. {env.game.ending(env.view())}{verdict}"
 
     def _buttons(self) -> list[Control]:
         session, clicks = self.session, self.clicks
@@ -156,21 +176,22 @@ class PlayScreen(Screen):
             buttons.append(button("back", "Back", bool(clicks.picked), at="prompt"))
         return [
             *buttons,
-            button("undo", "Undo", session.can_undo),
+            button("undo", "Undo", session.can_undo or bool(self._replay)),
             button("hint", "Hint", not session.is_over),
             button("new", "New game"),
+            *[button("again", "Start again")] * session.can_start_again,
             button("save", "Save"),
             button("review", "Review", bool(session.story)),
+            *[button("leave", "Back to the replay")] * bool(self._replay),
         ]
 
     def _menus(self) -> list[Control]:
         opponents = list(self._opponents())
         if (name := self.session.opponent.name) not in opponents:
             opponents.append(name)
-        moves = {"": "a move…"} | {move: move for move in self.session.env.legal_moves()}
         return [
             self.overlay.menu(),
-            menu("move", "Play", moves, "") | {"confirm": True},
+            entry("move", "Play", list(self.session.env.legal_moves())),
             menu("opponent", "Against", dict(enumerate(opponents)), opponents.index(name)),
         ]
 
@@ -179,6 +200,11 @@ def replay_screen(record: Record, viewer: Viewer, advisor: Advisor) -> ReplayScr
     """Make the screen for a record, from which a person can play on against the advisor."""
 
     def play_on(record: Record, step: int, seat: int) -> Screen:
-        return PlayScreen(Session(record.game, advisor.source, seat, start=(record, step)), advisor, step)
+        if isinstance(replay.game, PlayScreen):  # so that Undo still has the game that was played before
+            return replay.game.play_on(record, step, seat)
+        session = Session(record.game, advisor.source, seat, start=(record, step))
+        replay.game = PlayScreen(session, advisor, step, replay)
+        replay.game.notice = "Undo brings the replay back."
+        return replay.game
 
-    return ReplayScreen(record, viewer, advisor, play_on)
+    return (replay := ReplayScreen(record, viewer, advisor, play_on))

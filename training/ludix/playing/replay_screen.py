@@ -15,7 +15,7 @@ from ludix_core import GameEnv, Record
 from ludix_core.checks import whole_number
 from ludix_core.clicks import Clicks
 from ludix_core.game import Viewer
-from ludix_core.state import Position, describe_result
+from ludix_core.state import Position
 
 
 class ReplayScreen(Screen):
@@ -27,6 +27,9 @@ class ReplayScreen(Screen):
         advisor: The source of the overlays. Without one the screen only steps, as a saved page does.
         play_on: What gives the screen for playing on from a record, a step and a seat.
         home: The game that is being reviewed. Its seat's view is then the only one.
+
+    Attributes:
+        game: The game to go back to, if there is one.
     """
 
     def __init__(
@@ -37,7 +40,8 @@ class ReplayScreen(Screen):
         play_on: Callable[[Record, int, int], Screen] | None = None,
         home: Screen | None = None,
     ) -> None:
-        self.record, self.step, self._play_on, self._home = record, 0, play_on, home
+        self.record, self.step, self._play_on = record, 0, play_on
+        self.game, self._keeps_to_seat = home, home is not None
         self.overlay = Overlay(advisor) if advisor else None
         self._states, self._captions = list(record.states()), captions(record)
         self._story: dict[tuple[Viewer, int], Told] = {}
@@ -66,7 +70,7 @@ class ReplayScreen(Screen):
 
     def do_view(self, viewer: Any) -> None:
         """Look through the eyes of another `viewer`."""
-        if self._home:
+        if self._keeps_to_seat:
             raise ValueError("a game that you are playing is shown only from your seat")
         self.viewer = self.record.game.checked_viewer(viewer)
         if self._reviews:
@@ -86,15 +90,15 @@ class ReplayScreen(Screen):
         return self._play_on(self.record, self.step, seat)
 
     def do_leave(self, _: Any) -> Screen | None:
-        """Go back to the game that is being reviewed."""
-        return self._home
+        """Go back to the game that is being reviewed, or that was played on from here."""
+        return self.game
 
     def frame(self) -> Frame:
         game, step, first = self.record.game, self.step, max(0, self.step - MOVES_LOGGED)
         state, view = self._states[step][0], self._view(step)
         story = [self._told(earlier) for earlier in range(first, step)]
-        you = self.viewer if self._home and isinstance(self.viewer, int) else None
-        ending = f". {describe_result(self.record.result)}" if state["over"] else ""
+        you = self.viewer if self._keeps_to_seat and isinstance(self.viewer, int) else None
+        ending = f". {game.ending(view)}" if state["over"] else ""
         frame = {
             "svg": game.marked_svg(view, marks_of(last_turn(story)), you),
             "prompt": self._captions[step] + ending,
@@ -119,17 +123,15 @@ class ReplayScreen(Screen):
             buttons.append(
                 button("play_on", "Play on from here", not self._states[step]["over"][0], at="prompt")
             )
-            buttons.append(
-                button("leave", "Back to the game") if self._home else button("review", "Review", last > 0)
-            )
-        return buttons
+            buttons += [button("review", "Review", last > 0)] * (not self._keeps_to_seat)
+        return buttons + [button("leave", "Back to the game")] * bool(self.game)
 
     def _analysis(self, overlay: Overlay) -> Frame:
         """Return the parts that need an agent. None of them rests on a secret beyond the view."""
         game, states = self.record.game, self._states[self.step]
         viewers = {"public": "what is public", "all": "everything"}
         seats = {seat: f"seat {seat}" for seat in range(game.players)}
-        menus = [] if self._home else [menu("view", "View", viewers | seats, self.viewer)]
+        menus = [] if self._keeps_to_seat else [menu("view", "View", viewers | seats, self.viewer)]
         parts: Frame = {"menus": [*menus, overlay.menu()], "notes": []}
         found, mover = self._reviews.get(self.viewer), int(states["to_move"][0])
         judged = next((move for move in found.moves if move.number == self.step + 1), None) if found else None
@@ -151,6 +153,7 @@ class ReplayScreen(Screen):
         ]
         if left_out := len(self.record.moves) - len(found):
             summary.append(f"{left_out:,} moves rest on secrets beyond this view, and are not judged.")
+        offers = [button("view", "View everything", value="all")] * (left_out > 0 and not self._keeps_to_seat)
         turning_points = [
             *((move, f"bad play, {signed(-move.loss)}") for move in found.mistakes()),
             *((move, f"luck, {signed(move.luck)}") for move in found.strokes_of_luck()),
@@ -159,7 +162,8 @@ class ReplayScreen(Screen):
             "svg": found.svg(self.step),
             "verdict": f"Next, {self._captions[judged.number]}. {judged.verdict()}" if judged else "",
             "summary": summary,
-            "buttons": [
+            "buttons": offers
+            + [
                 button("go", f"{move.number}. Seat {move.seat}: {words}", value=move.number - 1)
                 for move, words in turning_points
             ],

@@ -1,5 +1,6 @@
 """A person's game as a file holds it, while it goes on."""
 
+from ludix.playing.resuming import Unfinished
 from ludix_core import Record
 from ludix_core.files import PathLike
 from ludix_core.records.updating import update_games
@@ -8,9 +9,9 @@ from ludix_core.records.updating import update_games
 class SavedGame:
     """One deal in one file: the line of play that is under way, and any other that was saved or finished."""
 
-    def __init__(self) -> None:
-        self._kept: list[Record] = []
-        self._written: list[str] = []
+    def __init__(self, resumed: Unfinished | None = None) -> None:
+        self._kept = [resumed.record] if resumed else []  # it may have been saved on purpose
+        self._written = [resumed.text] if resumed else []
 
     def keep(self, record: Record) -> None:
         """Let the line of `record` stay in the file, even if its moves are taken back."""

@@ -52,7 +52,10 @@ class BoardServer(socketserver.ThreadingTCPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """`GET /` gives the page. `POST /` takes one message, and gives the next frame."""
+    """`GET /` gives the page. `POST /` takes one message, and gives the next frame.
+
+    The message `{"since": number}` only asks for the latest frame, and gets null if it has that number.
+    """
 
     server: BoardServer
     timeout = 10  # seconds for a client that stalls
@@ -75,8 +78,12 @@ class _Handler(BaseHTTPRequestHandler):
             message = parse_json(self.rfile.read(int(length)).decode())
         except ValueError as error:
             return self._reply(HTTPStatus.BAD_REQUEST, str(error))
-        with self.server.lock:
-            frame = self.server.presenter.answer(message)
+        if isinstance(message, dict) and "since" in message:  # with no lock, which a long search may hold
+            latest = self.server.presenter.frame
+            frame = None if latest["number"] == message["since"] else latest
+        else:
+            with self.server.lock:
+                frame = self.server.presenter.answer(message)
         self._reply(HTTPStatus.OK, json.dumps(frame), "application/json")
 
     def _is_allowed(self) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.agents import Agent, load_agent
+from ludix.playing.resuming import THEN, Unfinished, reminder
 from ludix.playing.saving import SavedGame
 from ludix.playing.story import Told
 from ludix.replays import PERSON
@@ -27,12 +28,17 @@ class _Moment(NamedTuple):
     seat: int
     story: list[Told]
     saves: dict[Path, SavedGame]
+    scene: int
 
 
 class Session:
     """A person's games against one opponent. Between calls, the person is to act or the game is over.
 
     Given a `path`, it keeps each game that has a move in that file, as it is played.
+
+    Attributes:
+        scene: A number for the present game, which changes whenever another takes its place.
+        reminder: Words on an unfinished game that the file held at the start, if this is not that game.
     """
 
     def __init__(
@@ -46,6 +52,7 @@ class Session:
         path: PathLike | None = None,
         inputs: Iterable[PathLike] = (),
         start: tuple[Record, int] | None = None,  # a record and a step of it, instead of a deal
+        resumed: Unfinished | None = None,  # or a game of the file
     ) -> None:
         self.game, self.seat = game, whole_number("seat", seat, 0, game.players - 1)
         self.path = None if path is None else AnchoredPath(path)
@@ -57,9 +64,14 @@ class Session:
         self.story: list[Told] = []
         self._earlier: list[_Moment] = []
         self._saves: dict[Path, SavedGame] = {}  # of the present deal, by file
-        self._saved_number = 0
-        self.env = GameEnv(game, view=self.seat)
-        if start:
+        self._saved_number, self._scenes = 0, itertools.count()
+        self.reminder = reminder(path, game) if path is not None and not resumed else ""
+        self._first_position = resumed.record.start if resumed else position
+        self._first_table, self.env = (game, self.seat), GameEnv(game, view=self.seat)
+        if resumed and self.path:
+            self._saves[user_path(self.path).resolve()] = SavedGame(resumed)
+            self._take_over(resumed.record, len(resumed.record.moves), can_undo=True)
+        elif start:
             self._take_over(*start)
         else:
             self._deal(seed, position)
@@ -74,6 +86,11 @@ class Session:
     def can_undo(self) -> bool:
         """Whether the person has an action, or a new game, to take back."""
         return bool(self._earlier)
+
+    @property
+    def can_start_again(self) -> bool:
+        """Whether the first game began from a position, or was resumed, and so has a start to go back to."""
+        return self._first_position is not None
 
     def name_of(self, seat: int) -> str:
         """Return who sits in `seat`."""
@@ -99,6 +116,12 @@ class Session:
             self._sit_at(game or self.game, self.seat if seat is None else seat)
             self._deal(seed, position)
         return list(self.story)
+
+    def start_again(self) -> list[Told]:
+        """Begin a new game where the first began, and return the moves made before the person's turn."""
+        if not self.can_start_again:
+            raise ValueError("only a game that began from a position, or was resumed, can be started again")
+        return self.new_game(None, self._first_position, *self._first_table)
 
     def play_on(self, record: Record, step: int, seat: int) -> list[Told]:
         """Take `seat` in `record` after `step` of its moves, and return the moves that others add."""
@@ -131,13 +154,16 @@ class Session:
         moment = self._earlier[-1]
         self._sit_at(moment.env.game, moment.seat)
         self.env.close()  # which tells an opponent that remembers
-        self.env, self.seat, self.story, self._saves = self._earlier.pop()
+        self.env, self.seat, self.story, self._saves, self.scene = self._earlier.pop()
 
     def record(self) -> Record:
         """Return the record of the game so far, with the names of all who played in each seat."""
         seats = range(self.game.players)
-        names = (dict.fromkeys(told.name for told in self.story if told.seat == seat) for seat in seats)
-        joined = (" then ".join(each) or self.name_of(seat) for seat, each in enumerate(names))
+        names = (
+            dict.fromkeys(name for told in self.story if told.seat == seat for name in told.name.split(THEN))
+            for seat in seats
+        )
+        joined = (THEN.join(each) or self.name_of(seat) for seat, each in enumerate(names))
         return dataclasses.replace(self.env.record(), names=tuple(joined))
 
     def save(self, path: PathLike | None = None) -> Path:
@@ -177,14 +203,18 @@ class Session:
 
     @contextlib.contextmanager
     def _undoably(self) -> Iterator[None]:
-        moment = _Moment(copy.copy(self.env), self.seat, list(self.story), self._saves)
-        self._earlier.append(moment)
+        self._note_moment()
         try:
             yield
         except BaseException:  # an agent failed or was interrupted: the person must still be to act
             self._go_back()
             raise
         self._update_file()
+
+    def _note_moment(self) -> None:
+        self._earlier.append(
+            _Moment(copy.copy(self.env), self.seat, list(self.story), self._saves, self.scene)
+        )
 
     def _load(self, source: Any, game: Game) -> Agent:
         return load_agent(source, game, temperature=self._temperature, seed=self._seed)
@@ -199,13 +229,15 @@ class Session:
 
     def _deal(self, seed: int | None, position: Position | None) -> None:
         self.env.reset(seed, {"position": position})
-        self.story, self._saves = [], {}
+        self.story, self._saves, self.scene = [], {}, next(self._scenes)
         self._let_opponents_play()
 
-    def _take_over(self, record: Record, step: int) -> None:
+    def _take_over(self, record: Record, step: int, can_undo: bool = False) -> None:
         self.env.start_from(record)
-        self.story = []
+        self.story, self.scene = [], next(self._scenes)
         for (mover, _), action in zip(record.moves[:step], record.actions, strict=False):
+            if can_undo and mover == self.seat:
+                self._note_moment()
             self._step(action, record.names[mover] if record.names else "unnamed")
         self._let_opponents_play()
 

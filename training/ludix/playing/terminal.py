@@ -21,6 +21,7 @@ _COMMANDS = """Type a move, or:
   board        show the board again
   save [FILE]  save the game
   new          deal a new game
+  again        start again from the position that you gave
   quit"""
 
 
@@ -29,6 +30,8 @@ def play_in_terminal(session: Session, advisor: Advisor) -> Record:
     survive_any_encoding()
     print(f"You are seat {session.seat}. {_COMMANDS}")
     _show(session, session.story)
+    if session.reminder:
+        print(printable(session.reminder))
     try:
         while (line := _ask("> ")) is not None and line.lower() not in ("quit", "q", "exit"):
             try:
@@ -76,6 +79,8 @@ def _obey(line: str, session: Session, advisor: Advisor) -> None:
             print(printable(session.save_and_say(argument.strip() or None)))
         case "new":
             _show(session, session.new_game())
+        case "again":
+            _show(session, session.start_again())
         case _:
             _show(session, session.play(line))
 

@@ -1,5 +1,6 @@
 """The board as a widget, for Jupyter and marimo."""
 
+import json
 from typing import Any
 
 import anywidget
@@ -9,11 +10,20 @@ from ludix.playing.pages import board_script, source
 from ludix.playing.screens import Presenter, Screen
 from ludix_core.pictures import for_a_page
 
+# What the board says when a notebook's kernel does not answer.
+_TROUBLES = {
+    "silent": "Python has not answered. If it is busy, your click will count when it is free. "
+    "If its kernel has stopped, run the cell again.",
+    "slow": "Python is still at work. If its kernel has stopped, run the cell again.",
+    "gone": "The kernel has restarted or stopped. Run the cell again for a new board, "
+    "with resume=True if the game has a record.",
+}
+
 
 class Board(anywidget.AnyWidget):
     """A widget that carries a `screen`'s frames to the browser and the clicks back."""
 
-    _esm = board_script() + "export default { render };\n"
+    _esm = board_script() + f"export default {{ render: (view) => render(view, {json.dumps(_TROUBLES)}) }};\n"
     _css = source("board.css")
     frame = traitlets.Dict().tag(sync=True)
 

@@ -17,9 +17,17 @@ _LUCK_PAINT = "#f4c20d"
 
 
 def draw_graph(
-    values: np.ndarray, mistakes: Sequence[Mark], gambles: Sequence[Mark], step: int | None
+    values: np.ndarray,
+    mistakes: Sequence[Mark],
+    gambles: Sequence[Mark],
+    step: int | None,
+    paints: Sequence[str],
 ) -> str:
-    """Draw a curve for each seat's `values`, and mark `mistakes`, lucky or unlucky `gambles`, and `step`."""
+    """Draw a curve for each seat's `values`, and mark `mistakes`, lucky or unlucky `gambles`, and `step`.
+
+    `paints` are the seats' own colours, if they have any.
+    """
+    paints = paints or [_SEAT_PAINTS[seat % len(_SEAT_PAINTS)] for seat in range(values.shape[1])]
     seats, last = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist(), len(values) - 1
     if values.shape[1] == 2 and np.array_equal(values[:, 0], -values[:, 1]):
         seats = [0]  # the other curve is its mirror image
@@ -31,9 +39,12 @@ def draw_graph(
 
     parts = [
         *_axes(last),
-        *_legend(seats),
-        *(curve for seat in seats for curve in _curves(xs, ys[:, seat], seat)),
+        *_legend(seats, paints),
+        *(curve for seat in seats for curve in _curves(xs, ys[:, seat], paints[seat])),
     ]
+    if np.isnan(values[:-1]).all() and last:
+        hint = "Secrets hide the moves from this view. The view of everything has them."
+        parts.append(label((_LEFT + _RIGHT) / 2, float(_height(0.5)), hint, 12, "middle", fill=FAINT))
     if step is not None:
         parts.append(
             element("path", d=f"M{xs[step]:.1f} {_TOP}V{_BOTTOM}", stroke=INK, stroke_dasharray="3 2")
@@ -66,20 +77,25 @@ def _axes(last: int) -> list[str]:
     return parts
 
 
-def _legend(seats: list[int]) -> list[str]:
-    names = [
-        label(_LEFT + 52 * index, 13, f"seat {seat}", 12, fill=_SEAT_PAINTS[seat % 6], font_weight="bold")
-        for index, seat in enumerate(seats)
-    ]
+def _legend(seats: list[int], paints: Sequence[str]) -> list[str]:
+    names = []
+    for left, seat in zip(itertools.count(_LEFT - 20, 58), seats):
+        names += [_line(f"{left},13 {left + 10},13", paints[seat]), label(left + 14, 13, f"seat {seat}", 12)]
     bad_play, luck = label(_RIGHT - 116, 13, "bad play", 12), label(_RIGHT - 30, 13, "luck", 12)
     return [*names, _mistake_mark(_RIGHT - 126, 13), bad_play, _luck_mark(_RIGHT - 41, 13), luck]
 
 
-def _curves(xs: np.ndarray, ys: np.ndarray, seat: int) -> list[str]:
+def _curves(xs: np.ndarray, ys: np.ndarray, paint: str) -> list[str]:
     runs = itertools.groupby(zip(xs, ys, strict=True), key=lambda point: np.isnan(point[1]))
     lines = (" ".join(f"{x:.1f},{y:.1f}" for x, y in run) for is_gap, run in runs if not is_gap)
-    style = {"fill": "none", "stroke": _SEAT_PAINTS[seat % 6], "stroke_width": 2, "stroke_linejoin": "round"}
-    return [element("polyline", points=line, **style) for line in lines]
+    return [_line(line, paint) for line in lines]
+
+
+def _line(points: str, paint: str) -> str:
+    """Draw a line with a dark edge, since yellow would be lost on the paper."""
+    edge = element("path", d=f"M{points}", stroke=INK, stroke_width=3.4)
+    line = element("polyline", points=points, stroke=paint, stroke_width=2.4)
+    return element("g", edge, line, fill="none", stroke_linejoin="round")
 
 
 def _mistake_mark(x: float, y: float) -> str:

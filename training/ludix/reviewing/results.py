@@ -108,14 +108,20 @@ class Review:
         return dict(sorted(totals.items()))
 
     def svg(self, step: int | None = None) -> str:
-        """Draw the values across the game in SVG, with a line at `step` moves if it is given."""
+        """Draw the values across the game in SVG, with a line at `step` moves if it is given.
+
+        The seats have the colours that they have there, or else at the end.
+        """
         if step is not None:
             step = whole_number("the step", step, 0, len(self.values) - 1)
         mistakes, gambles = (
             [(move.number, move.seat) for move in moves]
             for moves in (self.mistakes(), self.strokes_of_luck())
         )
-        return draw_graph(self.values, mistakes, gambles, step)
+        game, states = self.record.game, list(self.record.states())[-1 if step is None else step]
+        return draw_graph(
+            self.values, mistakes, gambles, step, game.seat_paints(game.view(states[0], self.view))
+        )
 
     def _repr_svg_(self) -> str:
         return self.svg()

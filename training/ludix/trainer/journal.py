@@ -12,15 +12,16 @@ import torch
 from ludix.agents.scripted import strongest_bot
 from ludix.arena import evaluate
 from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
-from ludix.interrupts import say
 from ludix.trainer import curve
 from ludix.trainer.folder import CURVE, SAVE, history_path
 from ludix.trainer.metrics import MetricsLog
 from ludix.trainer.plan import Plan
+from ludix_core.notices import in_notebook, say
 
 # So that no evaluation with an ordinary seed repeats the deals that chose the best checkpoint.
 _RATING_SEED = 2**63
 _SECONDS_BETWEEN_CURVES = 20
+_SECONDS_BETWEEN_LINES = 5  # in a notebook, which shows no progress bar
 
 
 class Journal:
@@ -31,7 +32,7 @@ class Journal:
         self.opponent = strongest_bot(plan.game)
         self.metrics = MetricsLog(folder, steps_saved)
         self.metrics.add_settings({"game": plan.game.name} | plan.values())
-        self._best_score = self._curve_drawn = -math.inf
+        self._best_score = self._curve_drawn = self._announced = -math.inf
         (folder / HISTORY).mkdir(exist_ok=True)
         with contextlib.suppress(ValueError, TypeError):
             self._best_score = float(read_checkpoint(folder / BEST).training.get("score", -math.inf))
@@ -71,13 +72,19 @@ class Journal:
         except Exception as error:  # no picture is worth a run
             warnings.warn(f"{self.folder / CURVE} was not drawn: {error}", stacklevel=1)
 
-    def announce(self, row: dict[str, Any], seconds_left: float | None) -> None:
-        """Print a line of progress, unless the run is quiet."""
+    @property
+    def is_too_silent(self) -> bool:
+        """Whether a line of progress is due, even between checkpoints."""
+        return in_notebook() and time.monotonic() > self._announced + _SECONDS_BETWEEN_LINES
+
+    def announce(self, row: dict[str, Any], progress: float) -> None:
+        """Print a line on the `row` at this `progress` through the run, unless the run is quiet."""
         parts = [f"{row['steps']:>12,} steps", f"{_clock(row['seconds'])} gone"]
-        if seconds_left is not None:
-            parts.append(f"{_clock(seconds_left)} left")
+        if progress:
+            parts.append(f"{_clock(row['seconds'] * (1 / progress - 1))} left")
         if "score" in row:
             parts.append(f"{row['score']:.1%} against {self.opponent}")
+        self._announced = time.monotonic()
         if not self.quiet:
             say(", ".join(parts))
 

@@ -183,6 +183,8 @@ class Trainer:
             row = self._checkpoint(row, is_last)
         elif self.journal:
             self.journal.metrics.add(row)
+            if self.journal.is_too_silent:
+                self.journal.announce(row, self.progress)
         if self.journal:
             self._watcher.show(row)
         self._watcher.wants_to_stop = self.ranks.gather(self._watcher.wants_to_stop)[0]
@@ -201,7 +203,7 @@ class Trainer:
             self.journal.metrics.add(row | rating)
         self.journal.save(self.network, self._training() | rating, rest, is_last)
         self._unsaved = None
-        self.journal.announce(row | rating, self.seconds * (1 / self.progress - 1) if self.progress else None)
+        self.journal.announce(row | rating, self.progress)
         return row | rating
 
     def _save_last_update(self) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ludix.checkpoints import BEST, LATEST, SETTINGS, read_checkpoint
 from ludix.importing import NetworkLike
-from ludix.interrupts import deferred_signals, say
+from ludix.interrupts import deferred_signals
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
 from ludix.trainer.folder import SAVE
@@ -22,6 +22,7 @@ from ludix.trainer.watching import Watcher
 from ludix_core import Game
 from ludix_core.checks import printable
 from ludix_core.files import AnchoredPath, PathLike, write_atomically
+from ludix_core.notices import say
 
 if TYPE_CHECKING:
     from torch import nn

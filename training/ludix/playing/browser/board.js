@@ -10,9 +10,9 @@ function layOut() {
   const parts = {};
   const part = (className, ...children) => (parts[className] = make("div", { className }, ...children));
   const folder = (title, content) => make("details", {}, make("summary", {}, title), content);
-  const waiting = part("waiting", "Thinking… ", make("small", {}, "A first time compiles, for up to a minute."));
+  const waiting = part("waiting", "Thinking… ", make("small", {}, "A first time compiles, which can take a minute or two."));
   const aside = part("aside", part("advice"), part("legend"), part("caption"), part("notes"));
-  const talk = [part("ask", part("prompt"), part("actions")), part("status", waiting, part("notice"))];
+  const talk = [part("ask", part("prompt"), part("actions")), part("status", waiting, part("notice")), part("reminder")];
   part(
     "ludix",
     part("bar"),
@@ -34,7 +34,9 @@ function layOut() {
 
 function showWords(parts, frame) {
   parts.prompt.textContent = frame.prompt;
-  const moves = frame.log.map((line, index) => make("div", {}, line, " ", make("i", {}, frame.events[index])));
+  parts.reminder.textContent = frame.reminder;
+  const event = (words) => (words ? [" — ", make("i", {}, words)] : []);
+  const moves = frame.log.map((line, index) => make("div", {}, line, ...event(frame.events[index])));
   parts.log.replaceChildren(...moves.reverse());
   const advice = frame.advice?.moves.map(([move, number]) => `${number.padStart(5)}  ${move}`);
   parts.advice.replaceChildren(...(advice ? [make("b", {}, frame.advice.heading), ...lines(advice)] : []));
@@ -52,17 +54,50 @@ function showReview(parts, review, send) {
   fillRow(parts.points, buttonControls(review?.buttons ?? [], "bar"), send, true);
 }
 
-function render({ model, el }) {
+// Keys pressed on the board are the board's: a notebook would take `d d` to delete the cell, and Ctrl+Enter to
+// run it again. Ctrl or Cmd with a letter, as in saving, still goes to the application, unless it edits a field.
+function keepKeys(root) {
+  const isForTheApplication = ({ ctrlKey, metaKey, key }) =>
+    (ctrlKey || metaKey) && key.length === 1 && !(focusedIn(root)?.tagName === "INPUT" && /[acvxyz]/i.test(key));
+  // Jupyter reads this attribute, perhaps before the key gets to the board.
+  const claim = (event) => root.toggleAttribute("data-lm-suppress-shortcuts", !isForTheApplication(event));
+  window.addEventListener("keydown", claim, { capture: true });
+  root.addEventListener("keydown", (event) => event.key === "Tab" || isForTheApplication(event) || event.stopPropagation());
+  return () => window.removeEventListener("keydown", claim, { capture: true });
+}
+
+// Gives a function that tells at which frame the person was looking when they began their latest click or key.
+// The second half of a double click, and a key that is held down, began with the first.
+function watchGestures(root) {
+  const fresh = () => ({ seen: Number(root.dataset.seen), again: false });
+  let [gesture, before, isKeyDown] = [null, null, false];
+  const begin = () => ([before, gesture] = [gesture, fresh()]);
+  const repeat = () => (gesture = { seen: (before ?? gesture).seen, again: true });
+  const listeners = {
+    pointerdown: begin,
+    mousedown: ({ detail }) => detail > 1 && repeat(),
+    keydown(event) {
+      isKeyDown = true;
+      begin();
+      if (event.repeat) repeat();
+    },
+    keyup: () => (isKeyDown = false),
+    click: ({ detail }) => detail === 0 && !isKeyDown && begin(), // as a screen reader clicks
+    input: begin,
+  };
+  for (const [type, listener] of Object.entries(listeners)) root.addEventListener(type, listener, { capture: true });
+  return () => gesture ?? fresh();
+}
+
+function render({ model, el }, troubles = null) {
   const parts = layOut();
   const root = parts.ludix;
-  // Keys pressed on the board are the board's: a notebook would take `d d` to delete the cell.
-  root.dataset.lmSuppressShortcuts = "true";
+  const [releaseKeys, gesture] = [keepKeys(root), watchGestures(root)];
   root.tabIndex = -1;
-  root.addEventListener("keydown", (event) => event.key === "Tab" || event.stopPropagation());
   el.append(root);
 
   let leadUpTimer = null;
-  const messenger = makeMessenger(model, (isWaiting, trouble) => {
+  const messenger = makeMessenger(model, troubles, (isWaiting, trouble) => {
     root.classList.toggle("busy", isWaiting);
     showNotice(trouble);
   });
@@ -76,15 +111,16 @@ function render({ model, el }) {
   const skipLeadUp = () => leadUpTimer && show([]);
   root.addEventListener("keydown", skipLeadUp, { capture: true });
 
-  function send(...command) {
+  function send(command, value, isWanted) {
     skipLeadUp();
-    messenger.send(...command);
+    messenger.send({ do: command, value, ...gesture() }, isWanted);
   }
 
   function showNotice(trouble) {
-    const { notice, failed } = model.get("frame");
-    parts.notice.textContent = trouble || notice;
-    parts.notice.classList.toggle("failed", Boolean(trouble || failed));
+    const frame = model.get("frame");
+    const { notice, failed } = trouble ?? (messenger.isOwn(frame) || frame.number === 1 ? frame : {});
+    parts.notice.textContent = notice ?? "";
+    parts.notice.classList.toggle("failed", Boolean(failed));
   }
 
   // The opponents' moves pass by one at a time, before the position that they lead to.
@@ -101,42 +137,59 @@ function render({ model, el }) {
     parts.setup.parentElement.hidden = !frame.setup.length;
     showWords(parts, frame);
     showReview(parts, frame.review, send);
-    showNotice("");
+    showNotice(null);
     if (focused && !focusedIn(root)) picture.focus();
     root.dataset.frame = frame.number;
+  }
+
+  // On a phone, the control that was used may be far from its result.
+  function scrollToAnswer(frame) {
+    if (frame.failed) parts.notice.scrollIntoView({ block: "nearest" });
+    else if (frame.scene === frame.number) parts.board.scrollIntoView({ block: "nearest" });
   }
 
   function update() {
     const frame = model.get("frame");
     show(messenger.isSettledBy(frame) ? frame.lead_up : []);
+    root.dataset.seen = frame.number;
+    if (messenger.isOwn(frame)) scrollToAnswer(frame);
     messenger.answered(frame);
   }
 
   model.on("change:frame", update);
   show([]);
+  root.dataset.seen = model.get("frame").number;
   return () => {
+    releaseKeys();
     clearTimeout(leadUpTimer);
     messenger.close();
     model.off("change:frame", update);
   };
 }
 
-// What a page uses in place of anywidget's model. `answer` gives the frame that follows a message.
+// What a page uses in place of anywidget's model. `answer` gives the frame that follows a message. It returns a
+// function that asks whether another tab has brought a newer frame, and shows it.
 async function renderInPage(answer) {
   const listeners = {};
+  let [begun, ended] = [0, 0];
+  const take = (next) => {
+    frame = next;
+    listeners["change:frame"]();
+  };
   const model = {
     get: () => frame,
     on: (event, listener) => (listeners[event] = listener),
-    async send(message) {
-      listeners["msg:custom"]({ heard: true });
-      try {
-        frame = await answer(message);
-      } catch (error) {
-        return listeners["msg:custom"]({ trouble: error.message });
-      }
-      listeners["change:frame"]();
+    send(message) {
+      begun++;
+      const fail = (error) => listeners["msg:custom"]({ trouble: error.message });
+      answer(message).finally(() => ended++).then(take, fail);
     },
   };
-  let frame = await answer({ do: "show" });
+  let frame = await answer({ since: 0 });
   render({ model, el: document.querySelector("main") });
+  return async () => {
+    const settled = ended;
+    const newer = begun === settled ? await answer({ since: frame.number }) : null;
+    if (newer && begun === settled) take(newer); // or else a command's answer is newer still
+  };
 }

@@ -1,4 +1,4 @@
-// Buttons, menus, the slider and the form. Their elements outlive frames, and so keep the focus.
+// Buttons, menus, the field for moves, the slider and the form. Their elements outlive frames, and so keep the focus.
 
 function makeButton(send) {
   const element = make("button", { type: "button" });
@@ -18,21 +18,34 @@ function makeMenu(send) {
     title.textContent = menu.label;
     select.name = menu.do;
     whenChanged(select, menu.choices, () => lines(menu.choices.map(([, words]) => words), "option"));
-    const chosen = menu.choices.findIndex(([value]) => value === menu.chosen);
-    if (isSettled) select.selectedIndex = chosen;
-    const submit = () => send(menu.do, menu.choices[select.selectedIndex][0]);
-    // On a closed menu a letter or an arrow changes the choice, which must not play a move until Enter.
-    let isBrowsing = false;
-    select.onkeydown = (event) => {
-      isBrowsing = Boolean(menu.confirm);
-      setTimeout(() => (isBrowsing = false));
-      if (menu.confirm && event.key === "Enter" && select.selectedIndex !== chosen) {
-        event.preventDefault();
-        submit();
-      }
+    if (isSettled) select.selectedIndex = menu.choices.findIndex(([value]) => value === menu.chosen);
+    select.onchange = () => send(menu.do, menu.choices[select.selectedIndex][0]);
+  };
+  return element;
+}
+
+// Python judges what is typed. A menu would play the nearest of its choices instead.
+function makeEntry(send) {
+  const [title, list] = [make("span"), make("datalist", { id: `moves-${Math.random().toString(36).slice(2)}` })];
+  const asTyped = { autocomplete: "off", autocapitalize: "none", spellcheck: false, enterKeyHint: "go" };
+  const input = make("input", { placeholder: "a move…", maxLength: 200, ...asTyped });
+  input.setAttribute("list", list.id);
+  const element = make("label", {}, title, input, list);
+  element.update = (entry) => {
+    title.textContent = entry.label;
+    input.name = entry.do;
+    whenChanged(list, entry.suggestions, () => lines(entry.suggestions, "option"));
+    const submit = () => {
+      if (input.value.trim()) send(entry.do, input.value);
+      input.value = "";
     };
-    select.onkeypress = select.onkeydown;
-    select.onchange = () => isBrowsing || (menu.confirm && select.selectedIndex === chosen) || submit();
+    input.onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) submit();
+    };
+    input.oninput = ({ inputType }) => {
+      const isFromTheList = !inputType || inputType === "insertReplacementText";
+      if (isFromTheList && entry.suggestions.includes(input.value)) submit();
+    };
   };
   return element;
 }
@@ -67,7 +80,7 @@ function barControls(frame) {
   return [
     ...buttonControls(frame.buttons, "bar"),
     ...(frame.slider ? [[makeSlider, "slider", frame.slider]] : []),
-    ...frame.menus.map((menu) => [makeMenu, menu.do, menu]),
+    ...frame.menus.map((menu) => [menu.suggestions ? makeEntry : makeMenu, menu.do, menu]),
   ];
 }
 

@@ -1,59 +1,59 @@
 // Sends commands to Python one at a time, so that each acts on the answer to the one before.
 
 const [MILLISECONDS_TO_BE_HEARD, MILLISECONDS_TO_ANSWER] = [4000, 60000];
-const SILENT =
-  "Python has not answered. If it is busy, your click will count when it is free. " +
-  "If its kernel has stopped, run the cell again.";
-const GONE = "The kernel has restarted or stopped, and the game with it. Run the cell again for a new board.";
 
-// `report` is told whether an answer is awaited, and of any trouble.
-function makeMessenger(model, report) {
+// `report` is told whether an answer is awaited, and of any trouble. `troubles` has a notebook's words for
+// it. A page has none, since it learns at once if a request fails.
+function makeMessenger(model, troubles, report) {
+  const tab = Math.random().toString(36);
   const queue = [];
-  let awaited = null;
+  let [awaited, sent] = [null, 0];
   let timer;
   let isOverdue = false; // then the message may be lost, and the next click must not wait for it
 
-  function waitFor(milliseconds) {
+  function waitFor(milliseconds, trouble) {
     clearTimeout(timer);
     isOverdue = false;
-    report(Boolean(awaited), "");
-    if (!awaited) return;
+    report(Boolean(awaited), null);
+    if (!awaited || !troubles) return;
     timer = setTimeout(() => {
       isOverdue = true;
-      report(false, SILENT);
+      report(false, { notice: troubles[trouble], failed: trouble === "silent" });
     }, milliseconds);
   }
 
   function sendNext() {
     while (queue.length && !queue[0].isWanted()) queue.shift();
     const next = queue.shift();
-    awaited = next ? Math.random().toString(36) : null;
-    waitFor(MILLISECONDS_TO_BE_HEARD);
+    awaited = next ? `${tab}:${++sent}` : null;
+    waitFor(MILLISECONDS_TO_BE_HEARD, "silent");
     if (!next) return;
     try {
-      model.send({ do: next.command, value: next.value, id: awaited });
+      model.send({ ...next.message, id: awaited });
     } catch {
-      giveUp(GONE);
+      giveUp(troubles.gone);
     }
   }
 
-  function giveUp(trouble) {
+  function giveUp(notice) {
     clearTimeout(timer);
     [awaited, queue.length] = [null, 0];
-    report(false, trouble);
+    report(false, { notice, failed: true });
   }
 
   const listeners = {
-    "msg:custom": ({ trouble }) => (trouble ? giveUp(trouble) : waitFor(MILLISECONDS_TO_ANSWER)),
-    comm_live_update: () => giveUp(GONE), // JupyterLab's word for a restart
+    "msg:custom": ({ trouble }) => (trouble ? giveUp(trouble) : waitFor(MILLISECONDS_TO_ANSWER, "slow")),
+    comm_live_update: () => giveUp(troubles.gone), // JupyterLab's word for a restart
   };
   for (const [event, listener] of Object.entries(listeners)) model.on(event, listener);
   return {
-    send(command, value, isWanted = () => true) {
-      if (command === "go" && queue.at(-1)?.command === "go") queue.pop(); // a slider sends many
-      queue.push({ command, value, isWanted });
+    send(message, isWanted = () => true) {
+      if (message.do === "go" && queue.at(-1)?.message.do === "go") queue.pop(); // a slider sends many
+      queue.push({ message, isWanted });
       if (!awaited || isOverdue) sendNext();
     },
+    // Whether `frame` answers this tab, and not another that shows the same board.
+    isOwn: (frame) => frame.answers.startsWith(`${tab}:`),
     // Whether the person has done nothing that `frame` does not answer.
     isSettledBy: (frame) => !queue.length && (!awaited || frame.answers === awaited),
     answered(frame) {
