@@ -14,6 +14,7 @@ from browsing import (
     button,
     choose,
     double_click,
+    is_over,
     key,
     pick,
     picks,
@@ -131,6 +132,19 @@ def test_the_opponents_reveal_stays_marked_under_a_highlight():
     position["board"]["b2"] = "green-star"  # which red can jump
     with from_position(position, "--level advanced --cards-per-player 2") as (_, board):
         expect(board.locator('.legal[data-pick="a1"] > .mark')).to_be_visible()
+
+
+@pytest.mark.parametrize("game", ["symbolix", "hexrot"])
+def test_a_whole_game_ends_with_its_cause(game):
+    advisor = "tactician" if game == "symbolix" else "perfect"
+    with served_board(f"{game} --seed 1 --opponent greedy --advisor {advisor}") as (_, board):
+        while not is_over(board):
+            press(board, "Hint")
+            while hinted := picks(board, ".legal.hinted"):
+                pick(board, hinted[0])
+            if game == "hexrot":
+                press(board, "Commit")
+        assert re.search(r"Seat 0 wins with (six \w+|its target).* You win!", words(board, "prompt"))
 
 
 def test_a_reviews_line_has_its_seats_colour(board):

@@ -18,6 +18,7 @@ def test_a_notebook_is_stored_with_its_pictures_and_runs_from_top_to_bottom(path
     def pictures(notebook):
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
         assert not [output for output in outputs if output.output_type == "error"]
+        assert not [output.text for output in outputs if output.get("name") == "stderr"]  # painted red
         stills = (output.get("data", {}).get("image/svg+xml") for output in outputs)
         assert all(
             int(re.search(r' width="(\d+)" height="\d+" role', svg)[1]) <= 740 for svg in stills if svg
