@@ -3,7 +3,9 @@
 import io
 import json
 import re
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -156,3 +158,11 @@ def test_the_same_board_steps_through_a_record():
     assert do(widget, "go", 20)["svg"] == record.game.marked_svg(record.views("public")[20], revealed, None)
     assert do(widget, "view", 1)["svg"] == record.game.marked_svg(record.views(1)[20], revealed, None)
     assert do(widget, "overlay", "agent")["badges"] and "the step must be" in do(widget, "go", 999)["notice"]
+
+
+def test_a_notebook_gets_lines_of_progress_between_checkpoints_and_not_as_errors(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "marimo", mock.Mock(running_in_notebook=lambda: True))
+    monkeypatch.setattr("ludix.trainer.journal._SECONDS_BETWEEN_LINES", -1)
+    ludix.train("hexrot", steps=256, parallel_games=8, horizon=8, checkpoint_every=10**6, eval_games=0)
+    output, errors = capsys.readouterr()
+    assert output.count(" steps, ") == 5 and errors == ""
