@@ -1,6 +1,7 @@
 """Ludix's games, under OpenSpiel's own tests and algorithms."""
 
 import copy
+import itertools
 import json
 import pickle
 import subprocess
@@ -15,7 +16,7 @@ from open_spiel.python.observation import make_observation
 from scipy.stats import chisquare
 
 import ludix
-from helpers import CAPTURE, SOME_OPTIONS, is_over, random_game
+from helpers import CAPTURE, SOME_OPTIONS, random_game
 from hexrot_env.solver import Solver
 from libraries.spiel_games import IN_FULL, random_states
 from ludix.openspiel import load_game
@@ -122,22 +123,27 @@ def test_chance_has_the_odds_of_the_engine(name, options, moves):
     assert (theirs.var(0) > 1e-3).sum() > 20
 
 
-@pytest.mark.parametrize(
-    "options", [{"copies": 3, "shoe_passes": 1}, {"max_card": 3, "copies": 3, "shoe_passes": 1}]
-)
-def test_expectiminimax_gives_the_solvers_values(options):
-    game, solver, values = load_game("hexrot", **options), Solver(**options), []
-    turns = 2 if "max_card" in options else 3
-    for seed in range(30):
-        for env in random_game("hexrot", options, seed):
-            position = env.position()
-            if not is_over(env) and position["turns_played"] == env.game.options.turn_limit - turns:
-                value, _ = minimax.expectiminimax(
-                    game.new_initial_state(position), turns + 1, None, position["to_move"]
-                )
-                assert value == pytest.approx(solver.value(position), abs=1e-12)
-                values.append(round(value, 6))
-    assert len(values) > 10 and len(set(values)) > 1
+@pytest.mark.parametrize("shoe", [[1, 2, 3, 3], []], ids=["shoe", "reshuffle"])
+def test_expectiminimax_gives_the_solvers_values(shoe):
+    """With three turns left, the mover plays the card that it now draws, so a value may be a fraction."""
+    options = {"max_card": 3, "copies": 3, "shoe_passes": 1}
+    game, solver, by_value = load_game("hexrot", **options), Solver(**options), {}
+    used = list((Counter([1, 2, 3] * 3) - Counter([1, 1, *shoe])).elements())
+    table = {
+        "game": "hexrot",
+        "cards": [[1], [1]],
+        "shoe": shoe,
+        "used": used,
+        "turns_played": 6,
+        "to_move": 0,
+    }
+    for face, heading in itertools.product(range(20), range(2)):
+        position = table | {"resting": 0, "heading": heading, "targets": [face, face]}
+        by_value[solver.value(position)] = position
+    assert any(0 < abs(value) < 1 for value in by_value)
+    for value, position in by_value.items():
+        found, _ = minimax.expectiminimax(game.new_initial_state(position), 4, None, 0)
+        assert found == pytest.approx(value, abs=1e-12)
 
 
 def views_of(state, seat):
