@@ -23,10 +23,9 @@ def agent_of(name: str, game: Game, source: Any) -> Agent:
     own = getattr(source, "game", None) or getattr(source, "_game", None)
     if isinstance(own, pyspiel.Game) and not isinstance(own, SpielGame):
         raise ValueError(f"the agent {name!r} was made for {own}, not for {game}")
-    agent = (BotAgent if isinstance(source, pyspiel.Bot) else PolicyAgent)(name, game, source)
     if isinstance(own, SpielGame):
         Agent(name, own.game).require_game(game)
-    return agent
+    return (BotAgent if isinstance(source, pyspiel.Bot) else PolicyAgent)(name, game, source)
 
 
 class SpielAgent(Agent):
@@ -45,11 +44,9 @@ class SpielAgent(Agent):
         if turns.game != self._spiel_game.game:
             self._spiel_game = load_game(turns.game)
         for row, uniform in enumerate(turns.uniforms()):
+            random = np.random.default_rng(int(uniform * 2**53))
             try:
-                node, has_past = (
-                    imagine(turns.history(row), np.random.default_rng(int(uniform * 2**53))),
-                    True,
-                )
+                node, has_past = imagine(turns.history(row), random), True
             except UnstatedError:
                 node, has_past = Node.at(turns.game, turns.checked_states()[row : row + 1]), False
             players = self.players_of(node)

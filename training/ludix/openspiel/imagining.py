@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from ludix.openspiel.nodes import CHANCE, Node
+from ludix.openspiel.nodes import Node
 from ludix_core import Game
 from ludix_core.history import History, observe
 
@@ -35,11 +35,10 @@ def imagine(history: History, random: np.random.Generator) -> Node:
 
 def start_at(game: Game, states: np.ndarray) -> Node:
     """Return the node at `states`, an array of one: after the deal that gives it, or else as a root."""
-    node, given = Node.before_the_deal(game), Node.at(game, states)
-    with contextlib.suppress(ValueError):
-        for outcome in game.explicit_chance.read_deal(states):
-            node = node.child(outcome)
-        decided = game.explicit_chance.decided
-        if node.player != CHANCE and decided(node.states) == decided(states):
-            return node
-    return given
+    node, chance = Node.before_the_deal(game), game.explicit_chance
+    for outcome in chance.read_deal(states):
+        if node.states is not None or outcome not in node.legal_steps():
+            return Node.at(game, states)
+        node = node.child(outcome)
+    is_dealt = node.states is not None and chance.decided(node.states) == chance.decided(states)
+    return node if is_dealt else Node.at(game, states)
