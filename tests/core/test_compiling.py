@@ -69,8 +69,8 @@ def test_an_edit_of_a_constant_takes_effect_and_a_package_can_spare_its_plain_py
 
 def test_all_that_compiled_code_imports_is_hashed_and_no_picture_is():
     files, imports = dict(source_files()), grimp.build_graph(*PACKAGES, cache_dir=None)
-    # These give annotations, checks and the cache itself, and nothing that compiled code could freeze.
-    harmless = {f"ludix_core.{name}" for name in ("checks", "contracts", "options")}
+    # These give annotations, checks, messages and the cache itself: nothing that compiled code could freeze.
+    harmless = {f"ludix_core.{name}" for name in ("checks", "contracts", "notices", "options")}
     compiling = [name for name, path in files.items() if DECORATOR.search(path.read_text(encoding="utf-8"))]
     for module in compiling:
         hashed, taken = (
