@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ludix_core.state import Position
+from ludix_core.state import Position, copy_of_one
 
 if TYPE_CHECKING:
     from ludix_core.game import Game
-
-_FIRST = np.zeros(1, np.int64)
 
 
 class Draw(NamedTuple):
@@ -114,7 +112,7 @@ class ExplicitChance(abc.ABC):
 
     def after(self, states: np.ndarray, action: int, outcome: int | None) -> np.ndarray:
         """Return a copy of `states` after a legal `action`, whose draw has `outcome`, or None for no draw."""
-        states = states.take(_FIRST)  # `copy` goes field by field, which is ten times slower
+        states = copy_of_one(states)
         if outcome is None:
             self.game.loops.try_action(states, action)
         else:

@@ -13,6 +13,7 @@ State = Any
 Position = dict[str, Any]
 
 NOBODY = -1
+_FIRST = np.zeros(1, np.int64)
 _COMMON_FIELDS = [
     ("stream", np.uint64),
     ("players", np.int8),
@@ -26,6 +27,11 @@ _COMMON_FIELDS = [
 def state_dtype(fields: list[tuple[Any, ...]]) -> np.dtype:
     """Make a game's `STATE` from its own `fields`, adding those that every game has."""
     return np.dtype([*_COMMON_FIELDS, *fields], align=True)
+
+
+def copy_of_one(states: np.ndarray) -> np.ndarray:
+    """Return a copy of `states`, an array of one state."""
+    return states.take(_FIRST)  # `copy` goes field by field, which is ten times slower
 
 
 @inlined

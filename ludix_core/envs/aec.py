@@ -22,7 +22,7 @@ from ludix_core.native.loops import GAME_OVER, REFUSED
 from ludix_core.pictures import for_a_page, rasterise
 from ludix_core.records.record import Record
 from ludix_core.seeds import checked_seed, spawn_seeds
-from ludix_core.state import Position, State, reward
+from ludix_core.state import Position, State, copy_of_one, reward
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 ON_ILLEGAL = ("raise", "lose")
@@ -169,7 +169,7 @@ class GameEnv(AECEnv):
 
     def _begin(self, states: np.ndarray) -> None:
         self._tell_of_end(None)
-        self._states, self._start, self._actions = _copy(states), _copy(states), []
+        self._states, self._start, self._actions = copy_of_one(states), copy_of_one(states), []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[states["to_move"][0]]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -325,7 +325,7 @@ class GameEnv(AECEnv):
     def snapshot(self) -> np.ndarray:
         """Return a copy of the engine's state, as an array of one, for `start_from`."""
         self._require_reset()
-        return _copy(self._states)
+        return copy_of_one(self._states)
 
     def resample(self, seat: int, seed: int | None = None) -> Self:
         """Return a copy in which all that `seat` cannot know is drawn again from `seed`.
@@ -432,7 +432,7 @@ class GameEnv(AECEnv):
         twin = object.__new__(type(self))
         fields = twin.__dict__
         fields.update(self.__dict__)
-        twin._states = _copy(self._states)
+        twin._states = copy_of_one(self._states)
         twin._actions, twin._number = self._actions.copy(), None
         if self._start is not None:
             for name in ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations"):
@@ -452,7 +452,7 @@ class GameEnv(AECEnv):
             elif name in _SPACES:
                 deferred[name] = DeferredSpaces(value)
             else:
-                fields[name] = _copy(value) if name == "_states" else _deep_copy(value, memo)
+                fields[name] = copy_of_one(value) if name == "_states" else _deep_copy(value, memo)
         twin._deferred_spaces = deferred
         return twin
 
@@ -478,10 +478,6 @@ def _deep_copy(value: Any, memo: dict[int, Any]) -> Any:
     if type(value) is list and _PLAIN_TYPES.issuperset(map(type, value)):
         return value.copy()
     return copy.deepcopy(value, memo)
-
-
-def _copy(states: np.ndarray) -> np.ndarray:
-    return states.take(_FIRST_GAME)  # `copy` goes field by field, which is ten times slower
 
 
 def _observation_space(game: Game, highest: np.ndarray) -> spaces.Dict:

@@ -45,3 +45,9 @@ def nth(bits: int, rank: int) -> int:
         member += width * further
         rank -= below * further
     return member + _NTH_IN_BYTE[(bits >> member) & 255, rank & 7]
+
+
+def members(bits: int) -> list[int]:
+    """List the members of the set `bits`, in ascending order. It is for Python, and is not compiled."""
+    bits = int(bits)
+    return [member for member in range(bits.bit_length()) if bits >> member & 1]

@@ -8,11 +8,11 @@ import numpy as np
 
 from ludix_core.explicit_chance import Draw, ExplicitChance, odds_of
 from ludix_core.game import Game
+from ludix_core.native.bits import members
 from ludix_core.state import Position
 from symbolix_env.board import CELL_NAMED, CELL_NAMES, CENTRE, NOWHERE
 from symbolix_env.chance import sightings
 from symbolix_env.chance.outcomes import outcomes_for_mover
-from symbolix_env.chance.sightings import members
 from symbolix_env.engine import actions as a
 from symbolix_env.engine import state as s
 from symbolix_env.tiles import CHANGE_COPIES, CHANGE_TILE, COLOURS, TILE_NAMES

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ludix_core.explicit_chance import odds_of
+from ludix_core.native.bits import members
 from symbolix_env.board import NOWHERE
 from symbolix_env.chance import sightings
 from symbolix_env.chance.secret_hands import Hand, SecretHands
-from symbolix_env.chance.sightings import members
 from symbolix_env.engine import actions as a
 from symbolix_env.engine import rules
 from symbolix_env.engine import state as s

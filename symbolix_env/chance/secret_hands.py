@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ludix_core.compiling import compiled
-from ludix_core.native.bits import count, has
-from symbolix_env.chance.sightings import members
+from ludix_core.native.bits import count, has, members
 from symbolix_env.sizes import TO_WIN_ON
 from symbolix_env.tiles import HAND_TILES, KIND_OF, colours_in, progress, shapes_in
 

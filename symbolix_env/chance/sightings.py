@@ -15,11 +15,6 @@ from symbolix_env.engine import state as s
 from symbolix_env.tiles import CHANGE_TILE
 
 
-def members(bits: int) -> list[int]:
-    """List the members of a set, in ascending order."""
-    return [member for member in range(bits.bit_length()) if bits >> member & 1]
-
-
 def is_blind(action: int) -> bool:
     """Tell whether `action` is a blind draw."""
     return a.FIRST_BLIND <= action < a.PASS

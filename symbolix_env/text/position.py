@@ -1,5 +1,6 @@
 """A state of Symbolix as plain JSON values, whole or as one seat sees it."""
 
+from ludix_core.native.bits import members
 from ludix_core.state import Position, State, result_of
 from symbolix_env.board import AROUND, CELL_NAMED, CELL_NAMES, NOWHERE
 from symbolix_env.engine import state as s
@@ -22,9 +23,7 @@ def write_position(state: State) -> Position:
         },
         "colours": [COLOURS[state["colours"][seat]] for seat in seats],
         "hands": [
-            sorted(
-                HIDDEN * (~shown >> tile & 1) + TILE_NAMES[tile] for tile in _members(state["hands"][seat])
-            )
+            sorted(HIDDEN * (~shown >> tile & 1) + TILE_NAMES[tile] for tile in members(state["hands"][seat]))
             for seat in seats
         ],
         "cards": [_card_names(state["cards"][seat]) for seat in seats],
@@ -35,11 +34,11 @@ def write_position(state: State) -> Position:
         "previous_step": move_name(int(state["step_from"]), int(state["step_to"])),
         "last_move": move_name(int(state["last_from"]), int(state["last_to"])),
         "quiet_turns": int(state["quiet_turns"]),
-        "step_bans": _members(state["step_bans"]),
-        "capture_bans": _members(state["capture_bans"]),
+        "step_bans": members(state["step_bans"]),
+        "capture_bans": members(state["capture_bans"]),
         "played": _card_names(state["played"]),
         "changes_captured": int(state["changes_captured"]),
-        "colour_known_to": [_members(state["colour_known_to"][seat]) for seat in seats],
+        "colour_known_to": [members(state["colour_known_to"][seat]) for seat in seats],
         "result": result_of(state),
     }
 
@@ -51,11 +50,6 @@ def move_name(origin: int, landing: int) -> str | None:
     if origin == landing:
         return f"reveal {CELL_NAMES[origin]}"
     return f"{CELL_NAMES[origin]}{'-' if AROUND[origin] >> landing & 1 else 'x'}{CELL_NAMES[landing]}"
-
-
-def _members(bits: int) -> list[int]:
-    bits = int(bits)
-    return [member for member in range(bits.bit_length()) if bits >> member & 1]
 
 
 def _card_names(copies: list[int]) -> list[str]:

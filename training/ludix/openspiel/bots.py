@@ -9,6 +9,7 @@ from ludix.agents import load_agent
 from ludix.openspiel.nodes import Node
 from ludix.openspiel.states import SpielState
 from ludix_core.envs.move_log import GameNumbers, Listener, Past, abandoned
+from ludix_core.state import copy_of_one
 
 _ONLY_ROW = np.zeros(1, np.int64)
 
@@ -56,7 +57,7 @@ class _GameInProgress:
         self.game, self.node, self.numbers = node.game, node, numbers
 
     def snapshot(self) -> np.ndarray:
-        return self.node.states.take(_ONLY_ROW)
+        return copy_of_one(self.node.states)
 
     def past(self, games: None = None, listener: Listener | None = None) -> Past:
         if listener:

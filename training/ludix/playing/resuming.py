@@ -20,12 +20,7 @@ class Unfinished(NamedTuple):
 
     record: Record
     text: str
-
-    @property
-    def seat(self) -> int:
-        """The person's seat. A game is saved when the person is to act."""
-        *_, last = self.record.states()
-        return int(last["to_move"][0])
+    seat: int  # the person's, since a game is saved when the person is to act
 
     @property
     def opponent(self) -> str | None:
@@ -41,7 +36,8 @@ def last_unfinished(path: PathLike, game_name: str) -> Unfinished | None:
     for number, text in sorted(texts, key=lambda each: each[1].count("\n") > 2)[::-1]:
         record = load_record(path, number)
         if record.result is None and record.game.name == game_name:
-            return Unfinished(record, text)
+            *_, last = record.states()
+            return Unfinished(record, text, int(last["to_move"][0]))
     return None
 
 

@@ -10,6 +10,7 @@ from ludix.reviewing.graph import draw_graph
 from ludix_core import Record
 from ludix_core.checks import whole_number
 from ludix_core.game import Viewer
+from ludix_core.history import replayed
 
 NOTABLE = 0.1  # of loss or luck: several times the noise of `master`'s estimates
 
@@ -118,10 +119,9 @@ class Review:
             [(move.number, move.seat) for move in moves]
             for moves in (self.mistakes(), self.strokes_of_luck())
         )
-        game, states = self.record.game, list(self.record.states())[-1 if step is None else step]
-        return draw_graph(
-            self.values, mistakes, gambles, step, game.seat_paints(game.view(states[0], self.view))
-        )
+        game, start = self.record.game, next(self.record.states())
+        view = game.view(replayed(game, start, self.record.actions[:step])[-1], self.view)
+        return draw_graph(self.values, mistakes, gambles, step, game.seat_paints(view))
 
     def _repr_svg_(self) -> str:
         return self.svg()
