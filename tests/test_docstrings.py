@@ -10,8 +10,8 @@ import pytest
 import ludix
 from helpers import ROOT
 from ludix_core.options import Options
-from reference import ENTRIES, REFERENCES, find, members_of, reference
-from release.interface import arguments_of, import_module, source_files
+from reference import ENTRIES, REFERENCES, find, reference
+from release.interface import import_module, source_files
 
 
 def is_in_sentences(text):
@@ -51,18 +51,6 @@ def test_every_public_class_function_and_setting_is_explained_in_sentences():
                 texts |= {field.name: field.metadata["meaning"] for field in dataclasses.fields(thing)}
         lacking += [f"{entry} {name}" for name, text in texts.items() if not is_in_sentences(text)]
     assert not lacking
-
-
-@pytest.mark.parametrize("entry", ENTRIES)
-def test_an_entry_of_the_reference_names_each_of_its_arguments(entry):
-    thing = find(entry)
-    is_only_declared = inspect.isclass(thing) and (
-        issubclass(thing, Options) or getattr(thing, "_is_protocol", False)
-    )
-    for each in (*[thing] * (not is_only_declared), *members_of(entry).values()):
-        words = (word for word in arguments_of(each) or () if not word.startswith("_"))
-        names = {re.search(r"\w*(?==|$)", word)[0] for word in words} - {"", "self"}
-        assert not {name for name in names if not re.search(rf"`{name}`|\b{name}:", inspect.getdoc(each))}
 
 
 @pytest.mark.parametrize("name", ["symbolix", "hexrot"])

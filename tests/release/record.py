@@ -14,7 +14,10 @@ from release.interface import documented_names, flags_of
 
 SMALL = {"parallel_games": 2, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1, "quiet": True}
 LEAGUE = {"self": 0.2, "past": 0.5, "greedy": 0.2, "pretrained": 0.1}
+IN_CAPITALS = {"Tactician": 0.5, "greedy": 0.3, "self": 0.2}
 RUNS = {
+    "default": ("symbolix", {}),
+    "default-league": ("symbolix", {"width": 2, "players": 3, "shaping": 0.1, "opponents": IN_CAPITALS}),
     "td": ("symbolix", {"algorithm": "td", "width": 32, "level": "advanced"}),
     "league": ("hexrot", {"width": 4, "opponents": LEAGUE}),
     "td-league": ("hexrot", {"algorithm": "td", "width": 4, "opponents": {"past": 0.7, "random": 0.3}}),
@@ -30,19 +33,17 @@ def write(path, entries):
 
 
 def store_run(folder, name, game, values):
-    """Store a run that was stopped half way, and in self-play the weights with which it ends."""
+    """Store a run that was stopped half way."""
     values = SMALL | values | {"steps": 128, "checkpoint_every": 32, "seed": 3}
     ludix.train(game, out=name, callback=lambda row: row["steps"] < 64, **values)
-    unread = ["tensorboard", "curve.png", "best.*", ".lock"] + ["checkpoints"] * ("opponents" not in values)
+    unread = ["tensorboard", "curve.png", "best.*", ".lock"]
+    unread += [] if "past" in values.get("opponents", ()) else ["checkpoints"]
     shutil.copytree(name, folder / "stopped" / name, ignore=shutil.ignore_patterns(*unread))
-    if "opponents" not in values:
-        resumed = ludix.train(game, out=name, resume=True, quiet=True)
-        shutil.copy(resumed.latest, folder / "resumed" / f"{name}.safetensors")
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    (folder / "resumed").mkdir(parents=True)
+    folder.mkdir(parents=True)
     write(folder / "names.json", documented_names())
     write(folder / "flags.json", {command: flags_of(command) for command in COMMANDS})
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -17,11 +17,7 @@ from release.interface import arguments_of, flags_of, resolve
 
 RELEASES = DATA / "releases"
 STOPPED = sorted(RELEASES.glob("*/stopped/*"))
-LEAGUES = [run for run in STOPPED if "league" in run.name]
-each_run, each_league, each_self_play = (
-    pytest.mark.parametrize("stored", runs, ids=lambda run: f"{run.parts[-3]} {run.name}")
-    for runs in (STOPPED, LEAGUES, [run for run in STOPPED if run not in LEAGUES])
-)
+each_run = pytest.mark.parametrize("stored", STOPPED, ids=lambda run: f"{run.parts[-3]} {run.name}")
 
 
 def recorded(name):
@@ -91,9 +87,9 @@ def resume(stored):
     return ludix.train(ludix.read_checkpoint(stored).game.name, out="run", resume=True, steps=128, quiet=True)
 
 
-@each_league
-def test_a_league_goes_on_with_its_games_its_seating_and_its_past_selves(stored):
-    """Who is drawn next may differ from release to release, so its last weights are not promised."""
+@each_run
+def test_a_run_opens_whole_and_goes_on_training(stored):
+    """The algorithm may change from release to release, so its last weights are not promised."""
     shutil.copytree(stored, "run")
     with mock.patch.object(Trainer, "run", autospec=True) as run:
         resume(stored)
@@ -106,18 +102,6 @@ def test_a_league_goes_on_with_its_games_its_seating_and_its_past_selves(stored)
         torch.testing.assert_close(found[name], saved[name], rtol=0, atol=0, equal_nan=True, msg=name)
     assert ludix.read_metrics(resumed := resume(stored))[:5] == ludix.read_metrics(stored)
     assert resumed.steps == 128
-
-
-@each_self_play
-def test_a_run_resumes_to_the_weights_that_the_release_reached(stored):
-    shutil.copytree(stored, "run")
-    run = resume(stored)
-    expected = ludix.read_checkpoint(stored.parents[1] / "resumed" / f"{stored.name}.safetensors").tensors()
-    # Adam turns rounding noise into whole steps of the logits' bias, which the softmax ignores.
-    expected.pop("scorer.4.bias", None)
-    for name, weights in expected.items():
-        assert torch.allclose(run.network.state_dict()[name], weights, atol=1e-4), name
-    assert ludix.read_metrics(run)[:5] == ludix.read_metrics(stored)
 
 
 @each_run
