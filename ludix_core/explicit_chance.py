@@ -2,14 +2,11 @@
 
 import abc
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ludix_core.state import Position, copy_of_one
-
-if TYPE_CHECKING:
-    from ludix_core.game import Game
 
 
 class Draw(NamedTuple):
@@ -42,7 +39,7 @@ class ExplicitChance(abc.ABC):
     to be more.
 
     Args:
-        game: The game and its options.
+        game: The `Game`, with its options.
 
     Attributes:
         has_secrets: Whether one seat can know what another does not.
@@ -56,7 +53,7 @@ class ExplicitChance(abc.ABC):
     most_actions: int
     most_draws: int
 
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: Any) -> None:
         self.game = game
 
     @abc.abstractmethod

@@ -11,6 +11,10 @@ from ludix_core.seeds import checked_seeds
 from ludix_core.state import Position
 
 
+class UnstatedError(ValueError):
+    """An agent cannot state its probabilities from a position alone."""
+
+
 class Move(NamedTuple):
     """One move, as some seat saw it.
 

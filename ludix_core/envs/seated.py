@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ludix_core.contracts import Bots
 from ludix_core.envs.batch import Batch, whole_numbers
 from ludix_core.envs.move_log import MoveLog
 from ludix_core.game import Game
@@ -70,19 +69,15 @@ class SeatedBatch(Batch):
         opponents, game = self.seating.opponents, self.game
         if self.move_log:  # compiled replies would bypass it
             opponents["bot"][opponents["bot"] != ITSELF] = NOT_COMPILED
-        self.is_compiled = not self.move_log and NOT_COMPILED not in opponents["bot"]
-        self._loops = seat_loops.seat_loops(game.rules, game.observation, self.seated_bots)
+        self._is_compiled = not self.move_log and NOT_COMPILED not in opponents["bot"]
+        # Without the game's bots, the loops are much quicker to compile.
+        bots: Any = game.bots if (opponents["bot"] >= 0).any() else seat_loops
+        self._loops = seat_loops.seat_loops(game.rules, game.observation, bots)
         self._finished, self._offenders = self._states["over"], self._states["offender"]
 
     @property
-    def seated_bots(self) -> Bots:
-        """The module to compile in as the bots. Without them, loops are much quicker to compile."""
-        needed: Any = self.game.bots if (self.seating.opponents["bot"] >= 0).any() else seat_loops
-        return needed
-
-    @property
     def states(self) -> np.ndarray:
-        """The engine's own states, for a learner's compiled loops to play in. Nothing checks them."""
+        """The engine's own states, for a learner to change. Nothing checks them."""
         self._is_stale = True
         return self._states
 
@@ -99,8 +94,12 @@ class SeatedBatch(Batch):
 
     def _catch_up(self) -> None:
         if self._is_stale:
-            self.game.loops.observe(self._states, self._all, self.seats, self._observations, self._masks)
+            self.observe_movers(self._observations, self._masks)
             self._is_stale = False
+
+    def observe_movers(self, observations: np.ndarray, masks: np.ndarray) -> None:
+        """Write the `observations` and `masks` into arrays of the same shapes, which nothing checks."""
+        self.game.loops.observe(self._states, self._all, self.seats, observations, masks)
 
     @property
     def seats(self) -> np.ndarray:
@@ -159,7 +158,7 @@ class SeatedBatch(Batch):
         self._has_moved = self._is_stale = True
         if self.move_log:
             self.move_log.restart(games)
-        if self._reply and not self.is_compiled:
+        if self._reply and not self._is_compiled:
             self._reply(games)
         return games[self._finished[games]]
 
@@ -206,7 +205,7 @@ class SeatedBatch(Batch):
             moved = np.flatnonzero(self.seating.steps > steps_before)
             log.note_actions(moved, actions[moved])
             log.games.end(np.flatnonzero(ended), self._rewards()[ended])
-        if self._reply and not self.is_compiled:
+        if self._reply and not self._is_compiled:
             was_finished = self.finished
             rewards += self._reply(self._all)[self._all, self.seating.learners]
             ended |= self._finished & ~was_finished

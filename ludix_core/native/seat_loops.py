@@ -109,22 +109,6 @@ def _begin(state: State, seating: Seating, game: int, deals: bool, rules: Rules,
     _let_bots_play(state, seating, game, rules, bots)
 
 
-@generic
-def advance_one(
-    state: State, action: int, seating: Seating, game: int, rewards: np.ndarray, rules: Rules, bots: Bots
-) -> bool:
-    """Do as `SeatedBatch.advance` does in one game, whose opponents are all compiled. Say if it ended."""
-    rules.play(state, action)
-    seating.lengths[game] += 1
-    _let_bots_play(state, seating, game, rules, bots)
-    has_ended = state.over
-    for seat in range(state.players):
-        rewards[seat] = reward(state, seat)
-    while state.over:
-        _begin(state, seating, game, True, rules, bots)
-    return has_ended
-
-
 @compiled
 def write_rewards(states: np.ndarray, rewards: np.ndarray) -> None:
     """Write each seat's reward in each of `states`, which is 0 in an unfinished game."""

@@ -7,12 +7,16 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 MOST_THREADS = 256
 _SECONDS_BETWEEN_WAKINGS = 0.1  # on Windows, Ctrl-C does not end a wait
+
+# How many threads a network's compiled code may use when it is called from this one. Training sets it.
+thread_budget = ContextVar("thread_budget", default=1)
 
 
 @functools.cache
@@ -25,8 +29,21 @@ if hasattr(os, "register_at_fork"):
 
 
 def usable_cores() -> int:
-    """Count the cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Count the cores that this process may keep busy, within its affinity and its container's quota."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def omp_threads() -> int | None:
+    """Return the number of threads that OMP_NUM_THREADS asks for, or None if it names none."""
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(outermost) or None if outermost.isdecimal() else None
+
+
+def default_threads() -> int:
+    """Return the threads to use when the user gave no number: every usable core, up to OMP_NUM_THREADS."""
+    return min(usable_cores(), omp_threads() or MOST_THREADS)
 
 
 def in_slices(work: Callable[[slice], object], length: int, threads: int) -> None:

@@ -12,7 +12,7 @@ from ludix.games import find_game, game_of
 from ludix.importing import NetworkLike, how_to_give_network, import_name_of, is_import_name
 from ludix.version import __version__
 from ludix_core import Game
-from ludix_core.checks import brief, keyed, whole_number
+from ludix_core.checks import brief, keyed, listed, real_number, whole_number
 from ludix_core.files import PathLike, parse_json, user_path, write_atomically
 
 if TYPE_CHECKING:
@@ -32,6 +32,9 @@ _WRAPPERS = (
     "TopLevelTracedModule",
     "GraphModuleImpl",
 )
+_ON_PURPOSE = (
+    "To move weights on purpose, call network.load_state_dict(ludix.read_checkpoint(path).tensors())"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Checkpoint:
         ludix_version: The version of Ludix that wrote it, or None for 0.1.0.
         network_class: The network's class as "module:Class", if the file says. It is never imported.
         extra_state: The entries of the network's `state_dict` that are not tensors.
+        probe: The network's outputs on a few fixed positions, if the file has them.
     """
 
     path: Path
@@ -55,6 +59,7 @@ class Checkpoint:
     ludix_version: str | None = None
     network_class: str | None = None
     extra_state: dict[str, Any] = dataclasses.field(default_factory=dict)
+    probe: dict[str, Any] | None = dataclasses.field(default=None, repr=False)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -84,7 +89,7 @@ class Checkpoint:
         network: NetworkLike | None = None,
         tensors: "dict[str, torch.Tensor] | None" = None,
     ) -> "torch.nn.Module":
-        """Return the network with its weights.
+        """Return the network with its weights. One that computes something else with them is refused.
 
         Args:
             game: The game that it is to play. By default it is the one that it was trained on.
@@ -94,13 +99,29 @@ class Checkpoint:
         """
         import torch
 
-        from ludix.networks.modules import unwrapped
+        from ludix.networks.choosing import find_network
+        from ludix.networks.torch_state import torch_threads
 
         game = game or self.game
         self.require_game(game)
-        with torch.random.fork_rng(devices=[]):  # its first weights must not use up the user's chance
-            network = self._new_network(game, network)
-        inner, stored = unwrapped(network), self._weights(tensors or self.tensors())
+        source = None if network is None else find_network(network)
+        if game != self.game and self.probe and isinstance(source, type):
+            self.build(
+                self.game, source, tensors
+            )  # the probe holds only under the options that it was taken in
+        with torch.random.fork_rng(devices=[]), torch_threads(1):  # first weights must not use up the RNG
+            built = self._new_network(game, source)
+            self._load_weights(built, tensors or self.tensors())
+            if game == self.game:
+                self._require_same_outputs(built)
+        return built
+
+    def _load_weights(self, network: "torch.nn.Module", tensors: "dict[str, torch.Tensor]") -> None:
+        import torch
+
+        from ludix.networks.modules import unwrapped
+
+        inner, stored = unwrapped(network), self._weights(tensors)
         wanted = inner.state_dict()
         names = {_stored_name(name): name for name in wanted}
         for name in sorted(stored.keys() | names.keys()):
@@ -115,34 +136,43 @@ class Checkpoint:
         inner.load_state_dict(
             weights | {name: weights[name].to_sparse(layout=wanted[name].layout) for name in sparse}
         )
-        return network
+
+    def _require_same_outputs(self, network: "torch.nn.Module") -> None:
+        from ludix.networks.modules import class_name
+        from ludix.networks.probe import matches_probe
+
+        if self.probe and not matches_probe(network, self.game, self.probe):
+            raise ValueError(
+                f"with the weights in {self.path}, this {class_name(network)} gives other outputs than the "
+                f"one that saved them: give it the same code and the same arguments. {_ON_PURPOSE}"
+            )
 
     def _weights(self, tensors: "dict[str, torch.Tensor]") -> dict[str, Any]:
-        prefix = "module." * (self.network.get("class") in _PARALLEL)
+        prefix = "module." if self.network.get("class") in _PARALLEL else ""
         weights = {name: tensor for name, tensor in tensors.items() if "/" not in name}
         return {_stored_name(name).removeprefix(prefix): weights[name] for name in weights} | self.extra_state
 
     def suits(self, network: NetworkLike) -> bool:
         """Tell whether its weights are for `network`: it is of a user's network, or of that very kind."""
-        from ludix.networks.choosing import NetworkChoice
+        from ludix.networks.choosing import find_network, network_name
 
-        return self.network["kind"] == NetworkChoice.of(network).kind or not self._is_of_known_kind()
+        return self.network["kind"] == network_name(find_network(network)) or not self._is_of_known_kind()
 
     def _is_of_known_kind(self) -> bool:
         from ludix.networks.registry import NETWORKS
 
         return isinstance(self.network["kind"], str) and self.network["kind"].strip().lower() in NETWORKS
 
-    def _new_network(self, game: Game, network: NetworkLike | None) -> "torch.nn.Module":
-        from ludix.networks.choosing import NetworkChoice
+    def _new_network(self, game: Game, source: NetworkLike | None) -> "torch.nn.Module":
+        from ludix.networks.choosing import kind_of, make_network
         from ludix.networks.registry import network_of_kind
 
         settings = dict(self.network)
-        kind, chosen = settings.pop("kind"), None if network is None else NetworkChoice.of(network)
-        if chosen and (kind == CUSTOM or not chosen.is_built_by_kind):
-            return self._of_its_class(chosen(game))
-        if chosen and chosen.kind != kind:
-            raise ValueError(f"{self.path} holds the network {brief(kind)}, not {chosen.kind!r}")
+        kind, given_kind = settings.pop("kind"), kind_of(source)
+        if source is not None and (kind == CUSTOM or not given_kind):
+            return self._of_its_class(make_network(source, game))
+        if given_kind and given_kind != kind:
+            raise ValueError(f"{self.path} holds the network {brief(kind)}, not {given_kind!r}")
         if not self._is_of_known_kind() and (kind == CUSTOM or self.network_class):
             # The name that its run was given comes first, since it may be of a function.
             named = next(filter(is_import_name, (self.training.get("network"), self.network_class)), None)
@@ -160,25 +190,19 @@ class Checkpoint:
         from ludix.networks.modules import class_name, unwrapped
 
         kind, inner = self.network["kind"], unwrapped(network)
-        given = f"{type(inner).__module__}:{class_name(inner)}"
-        saved = f"{(self.network_class or '').partition(':')[0]}:{self.network.get('class')}"
-        if not (_are_one_class(saved, given) if kind == CUSTOM else vars(type(inner)).get("kind") == kind):
+        if kind == CUSTOM:  # a class may move to another module, or into a function
+            saved, given = (
+                str(name).rpartition(".")[2] for name in (self.network.get("class"), class_name(inner))
+            )
+            is_same = saved == given or saved in _WRAPPERS
+        else:
+            is_same = vars(type(inner)).get("kind") == kind
+        if not is_same:
+            held = self.network_class or self.network.get("class") if kind == CUSTOM else kind
             raise ValueError(
-                f"{self.path} holds the network {brief(saved.lstrip(':') if kind == CUSTOM else kind)}, "
-                f"not {given!r}. To move its weights on purpose, "
-                "call network.load_state_dict(ludix.read_checkpoint(path).tensors())"
+                f"{self.path} holds the network {brief(held)}, not {import_name_of(inner)!r}. {_ON_PURPOSE}"
             )
         return network
-
-
-def _are_one_class(saved: str, given: str) -> bool:
-    """Compare two names of the form "module:Class". A module may move to a package, or be run as a script."""
-    modules, classes = zip(*(name.split(":", 1) for name in (saved, given)), strict=True)
-    files = {each.rpartition(".")[2] for each in modules if not each.startswith("torch.")}
-    names = [each.rpartition(".")[2] for each in classes]
-    return names[0] in _WRAPPERS or (
-        names[0] == names[1] and len(files - {"", "__main__", "__mp_main__"}) < 2
-    )
 
 
 def _stored_name(name: str) -> str:
@@ -228,9 +252,22 @@ def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
         if not isinstance(extra_state := parse_json(metadata.get("extra_state", "{}")), dict):
             raise ValueError(f"extra_state must be a mapping, not {brief(extra_state)}")
         written_by, network_class = metadata.get("ludix_version"), metadata.get("network_class")
-        return Checkpoint(path, game, network, training, written_by, network_class, extra_state)
+        probe = _checked_probe(parse_json(metadata.get("probe", "null")))
+        return Checkpoint(path, game, network, training, written_by, network_class, extra_state, probe)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _checked_probe(probe: Any) -> dict[str, Any] | None:
+    if probe is None:
+        return None
+    probe = keyed("the probe", probe, ("positions", "tolerance", "logits", "values"))
+    real_number("the probe's tolerance", probe["tolerance"], 0, 1)
+    for name in ("logits", "values"):
+        if not (numbers := listed(f"the probe's {name}", probe[name], 1000)):
+            raise ValueError(f"the probe has no {name}")
+        probe[name] = [real_number(f"each of the probe's {name}", each, -1e39, 1e39) for each in numbers]
+    return probe
 
 
 def _require_finite(path: PathLike, network: "torch.nn.Module", weights: "dict[str, torch.Tensor]") -> None:
@@ -284,7 +321,9 @@ def save_checkpoint(
     from safetensors.torch import save
 
     from ludix.networks.modules import class_name, unwrapped
+    from ludix.networks.probe import take_probe
     from ludix.networks.registry import describe_network
+    from ludix.networks.torch_state import torch_threads
 
     game = game_of(game)
     if not isinstance(network, torch.nn.Module):
@@ -298,9 +337,11 @@ def save_checkpoint(
     extra_state = _extra_state_as_json(
         {_stored_name(name): state[name] for name in state if name not in weights}
     )
-    _require_finite("the network", network, weights)
     named = {_stored_name(name): tensor for name, tensor in weights.items()} | extras
-    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in named.items()}
+    with torch.random.fork_rng(devices=[]), torch_threads(1):
+        _require_finite("the network", network, weights)
+        tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in named.items()}
+        probe = take_probe(network, game)
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
@@ -311,6 +352,7 @@ def save_checkpoint(
         "network_class": import_name_of(network),
         "training": _training_as_json({} if training is None else training),
         "extra_state": extra_state,
+        "probe": json.dumps(probe),
     }
     _checked(user_path(path), metadata)
     content = save(tensors, metadata)

@@ -74,7 +74,9 @@ class Parser(argparse.ArgumentParser):
         for word in words:
             flag, equals, value = word.partition("=")
             parts = (
-                [flag.replace("_", "-").lower(), *[value] * bool(equals)] if flag.startswith("--") else [word]
+                [flag.replace("_", "-").lower(), *([value] if equals else [])]
+                if flag.startswith("--")
+                else [word]
             )
             if parts[0].startswith("--") and parts[0] != "--" and parts[0] not in known:
                 raise UsageError(_unknown_flag(parts[0], known))

@@ -31,6 +31,12 @@ def import_object(what: str, name: str) -> Any:
         raise ValueError(f"cannot load the {what} {name!r}: {error}") from None
 
 
+def class_if_imported(name: str) -> Any:
+    """Return the class with this dotted `name`, for `isinstance`, or () if its library is not imported."""
+    module, _, attribute = name.rpartition(".")
+    return getattr(sys.modules.get(module), attribute, ())
+
+
 def import_name_of(thing: Any) -> str:
     """Return "module:name" for a class or a function, or else for the class of `thing`."""
     thing = thing.func if isinstance(thing, functools.partial) else thing

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ludix.agents import Agent, Turns
-from ludix.agents.base import listener_of, may_remember
+from ludix.agents.base import listener_of
 from ludix_core import Batch
 from ludix_core.native.seat_loops import LEARNER
 from ludix_core.native.streams import Streams
@@ -38,7 +38,7 @@ class Table:
         self.batch, self.agents, self.seated = batch, agents, seated
         self.names = ["" if agent is None else agent.name for agent in agents] if names is None else names
         self._is_agent = np.array([agent is not None for agent in (*agents, None)])  # OUTSIDER is the last
-        if any(agent is not None and may_remember(agent) for agent in agents):
+        if any(agent is not None and agent.may_remember for agent in agents):
             batch.keep_history()
 
     def play(

@@ -272,7 +272,8 @@ def _map_globals(row: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
     for at in range(0, out.shape[1], LANES):
         mapped = broadcast(0)
         for index in range(GLOBALS):
-            mapped = mapped + broadcast(row[FIRST_GLOBAL + index]) * load(table, index, at)
+            if row[FIRST_GLOBAL + index]:  # most are 0
+                mapped = mapped + broadcast(row[FIRST_GLOBAL + index]) * load(table, index, at)
         store(out, 0, at, mapped * broadcast(1 / ONE))
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ludix.agents.turns import Turns, UnstatedError
+from ludix.agents.turns import Turns
 from ludix.games import game_of
 from ludix_core import Batch, Game
 from ludix_core.checks import brief
 from ludix_core.compiling import compiled
 from ludix_core.envs.move_log import Listener
+from ludix_core.history import UnstatedError
 from ludix_core.seeds import checked_seed
 
 
@@ -31,6 +32,12 @@ class Agent:
     files: tuple[Path, ...] = ()
     trained_on: Game | None = None
     caveat = ""
+    may_remember = True  # if so, its games' moves are kept, which rules out compiled opponents
+
+    def __init_subclass__(cls, may_remember: bool = True, **others: Any) -> None:
+        """Let each class say for itself that it never reads a history, since its own subclass may."""
+        super().__init_subclass__(**others)
+        cls.may_remember = may_remember
 
     def __init__(self, name: str, game: Game) -> None:
         self.name, self.game = name, game_of(game)
@@ -131,11 +138,6 @@ def network_of(agent: Agent | None) -> Any:
     """Return the torch module that `agent` keeps as its `network`, or None. It does not import torch."""
     network = getattr(agent, "network", None)
     return network if hasattr(network, "state_dict") and hasattr(network, "parameters") else None
-
-
-def may_remember(agent: Agent) -> bool:
-    """Tell whether `agent` could read its games' past. No built-in one does, so none is kept for them."""
-    return not type(agent).__module__.startswith("ludix.agents.")
 
 
 def listener_of(agent: Agent) -> Listener | None:

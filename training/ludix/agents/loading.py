@@ -101,14 +101,15 @@ def share_network(network: NetworkLike | None, sources: Sequence[Any]) -> list[N
     """
     if network is None:
         return [None] * len(sources)
-    from ludix.networks.choosing import NetworkChoice
+    from ludix.networks.choosing import find_network
+    from ludix.networks.modules import copy_of
 
-    checkpoints, found = [checkpoint_behind(source) for source in sources], NetworkChoice.of(network)
+    checkpoints, found = [checkpoint_behind(source) for source in sources], find_network(network)
     if not any(checkpoints):
         _refuse_network(sources)
     takers = [each is not None and each.suits(found) for each in checkpoints]
     # If it suits none by its kind, a function may still make what they hold, and loading will tell.
-    return [found.copy() if takes else None for takes in (takers if any(takers) else checkpoints)]
+    return [copy_of(found) if takes else None for takes in (takers if any(takers) else checkpoints)]
 
 
 def _refuse_network(sources: Sequence[Any]) -> NoReturn:

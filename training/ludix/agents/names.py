@@ -58,7 +58,8 @@ def parse_name(source: Any) -> AgentName | None:
         return Search(word, budget, None)
     if guide[0].lower().startswith("search:"):
         raise ValueError(f"search needs a network as its guide, not another search: {brief(source)}")
-    return Search(source.strip(), budget, _parse_plain(guide[0]))
+    guide_name = _parse_plain(guide[0])
+    return Search(f"search:{typed}:{guide_name.text}", budget, guide_name)
 
 
 def _parse_plain(text: str) -> BuiltIn | Saved | Imported:

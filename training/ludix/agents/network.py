@@ -1,8 +1,5 @@
 """A torch network as an agent."""
 
-import contextlib
-from collections.abc import Iterator
-
 import numpy as np
 import torch
 from torch import nn
@@ -10,13 +7,14 @@ from torch import nn
 from ludix.agents.base import Agent
 from ludix.agents.turns import Turns
 from ludix.networks import ValueNetwork
-from ludix.networks.base import log_policy_of, observers_values, run_on_arrays
-from ludix.networks.modules import unwrapped
+from ludix.networks.modules import declared, evaluation_mode, unwrapped
+from ludix.networks.outputs import masked_for, observers_values, run_on_arrays, seat_shares
+from ludix.networks.torch_state import torch_threads
 from ludix_core import Game
 from ludix_core.search.evaluators import Guide, batched_guide, valuing_guide
 
 
-class NetworkAgent(Agent):
+class NetworkAgent(Agent, may_remember=False):
     """A network that plays its most likely action, or samples if `temperature` is above zero.
 
     A network that learnt with `shaping` gives values that lack that much of the potential, which is put back.
@@ -28,28 +26,14 @@ class NetworkAgent(Agent):
         super().__init__(name, game)
         self.network, self.temperature, self.shaping = network, temperature, shaping
 
-    @contextlib.contextmanager
-    def evaluating(self) -> Iterator[None]:
-        """Put the network in evaluation mode, and afterwards give each of its parts its own mode back."""
-        modes = [(part, part.training) for part in self.network.modules()]
-        try:
-            self._set_mode(False)
-            yield
-        finally:
-            self._set_mode(modes[0][1])
-            for part, was_training in modes:
-                part.training = was_training
-
-    def _set_mode(self, is_training: bool) -> None:
-        with contextlib.suppress(NotImplementedError):  # what `torch.export` gives has only one mode
-            self.network.train(is_training)
-
     def require_values(self) -> None:
         """Raise `ValueError` unless its values are in the units of the game's rewards."""
 
+    @torch_threads()
     def as_guide(self, game: Game) -> Guide:
         """Return the network, as it is now, as the guide of a search: in its compiled form if it has one."""
-        if not isinstance(network := unwrapped(self.network), ValueNetwork):
+        network = unwrapped(self.network)
+        if not (isinstance(network, ValueNetwork) and declared(network, "make_actor")):
             return batched_guide(self.outputs)
         network.require_fit(game)
         weights = network.compiled_weights()
@@ -60,24 +44,30 @@ class NetworkAgent(Agent):
     def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
         return self.evaluate(turns.observations, turns.masks)
 
+    @torch_threads()
     def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the network's log-policy and values."""
         logits, values = self.outputs(observations, masks)
-        log_policy = log_policy_of(self.network, logits, masks)
+        log_policy = masked_for(self.network, logits, masks).log_softmax(1)
         if log_policy[:, 0].isnan().any():
             raise ValueError(
                 f"the network of {self.name!r} gives NaN, or no finite logit to any legal action"
             )
         return log_policy, values
 
+    @torch_threads()
     def outputs(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the network's own logits, and its values: on the CPU, and as in evaluation mode."""
-        with self.evaluating(), torch.no_grad():
+        with evaluation_mode(self.network), torch.no_grad():
             logits, values = run_on_arrays(self.network, observations, masks, self.game.players)
         if self.shaping:
-            values = values.cpu() + self.shaping * torch.from_numpy(self.game.potential(observations))
+            potentials = self.shaping * torch.from_numpy(self.game.potential(observations))
+            if values.dim() == 2:
+                potentials = potentials[:, None] * torch.from_numpy(seat_shares(values.shape[1]))
+            values = values.cpu() + potentials
         return logits.detach().cpu(), values.detach().cpu()
 
+    @torch_threads()
     def probabilities(self, turns: Turns) -> np.ndarray:
         if self.temperature == 0:
             chosen = np.zeros(turns.masks.shape, np.float32)
@@ -91,6 +81,7 @@ class NetworkAgent(Agent):
     def choose(self, turns: Turns) -> np.ndarray:
         return super().choose(turns) if self.temperature else self._evaluate(turns)[0].numpy().argmax(1)
 
+    @torch_threads()
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         log_policy, values = self._evaluate(turns)
         return log_policy.exp().numpy(), observers_values(values).numpy()

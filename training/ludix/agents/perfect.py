@@ -1,7 +1,6 @@
 """Perfect play of a game that has an exact solver, and how far another agent is from it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ def has_solver(game: Game) -> bool:
         return False
 
 
-class PerfectAgent(Agent):
+class PerfectAgent(Agent, may_remember=False):
     """The agent `perfect`, which follows the game's solver."""
 
     def __init__(self, name: str, game: Game) -> None:
@@ -51,26 +50,19 @@ class PerfectAgent(Agent):
 
 def exploitability_of(agent: Agent, game: Game, report: Callable[[float], None] = lambda done: None) -> float:
     """Return the exact exploitability of a loaded `agent` in `game`, telling `report` the share done."""
-    solver, random, network = solver_of(game), np.random.default_rng(0), _own_network(agent)
+    solver, random = solver_of(game), np.random.default_rng(0)
 
     def observe(states: np.ndarray) -> np.ndarray:
         return Turns(game, states, random).observations
 
     def policy(states: np.ndarray) -> np.ndarray:
         turns = Turns(game, states, random)
-        stated = agent.probabilities(turns)
-        return checked_probabilities(agent, stated, turns) if network is None else stated
+        return checked_probabilities(agent, agent.probabilities(turns), turns)
 
-    if hasattr(network, "exploitability"):
-        return float(network.exploitability(game, observe, vars(agent)["temperature"], report))
+    if network_of(agent) is not None:
+        from ludix.agents.network import NetworkAgent
+        from ludix.networks.modules import declared
+
+        if type(agent) is NetworkAgent and (shortcut := declared(agent.network, "exact_exploitability")):
+            return float(shortcut(game, observe, agent.temperature, report))
     return solver.exploitability(None if type(agent) is PerfectAgent else policy, agent.is_myopic(), report)
-
-
-def _own_network(agent: Agent) -> Any:
-    """Return the network of `agent` if it is one of Ludix's own, played as it is, and so needs no check."""
-    if (network := network_of(agent)) is None:
-        return None
-    from ludix.agents.network import NetworkAgent
-    from ludix.networks.base import is_shipped
-
-    return network if type(agent) is NetworkAgent and is_shipped(network) else None

@@ -14,7 +14,7 @@ from ludix_core.search.evaluators import Guide, batched_guide
 AgentFunction = Callable[[np.ndarray, np.ndarray], Any]
 
 
-class RandomAgent(Agent):
+class RandomAgent(Agent, may_remember=False):
     """The agent `random`, which gives each legal action an equal chance."""
 
     def probabilities(self, turns: Turns) -> np.ndarray:
@@ -29,7 +29,7 @@ class RandomAgent(Agent):
         return type(self) is RandomAgent  # a subclass may look at more
 
 
-class Bot(Agent):
+class Bot(Agent, may_remember=False):
     """One of the compiled players in a game's `bots`."""
 
     def __init__(self, name: str, game: Game) -> None:
@@ -64,7 +64,7 @@ def strongest_bot(game: Game) -> str:
     return ("random", *bot_names(game))[-1]
 
 
-class FunctionAgent(Agent):
+class FunctionAgent(Agent, may_remember=False):
     """A user's function `f(observations, masks) -> probabilities`, whose rows are scaled to sum to 1."""
 
     def __init__(self, name: str, game: Game, function: AgentFunction) -> None:

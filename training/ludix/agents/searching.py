@@ -7,12 +7,12 @@ import numpy as np
 from ludix.agents.base import Agent, network_of, sample
 from ludix.agents.turns import Turns
 from ludix_core import Game
-from ludix_core.native.threads import usable_cores
+from ludix_core.native.threads import default_threads
 from ludix_core.search.driver import SearchResult, checked_budget, search_with
 from ludix_core.search.evaluators import Guide, heuristics_of
 
 DEFAULT_SIMULATIONS = 2000
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 
 
 @runtime_checkable
@@ -22,7 +22,7 @@ class _CanGuide(Protocol):
     def as_guide(self, game: Game) -> Guide: ...
 
 
-class SearchAgent(Agent):
+class SearchAgent(Agent, may_remember=False):
     """The agents `search`, `search:N:AGENT` and `master`. With no `guide`, the bots' heuristics guide it.
 
     If the guide has a temperature above zero, it samples its action from the visits.
@@ -46,7 +46,7 @@ class SearchAgent(Agent):
     def search(self, game: Game, states: np.ndarray, **settings: Any) -> SearchResult:
         """Search from each of `states`, with any `settings` of `search_with`."""
         guide = self.guide.as_guide(game) if self.guide else heuristics_of(game)
-        threads = min(usable_cores(), _MOST_THREADS)
+        threads = min(default_threads(), _MAX_THREADS)
         return search_with(guide, game, states, self.simulations, threads, **settings)
 
     def choose(self, turns: Turns) -> np.ndarray:

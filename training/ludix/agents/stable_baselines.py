@@ -1,7 +1,6 @@
 """A Stable-Baselines3 model as an agent. Nothing here imports that library: a user who has a model did."""
 
 import functools
-import gc
 import inspect
 from typing import Any
 
@@ -11,28 +10,30 @@ from torch import nn
 
 from ludix.agents.network import NetworkAgent
 from ludix.agents.turns import Turns
+from ludix.games import game_of
+from ludix.importing import class_if_imported
 from ludix_core import Batch, Game
 
+_STOCK_POLICIES = (
+    "stable_baselines3.common.policies.ActorCriticPolicy",
+    "sb3_contrib.common.maskable.policies.MaskableActorCriticPolicy",
+)
 _GIVE_NORMALISER = (
     "load it with the statistics that were saved beside it, as in "
     'MaskablePPO.load("model.zip", env=VecNormalize.load("statistics.pkl", envs))'
 )
 
 
-class SB3Agent(NetworkAgent):
-    """A model or its policy, which sees what it learnt on, and gives values in the game's units."""
+class SB3Agent(NetworkAgent, may_remember=False):
+    """A model, which sees what it learnt on, and gives values in the game's units."""
 
-    def __init__(self, name: str, game: Game, source: Any, temperature: float) -> None:
-        policy = getattr(source, "policy", source)
-        model = _model_of(policy) if policy is source else source
-        envs, normaliser = (model.get_env(), model.get_vec_normalize_env()) if model else (None, None)
-        network = SB3Network(policy, game, normaliser)
-        if model and model.num_timesteps:
+    def __init__(self, name: str, game: Game, model: Any, temperature: float) -> None:
+        network = SB3Network(model.policy, game, model.get_vec_normalize_env())
+        if model.num_timesteps:
             _require_same_observations(model, network)
-        super().__init__(
-            name, game, network, temperature, getattr(getattr(envs, "unwrapped", None), "shaping", 0)
-        )
-        self._has_values = not (model and _has_lost_its_normaliser(model))
+        shaping = getattr(getattr(model.get_env(), "unwrapped", None), "shaping", 0)
+        super().__init__(name, game, network, temperature, shaping)
+        self._has_values = not _has_lost_its_normaliser(model)
 
     def require_values(self) -> None:
         if not self._has_values:
@@ -50,14 +51,19 @@ class SB3Agent(NetworkAgent):
 
 
 class SB3Network(nn.Module):
-    """A `policy` with the logits and values that Ludix asks of a network, in plain torch.
+    """A Stable-Baselines3 policy as a network, for when you have no model to give as the agent.
 
-    It gets flat observations or planes, as it did in training, through its `normaliser` if that is not None.
-    A DQN's logits are its Q-values. Ludix applies the masks, even to a model that never used them.
+    A DQN's logits are its Q-values. Ludix applies the masks, even to a policy that never used them.
+
+    Args:
+        policy: The policy, which takes flat observations or planes.
+        game: What it plays: an environment, a batch, a `Game` or a game's name.
+        normaliser: The `VecNormalize` that it learnt under, or None if it saw observations unchanged.
     """
 
-    def __init__(self, policy: Any, game: Game, normaliser: Any) -> None:
+    def __init__(self, policy: Any, game: Any, normaliser: Any) -> None:
         super().__init__()
+        game = game_of(game)
         self.policy, self.game, self.normaliser = policy, game, normaliser
         shapes = [(game.layout.size,), *([game.images.HIGHEST.shape] if game.images else [])]
         seen, acting = policy.observation_space, policy.action_space
@@ -106,16 +112,12 @@ class SB3Network(nn.Module):
         return logits, policy.predict_values(seen)
 
     def _is_the_librarys_own(self) -> bool:
-        methods = (self.policy.get_distribution, self.policy._get_action_dist_from_latent)
-        return all(each.__module__.startswith(("stable_baselines3.", "sb3_contrib.")) for each in methods)
-
-
-def _model_of(policy: Any) -> Any:
-    """Find the model that holds `policy`, if any does. Only the model knows what the policy learnt on."""
-    holders = gc.get_referrers(policy)
-    holders += gc.get_referrers(*(each for each in holders if type(each) is dict))
-    models = (each for each in holders if hasattr(type(each), "get_vec_normalize_env"))
-    return next((model for model in models if model.policy is policy), None)
+        """Tell whether its distribution comes straight from its layers, as in the library's own classes."""
+        names = ("get_distribution", "_get_action_dist_from_latent")
+        return any(
+            all(getattr(type(self.policy), name) is getattr(stock, name) for name in names)
+            for stock in filter(None, map(class_if_imported, _STOCK_POLICIES))
+        )
 
 
 def _require_same_observations(model: Any, network: SB3Network) -> None:

@@ -9,12 +9,8 @@ import numpy as np
 from ludix_core import Batch, Game
 from ludix_core.checks import whole_number
 from ludix_core.envs.move_log import Past
-from ludix_core.history import History, observe
+from ludix_core.history import History, UnstatedError, observe
 from ludix_core.native.streams import Streams
-
-
-class UnstatedError(ValueError):
-    """An agent cannot state its probabilities from a position alone."""
 
 
 class Turns:

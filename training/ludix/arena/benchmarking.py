@@ -8,7 +8,6 @@ from rich.console import Group
 
 from ludix.agents import Agent, load_agent
 from ludix.agents.perfect import exploitability_of, has_solver
-from ludix.agents.turns import UnstatedError
 from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of
 from ludix.arena.matches import Match
 from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
@@ -22,6 +21,7 @@ from ludix.tasks import TASKS
 from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import known_name, whole_number
+from ludix_core.history import UnstatedError
 from ludix_core.seeds import Purpose, spawn_seeds
 
 SEED = 0

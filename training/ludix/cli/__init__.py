@@ -18,8 +18,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Its status is 1 for bad input, 2 for wrong usage, and 128 + n after signal n."""
     survive_any_encoding()
     words = list(sys.argv[1:] if arguments is None else arguments)
-    # The networks are too small to gain from torch's threads, which crawl when another program wants a core.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with acknowledged(owns_process=True), warnings.catch_warnings():
         warnings.showwarning = _note
         try:

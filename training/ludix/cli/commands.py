@@ -9,8 +9,8 @@ from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
 from ludix.flags import Parser, UsageError, typed
 from ludix.games import stated_options
-from ludix.learners.opponents import opponents_of_flags
 from ludix.learners.registry import ALGORITHMS
+from ludix.opponents import opponents_of_flags
 from ludix.tasks import TASKS
 from ludix_core.checks import printable
 from ludix_core.files import require_file_name

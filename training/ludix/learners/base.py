@@ -35,10 +35,10 @@ class Learner(abc.ABC):
         peers: The processes that learn together.
 
     Attributes:
-        optimiser: The Adam optimiser that a subclass makes. Its moments are saved with the run.
+        optimiser: Any torch optimiser, which a subclass makes. All its state is saved with the run.
     """
 
-    optimiser: torch.optim.Adam
+    optimiser: torch.optim.Optimizer
 
     def __init__(self, settings: Any, network: nn.Module, batch: SeatedBatch, peers: Peers) -> None:
         self.settings, self.network, self.batch, self.peers = settings, network, batch, peers
@@ -48,15 +48,19 @@ class Learner(abc.ABC):
         """Build the network that a run of `game` under `settings` starts with, unless its user gives one."""
         return build_network(game, settings.width)
 
+    def prepare(self, random: np.random.Generator) -> None:  # noqa: B027
+        """Do what must precede the updates, off the run's clock, whether the run is new or resumed."""
+
     @abc.abstractmethod
     def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
         """Play, learn from it, and return the metrics. A NaN raises `FloatingPointError`.
 
-        The optimiser has the scheduled learning rate already.
+        The optimiser's fastest group has the scheduled learning rate already, and the others keep their
+        ratios to it. A metric may be any number, from Python, NumPy or torch.
 
         Args:
             progress: How far the run has got, from 0 to 1, for schedules.
-            random: The only source of chance besides torch's and the games' own, all of which resume exactly.
+            random: The only RNG besides torch's and the games' own, all of which resume exactly.
         """
 
     def check_network(self) -> None:
@@ -70,3 +74,10 @@ class Learner(abc.ABC):
         They are copied after every update, and a run that resumes writes into them.
         """
         return {}
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        """Return what it carries, in arrays that the next update will not change."""
+        return {name: array.copy() for name, array in self.carried().items()}
+
+    def check_carried(self) -> None:  # noqa: B027
+        """Raise `ValueError` if what a resumed run wrote into the carried arrays is damaged."""

@@ -1,6 +1,6 @@
 """The games that a run learns from, and who else plays in them. Self-play is a league of no opponents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,16 +15,13 @@ from ludix.learners import saving
 from ludix.learners.saving import Snapshot, Tensors
 from ludix.learners.settings import RunSettings
 from ludix.networks.modules import copy_of, weights_of
-from ludix.opponents import Opponents, Pool
+from ludix.opponents import Members, Opponents, Pool
 from ludix_core import Game
 from ludix_core.checks import cumulative_shares
 from ludix_core.envs.seated import SeatedBatch
-from ludix_core.native.seat_loops import LEARNER
 from ludix_core.seeds import Purpose, spawn_seeds
 
-MOST_PAST = 32
-
-Members = Mapping[str, tuple[float, Agent | None]]  # each one's weight and agent; "self" and "past" have none
+MAX_PAST = 32
 
 
 class PastSelves:
@@ -44,7 +41,7 @@ class PastSelves:
 
     def add(self, steps: int, network: nn.Module) -> None:
         """Keep the weights of `network`. A full pool drops one from where they lie closest together."""
-        if len(self.pool) == MOST_PAST:
+        if len(self.pool) == MAX_PAST:
             kept = np.array(list(self.pool))
             del self.pool[int(kept[1 + np.argmin(kept[2:] - kept[:-2])])]
         self.pool[steps] = weights_of(network)
@@ -80,11 +77,11 @@ class League:
         # Saves hold indices into this order. Of the two past agents, only the newest has any weight.
         own = self.past.agents if self.past else []
         entries: list[tuple[str, float, Agent | None]] = [
-            *((PAST, members[PAST][0] * (index == 0), agent) for index, agent in enumerate(own)),
+            *((PAST, members[PAST][0] if index == 0 else 0.0, agent) for index, agent in enumerate(own)),
             *((name, weight, agent) for name, (weight, agent) in members.items() if agent is not None),
             (SELF, members[SELF][0] if SELF in members else float(not members), None),
         ]
-        self._names, weights, agents = zip(*entries, strict=True)
+        self.names, weights, agents = zip(*entries, strict=True)
         self._opponents = Opponents(batch)
         self._opponents.seat(Pool(agents, cumulative_shares("opponents", weights)))
 
@@ -94,8 +91,8 @@ class League:
         batch.deal(batch.begin(games, deals=False))
         batch.take_tallies()
 
-    def begin_update(self, seed: int) -> None:
-        """Let the opponents' own chance in this update come from `seed`."""
+    def seed_opponents(self, seed: int) -> None:
+        """Let the opponents' RNG start again from `seed`."""
         self._opponents.seed(seed)
 
     def end_update(self, random: np.random.Generator) -> dict[str, Any]:
@@ -104,7 +101,7 @@ class League:
             self.past.change_over(random)
             self._let_newest_be_drawn(self.past)
         tallies = self.batch.take_tallies()
-        against = {name: tallies[:-1][np.equal(self._names, name)] for name in self.members}
+        against = {name: tallies[:-1][np.equal(self.names, name)] for name in self.members}
         return {
             "game_length": _mean(tallies[-1:], "actions"),
             "draw_share": _mean(tallies[-1:], "draws"),
@@ -115,19 +112,29 @@ class League:
         shares = self.batch.seating.opponents["share_so_far"]
         shares[0] = 0 if past.newest else shares[1]
 
-    def _seating(self) -> dict[str, np.ndarray]:
+    def seating(self) -> dict[str, np.ndarray]:
+        """Return the arrays that say who sits where, and how long each game has lasted, with their RNGs."""
         seating = self.batch.seating
-        return {"learners": seating.learners, "seated": seating.seated, "lengths": seating.lengths}
+        return {
+            "learners": seating.learners,
+            "seated": seating.seated,
+            "lengths": seating.lengths,
+            "chance": seating.streams.view(np.int64),
+        }
 
     def state(self) -> Snapshot:
         """Copy the games, who sits where, which checkpoints are past, and the moves if they are kept."""
         own, prefix = f"rank{self.rank}/", f"rank{self.rank}/league/"
-        arrays = self._seating() | {"chance": self.batch.chance.states.view(np.int64)}
-        tensors = saving.game_tensors(own, self.batch.snapshot()) | saving.history_tensors(prefix, self.batch)
+        arrays, pool = self.seating(), {}
         if past := self.past:
             arrays |= {"playing": past.playing, "newest": np.array(past.newest)}
-            tensors["league/pool"] = torch.tensor(list(past.pool))
-        return tensors | saving.array_tensors(prefix, arrays)
+            pool = {"league/pool": torch.tensor(list(past.pool))}
+        return {
+            **saving.game_tensors(own, self.batch.snapshot()),
+            **saving.history_tensors(prefix, self.batch),
+            **saving.array_tensors(prefix, {name: array.copy() for name, array in arrays.items()}),
+            **pool,
+        }
 
     def restore_past(self, saved: Tensors, weights_at: Callable[[int], Tensors]) -> None:
         """Read the past checkpoints again with `weights_at(steps)`, which all ranks must call alike."""
@@ -150,19 +157,11 @@ class League:
         own, prefix, seating = f"rank{self.rank}/", f"rank{self.rank}/league/", self.batch.seating
         saving.restore_games(own, self.batch, saved)
         saving.restore_history(prefix, self.batch, saved)
+        saving.restore_arrays(prefix, self.seating(), saved)
 
-        # Up to 0.2.0, self-play saved no seating, a league no chance, and "self" sat as the learner does.
-        if own + "lengths" in saved:
-            saving.restore_arrays(own, {"lengths": seating.lengths}, saved)
-        if self.members or prefix + "seated" in saved:
-            saving.restore_arrays(prefix, self._seating(), saved)
-        if prefix + "chance" in saved:
-            saving.restore_arrays(prefix, {"chance": seating.streams.view(np.int64)}, saved)
         is_own_seat = np.arange(self.batch.game.players) == seating.learners[:, None]
-        seating.seated[(seating.seated == LEARNER) & ~is_own_seat] = self._names.index(SELF)
-
         others = seating.seated[~is_own_seat]
-        if (is_own_seat.sum(axis=1) != 1).any() or not 0 <= others.min() <= others.max() < len(self._names):
+        if (is_own_seat.sum(axis=1) != 1).any() or not 0 <= others.min() <= others.max() < len(self.names):
             raise ValueError(f"its {prefix}seated does not fit the run's opponents")
 
 

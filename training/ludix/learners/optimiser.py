@@ -21,7 +21,17 @@ class MixedPrecisionAdam(torch.optim.Adam):
         own = list(parameters)
         self.halves = {index: each for index, each in enumerate(own) if each.element_size() < 4}
         self.masters = {index: each.detach().float() for index, each in self.halves.items()}
-        super().__init__([self.masters.get(index, each) for index, each in enumerate(own)], **settings)
+        trained = [self.masters.get(index, each) for index, each in enumerate(own)]
+        can_fuse = all(each.is_floating_point() and each.is_contiguous() for each in trained)
+        super().__init__(trained, fused=can_fuse, **settings)
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"masters": self.masters}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        for index in self.masters.keys() & state_dict["masters"].keys():
+            self.masters[index].copy_(state_dict["masters"][index])
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         super().zero_grad(set_to_none)
@@ -37,13 +47,17 @@ class MixedPrecisionAdam(torch.optim.Adam):
         return loss
 
 
-def clip_gradients(network: torch.nn.Module, most: float) -> torch.Tensor:
-    """Scale the gradient of `network` down to a norm of at `most`, and return the norm that it had."""
-    parameters = list(network.parameters())
+def densify_gradients(parameters: list[torch.nn.Parameter]) -> None:
+    """Make any sparse gradient dense. An embedding may give one, and Adam refuses it."""
     for each in parameters:
-        if each.grad is not None and each.grad.is_sparse:  # as an embedding may give, and Adam refuses
+        if each.grad is not None and each.grad.is_sparse:
             each.grad = each.grad.to_dense()
-    return torch.nn.utils.clip_grad_norm_(parameters, most)
+
+
+def clip_gradients(parameters: list[torch.nn.Parameter], max_norm: float) -> torch.Tensor:
+    """Scale the gradient of `parameters` down to `max_norm`, and return the norm that it had."""
+    densify_gradients(parameters)
+    return torch.nn.utils.clip_grad_norm_(parameters, max_norm, foreach=True)
 
 
 @contextlib.contextmanager

@@ -1,129 +1,141 @@
-"""Self-play PPO: `PPO.update` collects a rollout with its advantages, and descends the clipped loss."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Proximal policy optimisation, with one network playing all the learner's seats."""
 
 import numpy as np
 import torch
 from torch import nn
 
-from ludix.learners.base import Learner, Peers
+from ludix.learners import drills
+from ludix.learners.actor_learner import ActorLearner, Metrics, as_numbers
+from ludix.learners.base import Peers
+from ludix.learners.exploration import sample_from_policy
 from ludix.learners.optimiser import MixedPrecisionAdam, clip_gradients
-from ludix.learners.ppo_play import Rollout
-from ludix.learners.ppo_schedules import Overlapped, schedule_for
+from ludix.learners.returns import lambda_returns
+from ludix.learners.rollout import Rollout
 from ludix.learners.settings import PPOSettings
-from ludix.memory import require_memory, reuse_freed_blocks
-from ludix.networks import ValueNetwork
-from ludix.networks.modules import class_name, unwrapped
-from ludix_core import Game
+from ludix.networks.modules import class_name, copy_of, to_device
+from ludix.networks.outputs import seat_shares
+from ludix.networks.policy import Scores
 from ludix_core.envs.seated import SeatedBatch
-from ludix_core.layout import Symmetry
 
 
-class PPO(Learner):
-    """Proximal policy optimisation, with one network playing all the learner's seats."""
+class PPO(ActorLearner):
+    """PPO's clipped loss, with GAE, an entropy bonus, and optional shaping, symmetries and clock drills."""
 
     settings: PPOSettings
+    sampled_actions = 2
 
     def __init__(self, settings: PPOSettings, network: nn.Module, batch: SeatedBatch, peers: Peers) -> None:
-        super().__init__(settings, network, batch, peers)
         game = batch.game
-        if not any(each.requires_grad for each in network.parameters()):
-            raise ValueError(f"{class_name(network)} has no parameters to train")
-        if isinstance(unwrapped(network), ValueNetwork):
-            raise ValueError(
-                f"{class_name(network)} values actions and has no policy: train it with the algorithm td"
-            )
-        require_memory("the rollout", peers.on_this_machine * _least_bytes(game, settings))
-        reuse_freed_blocks()
+        self.shaping = game.checked_shaping(settings.shaping)
         self.symmetries = game.symmetries() if settings.symmetries else []
         if len(self.symmetries) == 1:
             raise ValueError(f"{game.name} has no symmetries to learn from")
-        self.schedule = schedule_for(network, batch, settings, peers)
-        self.optimiser = MixedPrecisionAdam(
-            network.parameters(), eps=1e-6, fused=isinstance(self.schedule, Overlapped) or None
+        super().__init__(settings, network, batch, peers)
+        self.optimiser = MixedPrecisionAdam(network.parameters(), eps=1e-6)
+
+    def require_outputs(self, scores: Scores) -> None:
+        if scores.logits is None:
+            raise ValueError(
+                f"{class_name(self.network)} values actions and has no policy: train it with the algorithm td"
+            )
+
+    def act(self, step: Rollout, random: np.random.Generator) -> None:
+        """Sample from the policy. In a drill, an action that would draw the game gets `stalling_reward`."""
+        settings, batch = self.settings, self.batch
+        batch.observe_movers(step.observations, step.masks)
+        has_drills = settings.clock_drills and drills.has_clock(batch.game)
+        if has_drills:
+            drilled = drills.show_short_clocks(batch, step.observations, settings.clock_drills, random)
+        scores = self.actor(step.observations, step.masks)
+        if (
+            self.shaping and scores.is_exact is not None
+        ):  # learnt values lack the potential, so these must too
+            games, actions = np.nonzero(scores.is_exact)
+            scores.values[games, actions] -= self._potentials(step)[games]
+        sample_from_policy(scores, step, random)
+        if has_drills:
+            stalled = drills.which_stall(batch, drilled, step.actions[:, 0])
+            step.returns[stalled] = settings.stalling_reward * seat_shares(step.returns.shape[1])
+
+    def returns(self, rollout: Rollout) -> np.ndarray:
+        """Return the λ-returns. A potential added to every value acts as its changes added to the rewards."""
+        potentials = (
+            self._potentials(rollout.flattened()).reshape(rollout.returns.shape) if self.shaping else 0
         )
+        shaped = rollout._replace(
+            action_values=rollout.action_values + potentials, state_values=rollout.state_values + potentials
+        )
+        return lambda_returns(shaped, self.settings.discount, self.settings.gae_lambda) - potentials
 
-    def update(self, progress: float, random: np.random.Generator) -> dict[str, Any]:
-        """Collect one rollout, learn from one, and return the metrics."""
-        settings, entropy = self.settings, self.settings.scheduled("entropy", progress)
-        metrics = {"entropy_weight": entropy}
+    def _potentials(self, transitions: Rollout) -> np.ndarray:
+        movers = self.shaping * self.batch.game.potential(transitions.observations)
+        return np.outer(movers, seat_shares(transitions.returns.shape[1])).astype(np.float32)  # [B, S]
 
-        def learn(judge: Any, rollout: Rollout, random: np.random.Generator) -> None:
-            metrics.update(update(judge, self.optimiser, rollout, settings, entropy, random, self.symmetries))
+    def learn(self, transitions: Rollout, progress: float, random: np.random.Generator) -> Metrics:
+        settings = self.settings
+        entropy_weight = settings.scheduled("entropy", progress)
+        advantages = transitions.returns[:, 0] - transitions.state_values[:, 0]  # the mover's; NaN if pending
+        advantages = (advantages - np.nanmean(advantages)) / (np.nanstd(advantages) + 1e-4)
+        # Nothing played under a symmetry, so the old policy there is the network before this update.
+        old_policy = copy_of(self.policy).requires_grad_(False) if self.symmetries else None
 
-        self.schedule.play_and_learn(learn, random)
-        return metrics
+        losses, log_ratios = [], []
+        for _ in range(settings.epochs):
+            for rows in self.minibatches(transitions, random):
+                minibatch = transitions.take(rows)
+                old_log_probabilities = to_device(minibatch.log_probabilities, self.device)
+                if old_policy is not None:
+                    minibatch = minibatch.transformed(self.symmetries[random.integers(len(self.symmetries))])
+                    old_log_probabilities = evaluate_actions(old_policy, minibatch)[0]
 
-    def check_network(self) -> None:
-        """Check what the network gives, since finite weights can still overflow."""
-        self.schedule.decider()(self.batch, np.random.default_rng(0))
+                log_probabilities, entropies, values = evaluate_actions(self.synchronised, minibatch)
+                log_ratio = log_probabilities - old_log_probabilities
+                advantage = to_device(advantages[rows], self.device)
+                policy_loss = clipped_loss(log_ratio.exp(), advantage, settings.clip)
+                errors = values - to_device(minibatch.returns, self.device)  # [B, S]
+                if minibatch.is_exact.any():
+                    errors = errors * to_device(~minibatch.is_exact[:, None], self.device)
+                value_loss = errors.square().mean()
+                entropy = entropies.mean()
+                loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
 
-    def carried(self) -> dict[str, np.ndarray]:
-        """Return the decisions that have not been learnt from yet."""
-        return self.schedule.carried()
+                self.optimiser.zero_grad()
+                loss.backward()
+                gradient_norm = clip_gradients(self.parameters, settings.max_gradient_norm)
+                self.optimiser.step()
+
+                losses.append(torch.stack([policy_loss, value_loss, entropy, gradient_norm]).detach())
+                log_ratios.append(log_ratio.detach())
+
+        names = ("policy_loss", "value_loss", "entropy", "gradient_norm")
+        metrics = dict(zip(names, torch.stack(losses).T, strict=True))
+        log_ratio = torch.cat(log_ratios)
+        metrics["kl"] = log_ratio.exp() - 1 - log_ratio
+        metrics["clip_share"] = (log_ratio.exp() - 1).abs() > settings.clip
+        return as_numbers(metrics) | {"entropy_weight": entropy_weight}
 
 
-def _least_bytes(game: Game, settings: PPOSettings) -> int:
-    """Count the memory of the decisions and of one minibatch's policies, whatever the network."""
-    decision = game.layout.size * game.layout.dtype.itemsize + game.action_count
-    in_rollout = settings.parallel_games * (settings.horizon + game.players + 1)
-    in_minibatch = settings.parallel_games * settings.horizon // settings.minibatches
-    return in_rollout * decision + in_minibatch * (decision + 6 * 4 * game.action_count)
+def evaluate_actions(
+    policy: nn.Module, minibatch: Rollout
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Return log π of the actions taken [B], the entropies [B], and the values to train [B, S].
+
+    With sampled actions, each stands for w times its own probability. Otherwise every w is 1.
+
+        log π(a) = logit(a) - log Σ w(b) exp(logit(b))
+        entropy  = -Σ w(b) π(b) log π(b)
+    """
+    logits, taken, values = policy(minibatch.observations, minibatch.masks, minibatch.actions)
+    if minibatch.actions.shape[1] > 1:
+        weighted = logits + to_device(minibatch.log_weights, logits.device)
+        log_policy = logits - weighted.logsumexp(1, keepdim=True)
+    else:
+        weighted, log_policy = logits, logits.log_softmax(1)
+    # `softmax`, since `exp` is slow on the huge negative numbers of illegal actions.
+    entropies = -(weighted.softmax(1) * log_policy).sum(1)
+    return log_policy.gather(1, taken)[:, 0], entropies, values
 
 
 def clipped_loss(ratio: torch.Tensor, advantage: torch.Tensor, clip: float) -> torch.Tensor:
     """Return PPO's loss, which gains nothing from a `ratio` of probabilities further than `clip` from 1."""
     return -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
-
-
-def update(
-    network: nn.Module,
-    optimiser: torch.optim.Optimizer,
-    rollout: Rollout,
-    settings: PPOSettings,
-    entropy_weight: float,
-    random: np.random.Generator,
-    symmetries: Sequence[Symmetry] = (),
-) -> dict[str, float]:
-    """Descend PPO's clipped loss on one rollout, and return each metric's mean over the minibatches."""
-    decisions, ready = rollout.decisions, np.flatnonzero(rollout.is_ready)
-    returns, own = rollout.advantages + decisions.valued()[0], rollout.advantages[:, 0]
-    spread = own[ready].std()
-    advantages = (own - own[ready].mean()) / (spread + 1e-4)
-    measured: list[list[float]] = []
-    for _ in range(settings.epochs):
-        for rows in np.array_split(random.permutation(ready), settings.minibatches):
-            chosen = type(decisions)(*(column[rows] for column in decisions))
-            if symmetries:
-                chosen = chosen.transformed(symmetries[int(random.integers(len(symmetries)))])
-            log_probabilities, entropies, values = chosen.judged_by(network)
-            old_log_probabilities, advantage, target = (
-                torch.from_numpy(column).to(values.device)
-                for column in (chosen.log_probabilities, advantages[rows], returns[rows])
-            )
-            log_ratio = log_probabilities - old_log_probabilities
-            ratio, entropy = log_ratio.exp(), entropies.mean()
-            policy_loss = clipped_loss(ratio, advantage, settings.clip)
-            value_loss = (values - target).square().mean()
-            loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
-
-            optimiser.zero_grad()
-            loss.backward()
-            gradient_norm = clip_gradients(network, settings.max_gradient_norm)
-            if not gradient_norm.isfinite():
-                raise FloatingPointError("the gradient is NaN or infinite")
-            optimiser.step()
-
-            kl, clip_share = (
-                (ratio - 1 - log_ratio).mean(),
-                ((ratio - 1).abs() > settings.clip).float().mean(),
-            )
-            measured.append(
-                [x.item() for x in (policy_loss, value_loss, entropy, kl, clip_share, gradient_norm)]
-            )
-    names = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "gradient_norm")
-    explained = 1 - float(spread) ** 2 / max(float(returns[ready, 0].var()), 1e-8)
-    return dict(zip(names, np.mean(measured, axis=0).tolist(), strict=True)) | {
-        "explained_variance": explained
-    }

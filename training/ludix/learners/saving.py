@@ -1,20 +1,22 @@
 """What a run needs to resume, besides the weights, as named tensors.
 
-Games are stored as positions and streams, which outlive any change to the engine's own state.
+Games are stored as positions and RNG states, which outlive any change to the engine's own state.
 """
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 
-from ludix.learners.optimiser import MixedPrecisionAdam
 from ludix_core import Batch, Game
+from ludix_core.checks import brief
 from ludix_core.files import parse_json
 
 Tensors = dict[str, torch.Tensor]
 # Copies, among which games are arrays of the engine's states: only a save needs them as positions.
-Snapshot = dict[str, torch.Tensor | np.ndarray]
+Snapshot = Mapping[str, torch.Tensor | np.ndarray]
 
 
 def as_tensors(game: Game, snapshot: Snapshot) -> Tensors:
@@ -26,43 +28,70 @@ def as_tensors(game: Game, snapshot: Snapshot) -> Tensors:
 
 
 def _as_positions(game: Game, states: np.ndarray) -> torch.Tensor:
-    return torch.tensor(
-        np.frombuffer(json.dumps([game.position(state) for state in states]).encode(), np.uint8)
-    )
+    return _json_tensor([game.position(state) for state in states])
 
 
-def optimiser_tensors(optimiser: torch.optim.Optimizer) -> Snapshot:
-    """Copy the moments of an Adam optimiser, and any master copies of the weights."""
-    moments = optimiser.state_dict()["state"]
-    tensors = {f"optimiser/{index}/master": tensor for index, tensor in _masters(optimiser).items()}
-    tensors |= {
-        f"optimiser/{index}/{name}": each for index in moments for name, each in moments[index].items()
+def _json_tensor(value: Any) -> torch.Tensor:
+    return torch.tensor(np.frombuffer(json.dumps(value).encode(), np.uint8))
+
+
+def _take_json(saved: Tensors, name: str) -> Any:
+    return parse_json(take(saved, name, None).numpy().tobytes().decode())
+
+
+def optimiser_tensors(state_dict: dict[str, Any]) -> Tensors:
+    """Copy any optimiser's `state_dict`: its tensors by their paths, and all the rest as one JSON outline."""
+    tensors: Tensors = {}
+
+    def outline(value: Any, path: str) -> Any:
+        if isinstance(value, torch.Tensor):
+            tensors[path] = value.detach().to_dense().to("cpu", copy=True)
+            return {"tensor": path}
+        if isinstance(value, dict):
+            return {"dict": [[key, outline(each, f"{path}/{key}")] for key, each in value.items()]}
+        if isinstance(value, list | tuple):
+            items = [outline(each, f"{path}/{index}") for index, each in enumerate(value)]
+            return {"tuple": items} if isinstance(value, tuple) else items
+        if not isinstance(value, str | int | float | np.number | None):
+            raise ValueError(f"a run saves only tensors and plain values, and its {path} is {brief(value)}")
+        return value.item() if isinstance(value, np.number) else value
+
+    whole = {
+        key: outline(value, "optimiser" if key == "state" else f"optimiser/{key}")
+        for key, value in state_dict.items()
     }
-    return {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
+    return tensors | {"optimiser/outline": _json_tensor(whole)}
 
 
 def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Tensors) -> None:
     """Undo `optimiser_tensors`."""
-    state = optimiser.state_dict()
-    for index, parameter in enumerate(optimiser.param_groups[0]["params"]):
-        if f"optimiser/{index}/step" in saved:
-            shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
-            state["state"][index] = {
-                name: take(saved, f"optimiser/{index}/{name}", shape) for name, shape in shapes.items()
-            }
-    optimiser.load_state_dict(state)
-    for index, master in _masters(optimiser).items():
-        if f"optimiser/{index}/master" in saved:
-            master.copy_(take(saved, f"optimiser/{index}/master", master.shape))
+
+    def filled(outline: Any) -> Any:
+        match outline:
+            case {"tensor": path}:
+                return take(saved, path, None)
+            case {"dict": pairs}:
+                return {key: filled(each) for key, each in pairs}
+            case {"tuple": items}:
+                return tuple(map(filled, items))
+        return list(map(filled, outline)) if isinstance(outline, list) else outline
+
+    try:
+        optimiser.load_state_dict(
+            {key: filled(each) for key, each in _take_json(saved, "optimiser/outline").items()}
+        )
+    except (AttributeError, KeyError, TypeError, RuntimeError) as error:
+        raise ValueError(f"its optimiser's state cannot be loaded ({error})") from None
+    for weights, state in optimiser.state.items() if isinstance(optimiser, torch.optim.Adam) else ():
+        if any(np.shape(state.get(name)) != np.shape(weights) for name in ("exp_avg", "exp_avg_sq")):
+            raise ValueError(
+                "its optimiser's state does not fit the network"
+            )  # and fused Adam checks no bounds
 
 
-def _masters(optimiser: torch.optim.Optimizer) -> dict[int, torch.Tensor]:
-    return optimiser.masters if isinstance(optimiser, MixedPrecisionAdam) else {}
-
-
-def array_tensors(prefix: str, arrays: dict[str, np.ndarray]) -> Snapshot:
-    """Copy `arrays`, with `prefix` before each name."""
-    return {prefix + name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
+def array_tensors(prefix: str, arrays: dict[str, np.ndarray]) -> Tensors:
+    """Return `arrays` as tensors that share their memory, with `prefix` before each name."""
+    return {prefix + name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 def restore_arrays(prefix: str, arrays: dict[str, np.ndarray], saved: Tensors) -> None:
@@ -72,14 +101,14 @@ def restore_arrays(prefix: str, arrays: dict[str, np.ndarray], saved: Tensors) -
 
 
 def game_tensors(prefix: str, states: np.ndarray) -> Snapshot:
-    """Copy the games in `states`, with their chance."""
+    """Copy the games in `states`, with their RNG states."""
     streams = array_tensors(prefix, {"streams": states["stream"].copy().view(np.int64)})
-    return streams | {prefix + "positions": states.take(np.arange(len(states)))}
+    return {**streams, prefix + "positions": states.take(np.arange(len(states)))}
 
 
 def restore_games(prefix: str, batch: Batch, saved: Tensors) -> None:
     """Undo `game_tensors`, in `batch`."""
-    batch.set_positions(parse_json(take(saved, prefix + "positions", None).numpy().tobytes().decode()))
+    batch.set_positions(_take_json(saved, prefix + "positions"))
     batch.streams[:] = take(saved, prefix + "streams", (batch.size,)).long().numpy().view(np.uint64)
     if batch.finished.any():
         raise ValueError("it holds a finished game")
@@ -90,10 +119,11 @@ def history_tensors(prefix: str, batch: Batch) -> Snapshot:
     if (log := batch.move_log) is None:
         return {}
     log.note_starts(batch.snapshot(), np.arange(len(batch)))
-    moves = log.actions[:, : log.lengths.max()]
-    return game_tensors(prefix, log.starts) | array_tensors(
-        prefix, {"move_counts": log.lengths, "moves": moves}
-    )
+    moves: dict[str, np.ndarray] = {
+        "move_counts": log.lengths.copy(),
+        "moves": log.actions[:, : log.lengths.max()].copy(),
+    }
+    return {**game_tensors(prefix, log.starts), **array_tensors(prefix, moves)}
 
 
 def restore_history(prefix: str, batch: Batch, saved: Tensors) -> None:

@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
-from ludix_core.native.threads import usable_cores
+from ludix_core.native.threads import default_threads, omp_threads, usable_cores
 from ludix_core.options import Options, option, with_default
 
 DEFAULT_MINUTES = 10.0
-LARGEST_ROLLOUT = 2**21
+MAX_ROLLOUT = 2**21
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class RunSettings(Options):
     """
 
     algorithm: ClassVar[str]
-    _MOST_WAITING: ClassVar[int] = 0  # of each game's decisions, for the next rollout
+    _MAX_PENDING: ClassVar[int] = 0  # of each game's transitions, which wait for the next rollout
 
     minutes: float | None = option(
         None, "How long to train. It is 10 unless steps is given.", within=(0.001, 1_000_000)
@@ -37,7 +37,16 @@ class RunSettings(Options):
     eval_games: int = option(
         400, "The games that rate each checkpoint against a bot. With 0, none is rated.", within=(0, 100_000)
     )
-    threads: int = option(0, "The CPU threads of each rank. With 0 it uses every core.", within=(0, 256))
+    threads: int = option(
+        0,
+        "The CPU threads of each rank, which never change the weights. With 0 it uses every usable core.",
+        within=(0, 256),
+    )
+    torch_threads: int = option(
+        1,
+        "The threads inside each of torch's operations. More help only a large network on an idle CPU.",
+        within=(1, 256),
+    )
     width: int = option(64, "The width of a built-in network, unless init gives it.", within=(2, 2048))
     parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
     horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
@@ -45,7 +54,7 @@ class RunSettings(Options):
     learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
     final_learning_rate: float = option(
         1e-4,
-        "The learning rate at the end of the run. It changes linearly from learning_rate.",
+        "The learning rate at the end, reached linearly. Unless given, it is never above learning_rate.",
         within=(0, 1000),
     )
     discount: float = option(
@@ -56,28 +65,38 @@ class RunSettings(Options):
         super().__post_init__()
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
-        if self.parallel_games * self.horizon > LARGEST_ROLLOUT:
-            raise ValueError(f"parallel_games × horizon can be at most {LARGEST_ROLLOUT:,}")
-        if self.minibatches > (most := self._most_minibatches()):
+        if self.parallel_games * self.horizon > MAX_ROLLOUT:
+            raise ValueError(f"parallel_games × horizon can be at most {MAX_ROLLOUT:,}")
+        if self.minibatches > (most := self._max_minibatches()):
             raise ValueError(f"minibatches can be at most {most} with these parallel_games and horizon")
 
-    def _most_minibatches(self) -> int:
-        return self.parallel_games * (self.horizon - self._MOST_WAITING)
+    def _max_minibatches(self) -> int:
+        return self.parallel_games * (self.horizon - self._MAX_PENDING)
 
     @classmethod
     def with_defaults(cls, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Self:
-        """Build the `given` settings over other `defaults`. A small rollout gets fewer minibatches."""
+        """Build the `given` settings over other `defaults`, and fit those that were not given to the rest.
+
+        A small rollout gets fewer minibatches, and a schedule rises only if somebody gave it a higher end.
+        """
         settings = cls.parse({**defaults, "minibatches": 1, **given})
-        usual = min(defaults.get("minibatches", cls.minibatches), settings._most_minibatches())
-        return dataclasses.replace(settings, minibatches=given.get("minibatches", usual))
+        fitted = {
+            "minibatches": min(defaults.get("minibatches", cls.minibatches), settings._max_minibatches())
+        }
+        for start in cls.names():
+            end = f"final_{start}"
+            is_meant_to_rise = end in defaults and start in defaults and defaults[end] > defaults[start]
+            if isinstance(getattr(settings, end, None), float) and not is_meant_to_rise:
+                fitted[end] = min(getattr(settings, start), getattr(settings, end))
+        return cls.parse(settings.as_dict() | fitted | dict(given))
 
     def threads_among(self, ranks: int) -> int:
         """Return the threads of each of so many `ranks` that share this machine."""
-        return self.threads or max(1, usable_cores() // ranks)
-
-    def torch_threads(self, ranks: int) -> int:
-        """Return how many of those are torch's own, for so many `ranks`."""
-        return self.threads_among(ranks)
+        if self.threads:
+            return self.threads
+        if ranks > 1 and omp_threads() in (None, 1):  # `torchrun` sets that 1 itself
+            return max(1, usable_cores() // ranks)
+        return max(1, min(default_threads(), usable_cores() // ranks))
 
     def scheduled(self, name: str, progress: float) -> float:
         """Return the setting `name` at this `progress` of the run, on its way to its `final_` value."""
@@ -96,12 +115,14 @@ class PPOSettings(RunSettings):
     """The settings of a run of PPO."""
 
     algorithm: ClassVar[str] = "ppo"
-    _MOST_WAITING = 6  # one for each seat
+    _MAX_PENDING = 6  # one for each seat
 
     epochs: int = option(1, "The number of passes over each rollout.", within=(1, 100))
     entropy: float = option(0.03, "The weight of the entropy bonus at the start of the run.", within=(0, 10))
     final_entropy: float = option(
-        0.005, "The entropy weight at the end of the run. It changes linearly from entropy.", within=(0, 10)
+        0.005,
+        "The entropy weight at the end, reached linearly. Unless given, it is never above entropy.",
+        within=(0, 10),
     )
     gae_lambda: float = option(
         0.5,
@@ -153,6 +174,3 @@ class TDSettings(RunSettings):
         "The share of decisions before which a draw by stalling is brought near, in games that have one.",
         within=(0, 1),
     )
-
-    def torch_threads(self, ranks: int) -> int:
-        return 1  # sums in torch depend on its threads, so the others all play

@@ -3,30 +3,22 @@
 from typing import Any
 
 from ludix.games import game_of
-from ludix.networks.base import (
-    WIDEST,
-    ActionCritic,
-    BuiltInNetwork,
-    NetworkSettings,
-    logits_and_values,
-    policy_and_value,
-)
+from ludix.networks.base import BuiltInNetwork, NetworkSettings
 from ludix.networks.choosing import make_network
 from ludix.networks.cnn import ConvolutionalNetwork
-from ludix.networks.flat import FlatNetwork
+from ludix.networks.flat import FlatNetwork, FlatValueNetwork
 from ludix.networks.hexrot import HexRotNetwork
+from ludix.networks.outputs import logits_and_values, policy_and_value
 from ludix.networks.registry import network_of_kind, register_network
 from ludix.networks.symbolix import SymbolixNetwork
 from ludix.networks.symbolix_afterstates import AfterstateNetwork
 from ludix.networks.symbolix_patterns import PatternNetwork
-from ludix.networks.values import FlatValueNetwork, ValueNetwork
+from ludix.networks.values import ValueNetwork
 from ludix_core import Game
 
 __all__ = [
     "DEFAULT_KINDS",
     "DEFAULT_VALUE_KINDS",
-    "WIDEST",
-    "ActionCritic",
     "AfterstateNetwork",
     "BuiltInNetwork",
     "ConvolutionalNetwork",

@@ -1,6 +1,5 @@
 """From whatever a user gives as `network` to a torch module."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -10,72 +9,12 @@ from torch import nn
 
 from ludix.games import game_of
 from ludix.importing import NetworkLike, import_name_of, import_object, is_import_name
-from ludix.networks.base import BuiltInNetwork, policy_and_value
-from ludix.networks.modules import class_name, copy_of, unwrapped
+from ludix.networks.base import BuiltInNetwork
+from ludix.networks.modules import class_name, unwrapped
+from ludix.networks.outputs import policy_and_value
 from ludix.networks.registry import NETWORKS, network_of_kind
 from ludix_core import Batch, Game
 from ludix_core.checks import brief, known_name
-
-
-@dataclasses.dataclass(frozen=True)
-class NetworkChoice:
-    """A user's `network`, once it has been read. Called with a game, it gives the module.
-
-    Attributes:
-        source: An instance, or a class or a function that makes one.
-        kind: The registered kind of that class or instance, or None.
-        name: What a run's settings call it: the kind of one of Ludix's own, or "module:name".
-    """
-
-    source: Callable[..., Any]
-    kind: str | None
-    name: str
-
-    @classmethod
-    def of(cls, network: NetworkLike) -> "NetworkChoice":
-        """Read a kind, "module:Class", a class, a function or an instance."""
-        if isinstance(network, NetworkChoice):
-            return network
-        source: Any = network
-        if isinstance(network, str):
-            is_import = is_import_name(network)
-            source = (
-                import_object("network", network)
-                if is_import
-                else NETWORKS[known_name("network", network, NETWORKS)]
-            )
-        if not callable(source):
-            raise ValueError(
-                f'network must be a kind, "module:Class", a torch module or its class, not {brief(source)}'
-            )
-        maker = type(unwrapped(source)) if isinstance(source, nn.Module) else source
-        kind = next((kind for kind, registered in NETWORKS.items() if registered is maker), None)
-        if kind and (maker.__module__.startswith("ludix.") or network == kind):
-            return cls(source, kind, kind)
-        return cls(source, kind, str(network) if is_import_name(network) else import_name_of(maker))
-
-    @property
-    def is_built_by_kind(self) -> bool:
-        """Whether it is a registered class, which takes settings such as a width."""
-        return self.kind is not None and not isinstance(self.source, nn.Module)
-
-    def copy(self) -> "NetworkChoice":
-        """Return the same choice, with a copy of any instance."""
-        return dataclasses.replace(self, source=copy_of(self.source))
-
-    def __call__(self, game: Game, width: int | None = None) -> nn.Module:
-        if self.is_built_by_kind:
-            return network_of_kind(game, self.kind, {} if width is None else {"width": width})
-        source = self.source
-        made = source if isinstance(source, nn.Module) else source(*_arguments_for(source, game))
-        if not isinstance(made, nn.Module):
-            raise ValueError(f"network must be a torch module, not {brief(made)}")
-        require_width(made, width)
-        if any(map(nn.parameter.is_lazy, made.state_dict(keep_vars=True).values())):
-            batch = Batch(game, 2, 0)
-            with torch.no_grad():  # lazy layers take their sizes from their first input
-                policy_and_value(made, batch.observations, batch.masks, game.players)
-        return made
 
 
 def make_network(network: NetworkLike, game: Game, width: int | None = None) -> nn.Module:
@@ -87,7 +26,46 @@ def make_network(network: NetworkLike, game: Game, width: int | None = None) -> 
         game: The game that it is to play.
         width: The width of a registered kind, by default its own. Any other refuses one that it lacks.
     """
-    return NetworkChoice.of(network)(game_of(game), width)
+    source, game = find_network(network), game_of(game)
+    if kind := kind_of(source):
+        return network_of_kind(game, kind, {} if width is None else {"width": width})
+    made = source if isinstance(source, nn.Module) else source(*_arguments_for(source, game))
+    if not isinstance(made, nn.Module):
+        raise ValueError(f"network must be a torch module, not {brief(made)}")
+    require_width(made, width)
+    if any(map(nn.parameter.is_lazy, made.state_dict(keep_vars=True).values())):
+        batch = Batch(game, 2, 0)
+        with torch.no_grad():  # lazy layers take their sizes from their first input
+            policy_and_value(made, batch.observations, batch.masks, game.players)
+    return made
+
+
+def find_network(network: NetworkLike) -> Callable[..., Any]:
+    """Return the class, the function or the instance that a user's `network` is, or names."""
+    source: Any = network
+    if isinstance(network, str) and is_import_name(network):
+        source = import_object("network", network)
+    elif isinstance(network, str):
+        source = NETWORKS[known_name("network", network, NETWORKS)]
+    if not callable(source):
+        raise ValueError(
+            f'network must be a kind, "module:Class", a torch module or its class, not {brief(source)}'
+        )
+    return source
+
+
+def kind_of(source: Any) -> str | None:
+    """Return the kind that `source` is registered as, or None if it is not such a class."""
+    return next((kind for kind, registered in NETWORKS.items() if registered is source), None)
+
+
+def network_name(network: NetworkLike) -> str:
+    """Return what a run's settings call a user's `network`: its kind, or "module:name"."""
+    if is_import_name(network):
+        return str(network)
+    source = find_network(network)
+    maker = type(unwrapped(source)) if isinstance(source, nn.Module) else source
+    return kind_of(maker) or import_name_of(maker)
 
 
 def width_of(network: nn.Module) -> int | None:

@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.modules import to_device
 from ludix.networks.registry import register_network
 from ludix_core import Game
 from symbolix_env.geometry import GRID, PLANE_NAMES, compact_planes, planes
@@ -29,6 +30,7 @@ class ConvolutionalNetwork(BuiltInNetwork):
     """
 
     kind, game_name = "cnn", "symbolix"
+    converts_and_masks = True
     ppo_defaults: ClassVar = {
         "parallel_games": 128,
         "horizon": 16,
@@ -67,7 +69,7 @@ class ConvolutionalNetwork(BuiltInNetwork):
         image = self._image(observations)
         board = self._cropped(_select(image, self.channels)).contiguous(memory_format=torch.channels_last)
         board, counts, rest = (
-            part.to(self.device, self.dtype)
+            to_device(part, self.device, self.dtype)
             for part in (board, image[:, self.counts, 4, 4], image[:, FIRST_REST:])
         )
         hidden = self.patterns(board)
@@ -80,7 +82,7 @@ class ConvolutionalNetwork(BuiltInNetwork):
         by_cell = _select(self.cell_head(hidden).flatten(2).mT, self.squares).mT.flatten(1)
         others = self.card_head(torch.cat([summary, rest.flatten(1)], 1))
         logits, values = torch.cat([by_cell, others], 1).float(), self.value_head(summary)[:, 0]
-        return logits.where(masks.to(self.device, torch.bool), ILLEGAL_LOGIT), values
+        return logits.where(to_device(masks, self.device, torch.bool), ILLEGAL_LOGIT), values
 
     def _image(self, observations: torch.Tensor) -> torch.Tensor:
         """Draw a batch's own bytes in compiled code, which is far quicker but cannot be traced."""

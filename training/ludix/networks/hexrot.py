@@ -9,7 +9,9 @@ from hexrot_env.piece import PLACE_AFTER, PLACES
 from hexrot_env.solving import exploitability as exact
 from hexrot_env.solving.shoes import Shoes
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, perceptron
+from ludix.networks.modules import to_device
 from ludix.networks.registry import register_network
+from ludix.networks.torch_state import torch_threads
 from ludix_core import Game
 
 
@@ -18,6 +20,7 @@ class HexRotNetwork(BuiltInNetwork):
     """A perceptron reads the cards and the clock, and gives each place of each target a logit and a value."""
 
     kind, game_name = "hexrot_places", "hexrot"
+    converts_and_masks = True
     place_after: torch.Tensor
 
     def __init__(self, game: Game, width: int) -> None:
@@ -30,7 +33,8 @@ class HexRotNetwork(BuiltInNetwork):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values."""
-        observations, masks = observations.to(self.device, self.dtype), masks.to(self.device, torch.bool)
+        observations = to_device(observations, self.device, self.dtype)
+        masks = to_device(masks, observations.device, torch.bool)
         places = observations[:, self.targets].reshape(-1, 2, PLACES).argmax(2)
         scores, place_values = (
             self.scorer(observations[:, self.targets.stop :]).float().view(-1, 2, 2, PLACES).unbind(1)
@@ -43,7 +47,7 @@ class HexRotNetwork(BuiltInNetwork):
             )
         return logits, (chances * place_values).sum((1, 2))
 
-    def exploitability(
+    def exact_exploitability(
         self,
         game: Game,
         observe: Callable[[np.ndarray], np.ndarray],
@@ -57,7 +61,7 @@ class HexRotNetwork(BuiltInNetwork):
 
         def scores_of(states: np.ndarray) -> np.ndarray:
             rest = torch.from_numpy(observe(states)[:, self.targets.stop :]).to(self.device, self.dtype)
-            with torch.no_grad():
+            with torch.no_grad(), torch_threads():
                 scores = self.scorer(rest).float().view(-1, 2, 2, PLACES)[:, 0].sum(1)  # the targets are one
             if not scores.isfinite().all():
                 raise ValueError("the network gives NaN or infinity")

@@ -1,8 +1,10 @@
 """Any torch module, however it is wrapped or built: what it is, and copies of it and of its weights."""
 
+import contextlib
 import copy
 import hashlib
 import itertools
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import torch
@@ -17,15 +19,39 @@ def unwrapped(network: nn.Module) -> nn.Module:
     return network if compiled is None else unwrapped(compiled)
 
 
-class MethodAsForward(nn.Module):
-    """One method of a network as a `forward`, which is all that `DistributedDataParallel` follows."""
+def declared(network: nn.Module, name: str) -> Any:
+    """Return the method or flag `name` of `network`, or None if it lacks one that holds for it.
 
-    def __init__(self, network: nn.Module, name: str, **keywords: Any) -> None:
-        super().__init__()
-        self.network, self.name, self.keywords = network, name, keywords
+    A subclass that overrides `forward` or `score_actions` computes something new. So it does not inherit
+    its parents' other ways of computing the old thing, such as a compiled actor.
+    """
+    module = unwrapped(network)
+    for owner in (module, *type(module).__mro__):
+        if name in vars(owner):
+            return getattr(module, name)
+        if "forward" in vars(owner) or "score_actions" in vars(owner):
+            break
+    return None
 
-    def forward(self, *arguments: Any) -> Any:
-        return getattr(self.network, self.name)(*arguments, **self.keywords)
+
+@contextlib.contextmanager
+def evaluation_mode(network: nn.Module) -> Iterator[None]:
+    """Put `network` in evaluation mode, and afterwards give each of its parts its own mode back."""
+    modes = {part: part.training for part in network.modules()}
+    try:
+        with contextlib.suppress(NotImplementedError):  # what `torch.export` gives has only one mode
+            network.eval()
+        yield
+    finally:
+        with contextlib.suppress(NotImplementedError):
+            network.train(modes[network])
+        for part, was_training in modes.items():
+            part.training = was_training
+
+
+def to_device(data: Any, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """Return an array or a tensor as a tensor on `device`, without waiting for a GPU's queue to empty."""
+    return torch.as_tensor(data).to(device, dtype, non_blocking=device.type == "cuda")
 
 
 def class_name(network: nn.Module) -> str:

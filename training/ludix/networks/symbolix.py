@@ -1,11 +1,10 @@
 """The Symbolix network: it scores each legal action by the lines and hands that it would leave."""
 
-from typing import ClassVar
-
 import numpy as np
 import torch
 
 from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron, require_shapes
+from ludix.networks.modules import to_device
 from ludix.networks.registry import register_network
 from ludix_core import Game
 from symbolix_env.encoding.features import WIDTH, describe_actions
@@ -20,7 +19,7 @@ class SymbolixNetwork(BuiltInNetwork):
 
     kind, game_name = "symbolix_lines", "symbolix"
     is_plain_torch = False
-    ppo_defaults: ClassVar = {"threads": 1}  # torch gains nothing from more, on so small a network
+    converts_and_masks = True
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
@@ -28,7 +27,9 @@ class SymbolixNetwork(BuiltInNetwork):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values."""
-        rows, entries, row_of_entry = (part.to(self.device) for part in action_features(observations, masks))
+        rows, entries, row_of_entry = (
+            to_device(part, self.device) for part in action_features(observations, masks)
+        )
         scores, action_values = (
             self.scorer(rows.to(self.dtype)).float().index_select(0, row_of_entry).unbind(1)
         )

@@ -1,6 +1,7 @@
 """PPO's network for Symbolix, which gives a logit and a value to the position that each action leaves."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,24 +10,16 @@ from torch import nn
 
 from ludix.networks.base import (
     ILLEGAL_LOGIT,
-    ActionCritic,
-    ActionScores,
+    MIN_ROWS_FOR_A_THREAD,
+    BuiltInNetwork,
     NetworkSettings,
-    Scorer,
     as_stored,
     require_shapes,
 )
 from ludix.networks.registry import register_network
-from ludix.networks.symbolix_layers import (
-    LEAST_ROWS_FOR_A_THREAD,
-    PatternLayers,
-    Tables,
-    encoded,
-    expected_rewards,
-    indices,
-)
+from ludix.networks.symbolix_layers import PatternLayers, Tables, encoded, expected_rewards, indices
 from ludix_core import Game
-from ludix_core.native.threads import in_slices
+from ludix_core.native.threads import in_slices, thread_budget
 from ludix_core.options import with_default
 from symbolix_env.encoding.observation import LAYOUT
 from symbolix_env.encoding.patterns.policy import LEARNT, SHARPNESS, score_actions
@@ -44,11 +37,12 @@ class AfterstateSettings(NetworkSettings):
 
 
 @register_network
-class AfterstateNetwork(ActionCritic, PatternLayers):
+class AfterstateNetwork(BuiltInNetwork, PatternLayers):
     """The pattern network's layers, with a second head for the policy."""
 
     kind, game_name = "symbolix_afterstates", "symbolix"
     settings_type, is_plain_torch = AfterstateSettings, False
+    converts_and_masks = True
     ppo_defaults: ClassVar = {
         "width": AfterstateSettings.width,
         "parallel_games": 256,
@@ -75,55 +69,47 @@ class AfterstateNetwork(ActionCritic, PatternLayers):
         """Return the masked logits, and the mean of the actions' values under that policy."""
         require_shapes(observations, masks, LAYOUT.size, ACTION_COUNT)
         seen, legal = as_stored(observations, LAYOUT), masks.to("cpu", torch.bool).contiguous().numpy()
-        if torch.is_grad_enabled():  # a batch's buffers may change before the way back
+        if torch.is_grad_enabled():  # a batch's buffers may change before the backward pass
             seen, legal = seen.copy(), legal.copy()
         logits, values = _AllScores.apply(seen, legal, *self.tables(self.hidden_to_logit))
         return logits, (logits.detach().softmax(1) * values).sum(1)
 
-    def scorer(self, seats: int, threads: int) -> Scorer:
+    def score_actions(
+        self, observations: torch.Tensor, masks: torch.Tensor, games: torch.Tensor, actions: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the learnt logit of each of `actions`, and every seat's learnt value after it."""
+        entries = ACTION_COUNT * games.numpy() + actions.numpy()
+        [listed] = encoded(as_stored(observations, LAYOUT), entries)
+        log_odds = self.tables(self.hidden_to_logit).log_odds(listed.rows)
+        return _logits(log_odds, listed.rivals), expected_rewards(log_odds[:, VALUE], listed.rivals)
+
+    def make_actor(self, game: Game) -> Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, ...]]:
+        """Return the compiled form, with a copy of the weights. An action that ends the game is exact."""
         weights = self.tables(self.hidden_to_logit).compiled()
 
-        def score(observations: np.ndarray, masks: np.ndarray) -> ActionScores:
-            logits, values, anchors = _all_scores(weights, observations, masks.view(bool), seats, threads)
-            return ActionScores(logits, values, anchors != LEARNT)
+        def actor(observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, ...]:
+            require_shapes(observations, masks, LAYOUT.size, ACTION_COUNT)
+            legal, threads = masks.view(bool), thread_budget.get()
+            logits, values, anchors = _all_scores(weights, observations, legal, game.players, threads)
+            return logits, values, anchors != LEARNT
 
-        return score
-
-    def score_listed(
-        self, observations: np.ndarray, actions: np.ndarray, threads: int
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        if actions.max() >= ACTION_COUNT:
-            raise ValueError(f"there is no action {actions.max()}")
-        listed = np.flatnonzero(actions >= 0)
-        entries = listed // actions.shape[1] * ACTION_COUNT + actions.take(listed)
-        [group] = encoded(observations, entries, threads)
-        log_odds = self.tables(self.hidden_to_logit).log_odds(group.rows, threads)
-        logits = log_odds.new_full((actions.size,), ILLEGAL_LOGIT)
-        logits = logits.scatter(0, indices(listed, logits), _logits(log_odds, group.rivals))
-        firsts = np.flatnonzero(listed % actions.shape[1] == 0)
-        values = expected_rewards(
-            log_odds[:, VALUE].view(-1, group.rivals)[indices(firsts, logits)], group.rivals
-        )
-        ends = ~group.outcomes[firsts, None].isnan()
-        return logits.view(actions.shape), values.masked_fill(ends.to(values.device), torch.nan)
+        return actor
 
 
 def _all_scores(
     weights: Weights, seen: np.ndarray, legal: np.ndarray, seats: int, threads: int
 ) -> tuple[np.ndarray, ...]:
-    """Return the logits, the values and the anchors that `score_actions` writes."""
-    logits, values = (
-        np.full(legal.shape, ILLEGAL_LOGIT, np.float32),
-        np.zeros((*legal.shape, seats), np.float32),
-    )
+    """Return the logits, the values and the anchors. Those of illegal actions are left unwritten."""
+    logits = np.empty(legal.shape, np.float32)
+    values = np.empty((*legal.shape, seats), np.float32)
     anchors = np.full(legal.shape, LEARNT, np.int16)
 
     def score(own: slice) -> None:
-        room = (np.empty(ACTION_COUNT, np.int64), np.empty(ACTION_COUNT))
+        buffers = (np.empty(ACTION_COUNT, np.int64), np.empty(ACTION_COUNT))
         work = own_workspace(weights.cells.shape[1])
-        score_actions(seen[own], legal[own], logits[own], values[own], anchors[own], weights, work, room)
+        score_actions(seen[own], legal[own], logits[own], values[own], anchors[own], weights, work, buffers)
 
-    in_slices(score, len(seen), min(threads, len(seen) // LEAST_ROWS_FOR_A_THREAD))
+    in_slices(score, len(seen), min(threads, len(seen) // MIN_ROWS_FOR_A_THREAD))
     return logits, values, anchors
 
 
@@ -131,13 +117,11 @@ def _logits(log_odds: torch.Tensor, rivals: int) -> torch.Tensor:
     return -SHARPNESS / 2 * log_odds[:, POLICY].view(-1, rivals).logsumexp(1)
 
 
-def _scores(
-    tables: Tables, seen: np.ndarray, entries: np.ndarray, threads: int
-) -> tuple[torch.Tensor, torch.Tensor]:
+def _scores(tables: Tables, seen: np.ndarray, entries: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
     """Return the learnt logit and the value of each entry, `511 * game + action`, with their gradients."""
     logits = values = tables.heads.new_zeros(len(entries))
-    for group in encoded(seen, entries, threads):
-        log_odds, places = tables.log_odds(group.rows, threads), indices(group.places, logits)
+    for group in encoded(seen, entries):
+        log_odds, places = tables.log_odds(group.rows), indices(group.places, logits)
         logits = logits.scatter(0, places, _logits(log_odds, group.rivals))
         values = values.scatter(0, places, group.values(log_odds[:, VALUE]))
     return logits, values
@@ -146,7 +130,7 @@ def _scores(
 class _AllScores(torch.autograd.Function):
     """Every action's logit and value, from compiled code that works out only what an action changes.
 
-    Most actions are so unlikely that they have next to no gradient. The way back goes through the rest alone.
+    Most actions are so unlikely that they have next to no gradient. The backward pass skips them.
     """
 
     @staticmethod
@@ -156,7 +140,8 @@ class _AllScores(torch.autograd.Function):
         )
         context.games = (seen, legal, anchors)
         context.save_for_backward(*tables)
-        return tuple(torch.from_numpy(scores).to(tables[0].device) for scores in (logits, values[:, :, 0]))
+        masked = (np.where(legal, logits, np.float32(ILLEGAL_LOGIT)), np.where(legal, values[:, :, 0], 0))
+        return tuple(torch.from_numpy(scores).to(tables[0].device) for scores in masked)
 
     @staticmethod
     @torch.autograd.function.once_differentiable
@@ -171,7 +156,7 @@ class _AllScores(torch.autograd.Function):
         entries = np.flatnonzero(is_learnt & (_matters(of_logits) | _matters(of_values)))
         tables = Tables(*(table.detach().requires_grad_() for table in context.saved_tensors))
         with torch.enable_grad():
-            scores = _scores(tables, seen, entries, torch.get_num_threads())
+            scores = _scores(tables, seen, entries)
         gradients = [tables.heads.new_tensor(each.take(entries)) for each in (of_logits, of_values)]
         return None, None, *torch.autograd.grad(scores, tables, gradients)
 

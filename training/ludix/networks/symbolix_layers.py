@@ -13,14 +13,16 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ludix.networks.base import MIN_ROWS_FOR_A_THREAD
+from ludix.networks.modules import to_device
 from ludix_core.native.lanes import LANES
-from ludix_core.native.threads import in_slices, share_rows
+from ludix_core.native.threads import in_slices, share_rows, thread_budget
 from symbolix_env.board import CELLS
 from symbolix_env.encoding.patterns import afterstates, batches, lines
 from symbolix_env.encoding.patterns.values import GRID, HIDDEN_WIDTH, Weights, own_workspace
 from symbolix_env.engine.actions import ACTION_COUNT
 
-LEAST_ROWS_FOR_A_THREAD = 32
+_ROWS_IN_A_PART, _MAX_PARTS = 512, 8  # of the backward pass
 POOLED_SCALE = 1 / 16  # so that a sum over 61 cells is of the size of the other inputs
 
 
@@ -40,7 +42,7 @@ class Tables(NamedTuple):
         on_grid = (table.mul(GRID).round_().div_(GRID) for table in (lines, cells))
         return Weights(*(table.cpu().numpy() for table in (*on_grid, *map(torch.clone, others))))
 
-    def log_odds(self, rows: torch.Tensor, threads: int = 1) -> torch.Tensor:
+    def log_odds(self, rows: torch.Tensor) -> torch.Tensor:
         """Give each head's logarithm of the odds that the rival wins, for encoded afterstates.
 
         Training can do without the grid, and on the CPU the compiled first layer is several times quicker.
@@ -49,13 +51,13 @@ class Tables(NamedTuple):
             return self.plain_log_odds(rows)
         global_values = _globals(rows)
         biases = global_values @ self.globals_to_cells
-        threads = min(threads, len(rows) // LEAST_ROWS_FOR_A_THREAD)
+        threads = min(thread_budget.get(), len(rows) // MIN_ROWS_FOR_A_THREAD)
         pooled = _CompiledPooling.apply(rows.numpy(), threads, self.lines, self.cells, biases)
         return self._heads(pooled, global_values)
 
     def plain_log_odds(self, rows: torch.Tensor) -> torch.Tensor:
         """Do as `log_odds` does in plain torch, and on the grid, as the compiled form does."""
-        rows = rows.to(self.cells.device)
+        rows = to_device(rows, self.cells.device)
         global_values, cells = _globals(rows), _on_grid(self.cells)
         codes, marks = (afterstates.ROW.split(rows)[name].long() for name in ("cells", "marks"))
         is_marked = marks[:, None, :] == torch.arange(CELLS, device=rows.device)[:, None]
@@ -116,7 +118,7 @@ class Afterstates(NamedTuple):
         return torch.where(known.isnan(), expected_rewards(log_odds, self.rivals)[:, 0], known)
 
 
-def encoded(observations: np.ndarray, entries: np.ndarray, threads: int = 1) -> Iterator[Afterstates]:
+def encoded(observations: np.ndarray, entries: np.ndarray) -> Iterator[Afterstates]:
     """Encode each of `entries`, `511 * observation + action`, in a group for each number of seats."""
     seat_counts = np.empty(len(observations), np.int64)
     batches.count_seats(observations, seat_counts)
@@ -124,9 +126,8 @@ def encoded(observations: np.ndarray, entries: np.ndarray, threads: int = 1) -> 
         places = np.flatnonzero(seat_counts[entries // ACTION_COUNT] == seats)
         samples = np.empty((len(places), (seats - 1) * afterstates.ROW_SIZE), np.uint8)
         outcomes = np.empty(len(places), np.float32)
-        share_rows(
-            _encode, (entries[places], samples, outcomes), threads, LEAST_ROWS_FOR_A_THREAD, observations
-        )
+        arrays = (entries[places], samples, outcomes)
+        share_rows(_encode, arrays, thread_budget.get(), MIN_ROWS_FOR_A_THREAD, observations)
         rows = torch.from_numpy(samples.reshape(-1, afterstates.ROW_SIZE))
         yield Afterstates(places, seats - 1, rows, torch.from_numpy(outcomes))
 
@@ -152,7 +153,7 @@ def _on_grid(weights: torch.Tensor) -> torch.Tensor:
 
 def indices(table: np.ndarray, beside: torch.Tensor) -> torch.Tensor:
     """Return `table` as indices on the device of `beside`."""
-    return torch.from_numpy(table).to(beside.device, torch.int64)
+    return to_device(table, beside.device, torch.int64)
 
 
 def _line_sums(codes: torch.Tensor, table: torch.Tensor) -> torch.Tensor:
@@ -189,22 +190,26 @@ class _CompiledPooling(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *of_outputs: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        (line_table, cells, biases), of_pooled = (
-            _arrays(context.saved_tensors),
-            of_outputs[0].contiguous().numpy(),
-        )
-        of_biases, shares = torch.empty(biases.shape), {}
+        line_table, cells, biases = _arrays(context.saved_tensors)
+        of_pooled = of_outputs[0].contiguous().numpy()
+        of_biases = torch.empty(biases.shape, dtype=torch.float32)
+        # The rows alone decide the parts, so the order of the sums never depends on the threads.
+        count = int(np.clip(len(biases) // _ROWS_IN_A_PART, 1, _MAX_PARTS))
+        edges = len(biases) * np.arange(count + 1) // count
+        of_lines = [torch.zeros(line_table.shape, dtype=torch.float32) for _ in range(count)]
+        of_cells = [torch.zeros(cells.shape, dtype=torch.float32) for _ in range(count)]
 
-        def add_up(own: slice) -> None:
-            shares[own.start] = of_tables = (torch.zeros(line_table.shape), torch.zeros(cells.shape))
-            work, gradients = own_workspace(cells.shape[1]), _arrays((*of_tables, of_biases[own]))
-            batches.add_pooling_gradients(
-                work, context.rows[own], (line_table, cells, biases[own]), of_pooled[own], gradients
-            )
+        def add_up(parts: slice) -> None:
+            work = own_workspace(cells.shape[1])
+            for part in range(count)[parts]:
+                own = slice(edges[part], edges[part + 1])
+                inputs = (line_table, cells, biases[own])
+                gradients = (of_lines[part].numpy(), of_cells[part].numpy(), of_biases.numpy()[own])
+                batches.add_pooling_gradients(work, context.rows[own], inputs, of_pooled[own], gradients)
 
-        in_slices(add_up, len(biases), context.threads)
-        in_order = zip(*(shares[start] for start in sorted(shares)), strict=True)
-        return None, None, *(functools.reduce(torch.Tensor.add_, parts) for parts in in_order), of_biases
+        in_slices(add_up, count, context.threads)
+        totals = (functools.reduce(torch.Tensor.add_, parts) for parts in (of_lines, of_cells))
+        return None, None, *totals, of_biases
 
 
 def _arrays(tensors: Any) -> Any:

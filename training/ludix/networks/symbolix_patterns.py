@@ -5,16 +5,17 @@ import dataclasses
 import numpy as np
 import torch
 
-from ludix.networks.base import NetworkSettings
+from ludix.networks.base import NetworkSettings, as_stored
 from ludix.networks.registry import register_network
 from ludix.networks.symbolix_layers import PatternLayers, encoded, expected_rewards, indices
-from ludix.networks.values import ValueNetwork
+from ludix.networks.values import Encoder, ValueNetwork
 from ludix_core import Game
 from ludix_core.native.lanes import LANES
 from symbolix_env.board import CELLS
-from symbolix_env.encoding.patterns import afterstates
+from symbolix_env.encoding.patterns import afterstates, batches
 from symbolix_env.encoding.patterns import values as compiled_values
 from symbolix_env.encoding.patterns.values import Weights, Workspace
+from symbolix_env.engine.actions import ACTION_COUNT
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +51,22 @@ class PatternNetwork(ValueNetwork, PatternLayers):
     def sample_size(self, game: Game) -> int:
         return (game.players - 1) * afterstates.ROW_SIZE
 
+    def make_encoder(self, game: Game) -> Encoder:
+        work = self.workspace()
+
+        def encoder(observations: np.ndarray, actions: np.ndarray) -> np.ndarray:  # which need value nothing
+            count = len(actions)
+            samples, entries = (
+                np.empty((count, self.sample_size(game)), np.uint8),
+                ACTION_COUNT * np.arange(count),
+            )
+            batches.encode_afterstates(
+                work, observations, entries + actions, samples, np.empty(count, np.float32)
+            )
+            return samples
+
+        return encoder
+
     def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
         rows = samples.reshape(-1, afterstates.ROW_SIZE)
         codes, marks = (afterstates.ROW.split(rows.numpy())[name] for name in ("cells", "marks"))
@@ -60,7 +77,7 @@ class PatternNetwork(ValueNetwork, PatternLayers):
     def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
         tables, legal = self.tables(), np.flatnonzero(masks.to("cpu", torch.bool).numpy())
         values = tables.cells.new_zeros(masks.numel())
-        for group in encoded(self.as_stored(observations), legal):
+        for group in encoded(as_stored(observations, self.layout), legal):
             found = group.values(tables.plain_log_odds(group.rows))
             values = values.scatter(0, indices(legal[group.places], values), found)
         return values.view(masks.shape)

@@ -1,27 +1,34 @@
-"""Networks that value each action and play the best. Each has a torch form and a compiled form."""
+"""Networks that value each action in compiled code as well as in torch, for fast self-play and search."""
 
 import abc
+import collections
 import functools
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 
-from ludix.networks.base import ILLEGAL_LOGIT, BuiltInNetwork, as_stored, perceptron, require_shapes
-from ludix.networks.registry import register_network
+from ludix.networks.base import (
+    ILLEGAL_LOGIT,
+    MIN_ROWS_FOR_A_THREAD,
+    BuiltInNetwork,
+    as_stored,
+    require_shapes,
+)
+from ludix.networks.outputs import LOGIT_TEMPERATURE
 from ludix_core import Game
 from ludix_core.compiling import compiled_for
 from ludix_core.contracts import ActionValuer
-from ludix_core.native import perceptron as compiled_perceptron
+from ludix_core.native.threads import in_slices, thread_budget
 from ludix_core.native.unpacking import list_legal
 
-# A logit is a value over this, so that sampling and the board's percentages favour the few best actions.
-LOGIT_TEMPERATURE = 0.05
+Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class ValueNetwork(BuiltInNetwork, abc.ABC):
-    """A network that gives each action a value from -1 to 1, which TD learning trains.
+    """A network that gives each action a value from -1 to 1, and has a compiled form for TD and search.
 
     Its logits are those values scaled, and its value for the position is the best of them.
 
@@ -35,6 +42,7 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
 
     compiled_form: ActionValuer
     is_plain_torch = False
+    converts_and_masks = True
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(width)
@@ -68,18 +76,6 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
         if (game.layout.size, game.action_count) != (self.layout.size, self.action_count):
             raise ValueError(f"this {type(self).__name__} was built for another game than {game.name}")
 
-    def compiled_action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        """Do as `action_values` does with `observations` and `masks`, by the compiled form."""
-        values, legal = np.zeros(masks.shape, np.float32), masks.to("cpu", torch.bool).numpy()
-        room = (np.empty(self.action_count, np.int64), np.empty(self.action_count))
-        weights, seen = self.compiled_weights(), self.as_stored(observations)
-        _row_valuer(self.compiled_form)(weights, self.workspace(), seen, legal, *room, values)
-        return torch.from_numpy(values)
-
-    def as_stored(self, observations: torch.Tensor) -> np.ndarray:
-        """Return `observations` as a batch stores them, which is how compiled code reads them."""
-        return as_stored(observations, self.layout)
-
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values for `observations` and `masks`."""
         require_shapes(observations, masks, self.layout.size, self.action_count)
@@ -89,64 +85,80 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
         logits = (values / LOGIT_TEMPERATURE).masked_fill(illegal, ILLEGAL_LOGIT)
         return logits, values.masked_fill(illegal, -1).amax(1)
 
+    def compiled_action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+        """Do as `action_values` does, by the compiled form."""
+        seen, legal = as_stored(observations, self.layout), masks.to("cpu", torch.bool).numpy()
+        _, values = self._compiled_actor(seats=1)(seen, legal)
+        return torch.from_numpy(np.where(legal, values[:, :, 0], 0))
+
+    def make_encoder(self, game: Game) -> Encoder:
+        """Return what turns each game's observation and action into its row for `sample_values`."""
+        form, encode = (self.compiled_weights(), self.workspace()), _loops(self.compiled_form).encode
+
+        def encoder(observations: np.ndarray, actions: np.ndarray) -> np.ndarray:
+            samples = np.empty((len(actions), self.sample_size(game)), self.layout.dtype)
+            encode(*form, observations, np.ascontiguousarray(actions), np.empty(self.action_count), samples)
+            return samples
+
+        return encoder
+
+    def make_actor(self, game: Game) -> Callable[[np.ndarray, np.ndarray], tuple[None, np.ndarray]]:
+        """Return the compiled form, with a copy of the weights, as a function of observations and masks."""
+        self.require_fit(game)
+        return self._compiled_actor(game.players)
+
+    def _compiled_actor(self, seats: int) -> Callable[[np.ndarray, np.ndarray], tuple[None, np.ndarray]]:
+        weights, value_legal = self.compiled_weights(), _loops(self.compiled_form).value_legal
+        workspaces: dict[int, Any] = collections.defaultdict(self.workspace)  # one for each thread's slice
+
+        def actor(observations: np.ndarray, masks: np.ndarray) -> tuple[None, np.ndarray]:
+            values = np.empty((*masks.shape, seats), np.float32)  # only the legal actions' are written
+
+            def work(rows: slice) -> None:
+                buffers = (np.empty(self.action_count, np.int64), np.empty(self.action_count))
+                legal = masks[rows].view(bool)
+                value_legal(
+                    weights, workspaces[rows.start], observations[rows], legal, *buffers, values[rows]
+                )
+
+            in_slices(work, len(masks), min(thread_budget.get(), len(masks) // MIN_ROWS_FOR_A_THREAD))
+            return None, values
+
+        return actor
+
 
 @functools.cache
-def _row_valuer(valuer: ActionValuer) -> Callable[..., None]:
+def _loops(valuer: ActionValuer) -> SimpleNamespace:
     @compiled_for(valuer)
-    def value_rows(
+    def value_legal(
         weights: Any,
         work: Any,
         observations: np.ndarray,
         masks: np.ndarray,
         actions: np.ndarray,
-        values: np.ndarray,
+        movers_values: np.ndarray,
         out: np.ndarray,
     ) -> None:
         for row in range(len(masks)):
             legal = actions[: list_legal(masks[row], actions)]
-            valuer.action_values(weights, work, observations[row], legal, values)
+            valuer.action_values(weights, work, observations[row], legal, movers_values)
             for index, action in enumerate(legal):
-                out[row, action] = values[index]
+                if out.shape[2] == 1:
+                    out[row, action, 0] = movers_values[index]
+                else:
+                    valuer.seat_values(work, action, out[row, action])
 
-    return value_rows
+    @compiled_for(valuer)
+    def encode(
+        weights: Any,
+        work: Any,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        movers_values: np.ndarray,
+        samples: np.ndarray,
+    ) -> None:
+        for row, action in enumerate(actions):
+            valuer.action_values(weights, work, observations[row], actions[row : row + 1], movers_values)
+            valuer.encode_sample(work, observations[row], action, samples[row])
 
-
-@register_network
-class FlatValueNetwork(ValueNetwork):
-    """A perceptron with two hidden layers, from the observation of any game to a value for each action."""
-
-    kind, compiled_form = "flat_values", compiled_perceptron
-
-    def __init__(self, game: Game, width: int) -> None:
-        super().__init__(game, width)
-        # Rewards sum to zero, so the last seat needs no outputs of its own.
-        self.players, self.outputs = game.players, (game.players - 1) * game.action_count
-        self.layers = perceptron([game.layout.size, width, width, self.outputs])
-
-    def require_fit(self, game: Game) -> None:
-        super().require_fit(game)
-        if game.players != self.players:
-            raise ValueError(f"this network values {self.players} seats, and the game has {game.players}")
-
-    def compiled_weights(self) -> compiled_perceptron.Weights:
-        layers = (
-            torch.vstack([layer.weight.T, layer.bias])
-            for layer in self.layers
-            if isinstance(layer, torch.nn.Linear)
-        )
-        return compiled_perceptron.Weights(*(layer.detach().float().cpu().numpy() for layer in layers))
-
-    def workspace(self) -> compiled_perceptron.Workspace:
-        sizes = (self.width, self.width, self.outputs)
-        return compiled_perceptron.Workspace(*(np.empty(size, np.float32) for size in sizes))
-
-    def sample_size(self, game: Game) -> int:
-        return game.layout.size
-
-    def sample_values(self, samples: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        outputs = self.layers(samples.to(self.device, torch.float32)).unflatten(1, (-1, self.action_count))
-        values = outputs[torch.arange(len(actions)), :, actions].tanh()
-        return torch.cat([values, -values.sum(1, keepdim=True)], 1)
-
-    def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        return self.layers(observations.to(self.device, self.dtype)).float()[:, : self.action_count].tanh()
+    return SimpleNamespace(value_legal=value_legal, encode=encode)

@@ -119,3 +119,7 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
             warn_of_no_render_mode(RENDER_MODES)
             return None
         return self._games.picture(0, self.render_mode)
+
+    def close(self) -> None:
+        """Close the environment, which holds no resources."""
+        self._games.close()

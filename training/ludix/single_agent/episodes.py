@@ -4,6 +4,7 @@ All of an episode's chance comes from its seed: its deal, its seating and its op
 gives the same game in every view, whatever other games are beside it.
 """
 
+import multiprocessing
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,12 +12,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from ludix.agents.base import network_of
+from ludix.agents.names import parse_name
 from ludix.agents.own_options import supplied_options
 from ludix.games import stated_options
-from ludix.opponents import Opponents
+from ludix.opponents import Opponents, load_pool, weighted
 from ludix.single_agent import observing
 from ludix.single_agent.episode_seeds import EpisodeSeeds
-from ludix.single_agent.opponents import can_follow, load_pool, opponent_sources
 from ludix_core import Game
 from ludix_core.checks import known_name, switch, whole_number
 from ludix_core.envs.aec import ON_ILLEGAL
@@ -51,7 +53,8 @@ class Episodes:
             raise _UnexpectedKeyword(f"the environment got an unexpected keyword argument {name!r}")
         game_type, stated = stated_options(game, options)
         opponent = options.get("opponent", "random")
-        supplied = supplied_options(game_type, stated, opponent_sources(opponent))
+        sources = [source for source, _ in weighted(opponent)]
+        supplied = supplied_options(game_type, stated, sources)
         self.game, own = game_type.with_extras(supplied | stated, OPTIONS)
         on_illegal = known_name("on_illegal", own.get("on_illegal", "lose"), ON_ILLEGAL)
         seat = "random" if own.get("seat") is None else own["seat"]
@@ -77,7 +80,18 @@ class Episodes:
             self.batch.keep_history()
         self.opponents, pool = Opponents(self.batch), load_pool(opponent, self.game, self.temperature)
         self.opponents.seat(pool)
-        self._is_left_behind = not can_follow(opponent, pool.agents)
+        self._live_weights = _live_weights(sources, pool.agents)
+        self._is_left_behind = multiprocessing.parent_process() is not None and not all(
+            weights.is_cpu and weights.is_shared() for weights in self._live_weights
+        )
+
+    def close(self) -> None:
+        """If no game was ever dealt, share the weights of opponents that are learning with future forks.
+
+        Gymnasium makes and closes one such environment just before it forks its workers.
+        """
+        for weights in () if self._has_dealt else self._live_weights:
+            weights.share_memory_()
 
     @property
     def truncated(self) -> np.ndarray:
@@ -97,7 +111,7 @@ class Episodes:
     def set_opponent(self, opponent: Any, games: Any = None) -> None:
         """Seat an `opponent`, or a list or weights to draw from, at `games` or by default at all."""
         self.opponents.seat(load_pool(opponent, self.game, self.temperature), games)
-        self._is_left_behind = False
+        self._live_weights, self._is_left_behind = [], False
 
     def reset(self, games: np.ndarray, seeds: Sequence[Any], positions: Sequence[Any]) -> None:
         """Start each of `games` from its seed and its position, either of which may be None.
@@ -132,7 +146,7 @@ class Episodes:
     def _prepare(self, games: np.ndarray, seeds: np.ndarray) -> None:
         if self._is_left_behind:
             raise ValueError(
-                "this subprocess has a copy of its opponent's network, which cannot follow the learning: "
+                "this subprocess may have a copy of its opponent's network, which cannot follow its updates: "
                 'hand it over with call("set_opponent", network) or env_method("set_opponent", network), '
                 "or say that it is frozen with network.requires_grad_(False)"
             )
@@ -182,6 +196,15 @@ class Episodes:
     def _require_deal(self) -> None:
         if not self._has_dealt:
             raise RuntimeError("no game has been dealt: call reset() first")
+
+
+def _live_weights(sources: Sequence[Any], agents: Sequence[Any]) -> list[Any]:
+    """List the weights and buffers of the networks that the user gave as objects, and has not frozen."""
+    given = zip(sources, agents, strict=True)
+    objects = (agent for source, agent in given if parse_name(source) is None and not agent.files)
+    networks = (network for network in map(network_of, objects) if network is not None)
+    live = (network for network in networks if any(each.requires_grad for each in network.parameters()))
+    return [weights for network in live for weights in (*network.parameters(), *network.buffers())]
 
 
 def for_each_game(what: str, given: Any, games: int) -> list[Any]:

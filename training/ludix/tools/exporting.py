@@ -12,8 +12,8 @@ from ludix.agents.network import NetworkAgent
 from ludix.extras import needs
 from ludix.importing import NetworkLike
 from ludix.networks import BuiltInNetwork, logits_and_values
-from ludix.networks.base import observers_values
-from ludix.networks.modules import input_form, unwrapped
+from ludix.networks.modules import evaluation_mode, input_form, unwrapped
+from ludix.networks.outputs import observers_values
 from ludix_core import Batch, Game
 from ludix_core.files import PathLike, require_file_name, write_atomically
 
@@ -43,7 +43,7 @@ def export_onnx(path: PathLike, env: Any, agent: Any, *, network: NetworkLike | 
         import onnxruntime  # noqa: F401
         import onnxscript  # noqa: F401
 
-    with loaded.evaluating(), warnings.catch_warnings():
+    with evaluation_mode(loaded.network), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the exporter's own deprecations
         write_atomically(path, _sound_export(_Exported(loaded), loaded.name))
 

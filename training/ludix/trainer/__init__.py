@@ -1,4 +1,5 @@
-"""Running a learner: the plan, the folder, saves, signals, ranks and metrics.
+"""Running any learner: its configuration, its folder, saves, signals, ranks and metrics.
 
-`run.train` prepares a run and `loop` drives it. The algorithms themselves are in `ludix.learners`.
+`run.train` resolves the settings, opens the run and builds the network. `loop` then repeats update, log and
+save. The algorithms themselves are in `ludix.learners`.
 """

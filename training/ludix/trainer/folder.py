@@ -13,7 +13,7 @@ from ludix.checkpoints import BEST, HISTORY, LATEST, METRICS, SETTINGS, read_che
 from ludix_core.files import PARTIAL_SUFFIX, AnchoredPath, PathLike, read_lines, user_path
 
 SAVE, CURVE, TENSORBOARD = "resume.safetensors", "curve.png", "tensorboard"
-LONGEST_ROW = 2**20
+MAX_ROW_BYTES = 2**20
 _LOCK, _USUAL_PARENT = ".lock", Path("runs")
 
 
@@ -36,6 +36,14 @@ def folder_to_resume(out: PathLike | None, game_name: str) -> Path:
     if not folder.is_dir() or (_contents(folder) and not (folder / SETTINGS).is_file()):
         raise ValueError(f"there is no run to resume in {folder}")
     return folder
+
+
+@contextlib.contextmanager
+def old_folder(out: PathLike | None, game_name: str) -> Iterator[AnchoredPath]:
+    """Claim the folder of the run to resume."""
+    folder = AnchoredPath(folder_to_resume(out, game_name))
+    with claimed(folder.absolute):
+        yield folder
 
 
 @contextlib.contextmanager
@@ -65,7 +73,7 @@ def new_folder(out: PathLike | None, game_name: str) -> Iterator[AnchoredPath]:
         if is_discarded:
             with contextlib.suppress(OSError):  # something else may be in them by now
                 (folder / _LOCK).unlink(missing_ok=True)
-                for each in [folder] * is_made_here + new_parents:
+                for each in [folder, *new_parents] if is_made_here else new_parents:
                     each.rmdir()
 
 
@@ -95,7 +103,7 @@ def has_trained(folder: Path) -> bool:
     """
     weights = (folder / LATEST, folder / BEST, *(folder / HISTORY).glob("*.safetensors"))
     try:
-        rows = read_lines(folder / METRICS, LONGEST_ROW, is_log=True) if (folder / METRICS).exists() else ()
+        rows = read_lines(folder / METRICS, MAX_ROW_BYTES, is_log=True) if (folder / METRICS).exists() else ()
         return len(list(itertools.islice(rows, 2))) > 1 or any(
             read_checkpoint(path).training["steps"] for path in weights if path.exists()
         )

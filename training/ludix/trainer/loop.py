@@ -3,38 +3,44 @@
 import contextlib
 import signal
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from numba.core import event
 
-from ludix.checkpoints import read_checkpoint
+from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.learners import saving
-from ludix.learners.league import League, Members
+from ludix.learners.league import League
 from ludix.learners.registry import ALGORITHMS
 from ludix.learners.saving import Snapshot, Tensors, as_tensors
-from ludix.networks.modules import copy_of, weights_of
+from ludix.networks.modules import copy_of, unwrapped, weights_of
+from ludix.networks.torch_state import seeded_torch
+from ludix.opponents import digests_of
 from ludix.progress import progress_bar
-from ludix.trainer.folder import SAVE, history_path
-from ludix.trainer.journal import Journal
-from ludix.trainer.opponents import digests_of
-from ludix.trainer.plan import Plan
-from ludix.trainer.ranks import Ranks
-from ludix.trainer.start import Start
-from ludix.trainer.torch_state import seed_torch
-from ludix.trainer.watching import Watcher
+from ludix.trainer import migrations
+from ludix.trainer.distributed import Ranks
+from ludix.trainer.folder import history_path
+from ludix.trainer.metrics import Row, plain_metric
+from ludix.trainer.start import Start, network_defaults
+from ludix.trainer.store import Store, unrated_row
+from ludix_core.checks import real_number, whole_number
 from ludix_core.seeds import Purpose, spawn_seeds
 
-CHECKPOINTS_IN_A_RUN, MOST_SECONDS_UNSAVED = 20, 300
-MOST_TIME_IN_CHECKPOINTS = 0.1  # of a run that is bounded by minutes
+CHECKPOINTS_IN_A_RUN = 20
+MAX_SECONDS_UNSAVED = 300
+MAX_TIME_IN_CHECKPOINTS = 0.1  # as a fraction of a run that is bounded by minutes
 
 
-class _Unsaved(NamedTuple):
+class _LastUpdate(NamedTuple):
     """The run as it stood after its last whole update."""
 
-    steps: int
+    training: dict[str, Any]
     weights: dict[str, Any]
     state: Snapshot
+    unrated: Row | None
 
 
 class Trainer:
@@ -42,189 +48,230 @@ class Trainer:
 
     def __init__(
         self,
-        plan: Plan,
         start: Start,
+        device: torch.device,
         folder: Path,
         ranks: Ranks,
+        notes: dict[str, Any],
         quiet: bool,
-        opponents: Members,
     ) -> None:
-        self.plan, self.settings, self.ranks, self.quiet = plan, plan.settings, ranks, quiet
-        self.device = ranks.device(plan.device)
-        self.network = start.network.to(self.device)
-        self.folder, self.league = (
-            folder,
-            League(plan.game, plan.settings, opponents, self.network, ranks.rank),
-        )
-        learner_type = ALGORITHMS[plan.settings.algorithm].learner_type()
-        self.learner = learner_type(plan.settings, self.network, self.league.batch, ranks)
-        self.steps, self.seconds, self.notes = start.steps, start.seconds, start.notes
-        self.is_new = not start.saved
-        self._checkpoint_seconds = 0.0  # how long the last one took
-        self._unsaved: _Unsaved | None = None
-        if start.saved:
+        self.config, self.settings, self.origin = start.config, start.config.settings, start.origin
+        self.device, self.folder, self.ranks, self.quiet = device, folder, ranks, quiet
+        self.network = start.network.to(device)
+        self.league = League(self.config.game, self.settings, start.members, self.network, ranks.rank)
+        learner_type = ALGORITHMS[self.settings.algorithm].learner_type()
+        self.learner = learner_type(self.settings, self.network, self.league.batch, ranks)
+        rates = [float(group["lr"]) for group in self.learner.optimiser.param_groups]
+        self._rate_ratios = [rate / max(rates) if max(rates) else 1.0 for rate in rates]
+
+        self.steps, self.seconds = 0, 0.0
+        self._notes = self._fixed_notes() | notes
+        self._save: Checkpoint | None = self.origin.weights if self.origin.is_resumed else None
+        self._unrated = None
+        if self._save:
             try:
-                self._restore(start.saved)
+                self._restore(self._save, self.origin.tensors)
             except ValueError as error:
-                raise ValueError(f"{folder / SAVE} is damaged: {error}") from None
-        self.journal = (
-            Journal(folder, plan, None if self.is_new else self.steps, quiet) if ranks.writes else None
-        )
-
-    def _state(self) -> Snapshot:
-        """Copy all that this process needs to resume, besides the weights."""
-        carried = saving.array_tensors(f"rank{self.ranks.rank}/", self.learner.carried())
-        return saving.optimiser_tensors(self.learner.optimiser) | self.league.state() | carried
-
-    def _restore(self, saved: Tensors) -> None:
-        prefix = f"rank{self.ranks.rank}/"
-        saving.restore_optimiser(self.learner.optimiser, saved)
-        self.league.restore_past(saved, self._weights_at)
-        if self.ranks.rank and prefix + "positions" not in saved:  # the saved run had fewer ranks
-            return
-        self.league.restore_games(saved)
-        saving.restore_arrays(prefix, carried := self.learner.carried(), saved)
-        if not np.isin(carried.get("actions", 0), range(self.plan.game.action_count)).all():
-            raise ValueError("it holds an action that does not exist")
-
-    def _weights_at(self, steps: int) -> Tensors:
-        def read() -> Tensors:
-            if not (path := history_path(self.folder, steps)).is_file():
-                raise FileNotFoundError(f'the opponent "past" needs {path}, which is gone')
-            checkpoint = read_checkpoint(path)
-            return checkpoint.build(self.plan.game, copy_of(self.network).cpu()).state_dict()
-
-        return self.ranks.from_writer(read)
+                raise ValueError(f"{self._save.path} is damaged: {error}") from None
+            self._unrated = unrated_row(self._save.training, folder) if ranks.writes else None
+        self._saved_at = (self.steps, self.seconds)
+        self._checkpoint_seconds = 0.0  # how long the last one took
+        self._last_update: _LastUpdate | None = None  # until it is saved
+        first_unlogged = self.steps + 1 if self._save and not self._unrated else self.steps
+        self.store = Store(folder, self.config, first_unlogged, quiet) if ranks.writes else None
 
     @property
     def progress(self) -> float:
         """How far the run has got, from 0 to 1."""
         return self.settings.progress(self.steps, self.seconds)
 
-    def run(self, signals: list[signal.Signals], watcher: Watcher) -> None:
-        """Update until the run ends, or `watcher` or any rank's `signals` stop it. Every way out saves."""
-        self._watcher = watcher
+    def run(self, signals: list[signal.Signals], goes_on: Callable[[Row], bool]) -> None:
+        """Update until the run ends, any rank has `signals`, or `goes_on(row)` fails. Every way out saves."""
+        self._signals = signals
         try:
-            self._update_until_stopped(signals)
+            if self._begin(goes_on):
+                self._update_until_stopped(goes_on)
         except FloatingPointError:  # the weights just before a NaN are no better than the last checkpoint's
             raise
         except BaseException:
             with contextlib.suppress(OSError, ValueError):  # the first error is the one to report
                 self._save_last_update()
             raise
+        if self.store:
+            self.store.draw_curve(is_last=True)
 
-    def _update_until_stopped(self, signals: list[signal.Signals]) -> None:
-        if self.is_new:
-            self._log({"steps": 0, "seconds": 0.0}, saves=True, is_last=False)
-        saved_at, stopping = (self.steps, self.seconds), False
-        clock_zero = time.monotonic() - self.seconds
-        with progress_bar("training", self.ranks.writes and not self.quiet) as report:
-            while self.progress < 1 and not (stopping or self._watcher.wants_to_stop):
-                row = self._update()
+    def _begin(self, goes_on: Callable[[Row], bool]) -> bool:
+        """Do what precedes the first update, off the run's clock, and tell whether to go on."""
+        with self._seeded(is_update=False) as random:
+            if self.store and self._unrated:
+                self.store.rate(self.network, self._training(), self._unrated)
+            if self.progress < 1:
+                self.learner.prepare(random)
+                self.league.batch.take_tallies()  # of games that belong to no update
+        return self._save is not None or self._report({"steps": 0, "seconds": 0.0}, True, goes_on)
+
+    def _update_until_stopped(self, goes_on: Callable[[Row], bool]) -> None:
+        clock_zero, compiling, is_wanted = time.monotonic() - self.seconds, [0.0], True
+        with progress_bar("training", self.ranks.writes and not self.quiet) as show_progress:
+            while self.progress < 1 and is_wanted:
+                with event.install_timer("numba:compiler_lock", compiling.append):
+                    metrics = self._update()
                 # Every rank must take the same decisions, so all go by the writer's clock.
-                clock = (time.monotonic() - clock_zero, self._checkpoint_seconds)
-                clocks, heard = zip(*self.ranks.gather((clock, signals[:1])), strict=True)
-                (self.seconds, self._checkpoint_seconds), stopping = clocks[0], any(heard)
-                if stopping and not signals:
-                    signals += next(filter(None, heard))
-                row = {"steps": self.steps, "seconds": self.seconds} | row
-                is_last, is_scheduled = stopping or self.progress >= 1, self._is_scheduled(*saved_at)
+                clock = (time.monotonic() - clock_zero - sum(compiling), self._checkpoint_seconds)
+                self.seconds, self._checkpoint_seconds = self.ranks.broadcast(clock)
+
+                is_scheduled = self._is_scheduled()
                 # No other checkpoint becomes an opponent, or a stop would change the rest of the run.
                 if is_scheduled and self.league.past:
                     self.league.past.add(self.steps, self.network)
-                if self.journal:
-                    self._unsaved = _Unsaved(self.steps, weights_of(self.network), self._state())
-                saves = is_last or is_scheduled or self._is_overdue(saved_at[1])
-                self._log(row, saves, is_last)
-                if saves:
-                    self._checkpoint_seconds = time.monotonic() - clock_zero - self.seconds
-                    saved_at = (self.steps, self.seconds)
-                report(self.progress, f"{self.steps:,} steps, {row['steps_per_second']:,.0f} a second")
+                is_checkpoint = is_scheduled or self.progress >= 1 or self._is_overdue()
+                row = {"steps": self.steps, "seconds": self.seconds} | metrics
+                with event.install_timer("numba:compiler_lock", compiling.append):
+                    is_wanted = self._report(row, is_checkpoint, goes_on)
+                if is_checkpoint:
+                    self._checkpoint_seconds = time.monotonic() - clock_zero - sum(compiling) - self.seconds
+                show_progress(self.progress, f"{self.steps:,} steps, {row['steps_per_second']:,.0f} a second")
 
-    def _update(self) -> dict[str, Any]:
-        began, steps = (
-            time.monotonic(),
-            self.settings.parallel_games * self.settings.horizon * self.ranks.count,
-        )
-        # All chance comes from the seed and the step count, so a resumed run has none to restore.
-        seed = int(
-            spawn_seeds(self.settings.seed, 1, Purpose.TRAINING_UPDATES, self.ranks.rank, self.steps)[0]
-        )
-        seed_torch(seed, self.device)
-        random = np.random.default_rng(seed)
-        learning_rate = self.settings.scheduled("learning_rate", self.progress)
-        for group in self.learner.optimiser.param_groups:
-            group["lr"] = learning_rate
-        self.league.begin_update(seed)
-        metrics = self.learner.update(self.progress, random) | self.league.end_update(random)
+    def _update(self) -> Row:
+        began = time.monotonic()
+        learning_rate = self._set_learning_rate()
+        with self._seeded(is_update=True) as random:
+            metrics = self.learner.update(self.progress, random) | self.league.end_update(random)
+        steps = self.settings.parallel_games * self.settings.horizon * self.ranks.count
         self.steps += steps
-        return metrics | {
-            "learning_rate": learning_rate,
-            "steps_per_second": steps / (time.monotonic() - began),
-        }
+        metrics |= {"learning_rate": learning_rate, "steps_per_second": steps / (time.monotonic() - began)}
+        return {name: plain_metric(value) for name, value in metrics.items()}
 
-    def _is_scheduled(self, steps_saved: int, seconds_saved: float) -> bool:
+    @contextlib.contextmanager
+    def _seeded(self, is_update: bool) -> Iterator[np.random.Generator]:
+        """Seed every RNG from the run's seed and its steps, so that a resumed run has none to restore."""
+        seeds = spawn_seeds(self.settings.seed, 2, Purpose.TRAINING_UPDATES, self.ranks.rank, self.steps)
+        seed = int(seeds[0] if is_update else seeds[1])
+        self.league.seed_opponents(seed)
+        with seeded_torch(seed, self.device):
+            yield np.random.default_rng(seed)
+
+    def _set_learning_rate(self) -> float:
+        learning_rate = self.settings.scheduled("learning_rate", self.progress)
+        for group, ratio in zip(self.learner.optimiser.param_groups, self._rate_ratios, strict=True):
+            group["lr"] = ratio * learning_rate
+        return learning_rate
+
+    def _is_scheduled(self) -> bool:
+        steps_saved, seconds_saved = self._saved_at
         if every := self.settings.checkpoint_every:
             return self.steps // every > steps_saved // every
         progress_saved = self.settings.progress(steps_saved, seconds_saved)
-        new_part = int(self.progress * CHECKPOINTS_IN_A_RUN) > int(progress_saved * CHECKPOINTS_IN_A_RUN)
-        unsaved = self.seconds - seconds_saved
-        is_affordable = (
-            bool(self.settings.steps) or self._checkpoint_seconds <= MOST_TIME_IN_CHECKPOINTS * unsaved
-        )
-        return new_part and is_affordable
+        is_new_part = int(self.progress * CHECKPOINTS_IN_A_RUN) > int(progress_saved * CHECKPOINTS_IN_A_RUN)
+        is_affordable = self._checkpoint_seconds <= MAX_TIME_IN_CHECKPOINTS * (self.seconds - seconds_saved)
+        return is_new_part and (is_affordable or bool(self.settings.steps))
 
-    def _is_overdue(self, seconds_saved: float) -> bool:
-        return not self.settings.checkpoint_every and self.seconds - seconds_saved > MOST_SECONDS_UNSAVED
+    def _is_overdue(self) -> bool:
+        return not self.settings.checkpoint_every and self.seconds - self._saved_at[1] > MAX_SECONDS_UNSAVED
 
-    def _log(self, row: dict[str, Any], saves: bool, is_last: bool) -> None:
-        """Write the row, with a checkpoint if it `saves`, and show it to the watcher, which may want one."""
-        if saves:
-            row = self._checkpoint(row, is_last)
-        elif self.journal:
-            self.journal.metrics.add(row)
-            if self.journal.is_too_silent:
-                self.journal.announce(row, self.progress)
-        if self.journal:
-            self._watcher.show(row)
-        self._watcher.wants_to_stop = self.ranks.gather(self._watcher.wants_to_stop)[0]
-        if self._watcher.wants_to_stop and not saves:
-            self._checkpoint(row, is_last=True, is_logged=True)
+    def _report(self, row: Row, is_checkpoint: bool, goes_on: Callable[[Row], bool]) -> bool:
+        """Log the `row`, save if it is a checkpoint's or the run is to stop, and tell whether to go on.
 
-    def _checkpoint(self, row: dict[str, Any], is_last: bool, is_logged: bool = False) -> dict[str, Any]:
-        """Rate the network and save the run, and return the row with the rating."""
-        states = self.ranks.gather(as_tensors(self.plan.game, self._state()))
-        if not self.journal:
-            return row
-        self.learner.check_network()
-        rest = {name: tensor for state in reversed(states) for name, tensor in state.items()}
-        rating = self.journal.rate(self.network)
-        if not is_logged:
-            self.journal.metrics.add(row | rating)
-        self.journal.save(self.network, self._training() | rating, rest, is_last)
-        self._unsaved = None
-        self.journal.announce(row | rating, self.progress)
-        return row | rating
+        Only a checkpoint is rated, and only once it is saved. So a signal never waits for a rating, and a
+        stop adds no candidate for the best. A rating that a signal put off is made when the run resumes.
+        """
+        store, unrated = self.store, row if is_checkpoint and self.settings.eval_games else None
+        if store:
+            self._last_update = _LastUpdate(
+                self._training(), weights_of(self.network), self._state(), unrated
+            )
+            if not unrated:
+                store.metrics.add(row)
+        if is_checkpoint:
+            self._save_now()
+        if store and unrated and self._signals:
+            store.metrics.add(row)
+        elif store and unrated:
+            with self._seeded(is_update=False):
+                row = store.rate(self.network, self._training(), row)
+
+        heard = [number for numbers in self.ranks.gather(self._signals[:1]) for number in numbers]
+        self._signals += [] if self._signals else heard[:1]
+        if heard:
+            self._save_now()
+        if store:
+            store.announce(row, self.progress, is_checkpoint)
+            if is_checkpoint:
+                store.draw_curve(is_last=False)
+        if not self.ranks.broadcast(goes_on(row) if store else True):
+            self._save_now()
+            return False
+        return not heard
+
+    def _save_now(self) -> None:
+        """Save the run with every rank's games, unless it has been saved since the last update."""
+        if not self.ranks.broadcast(self._last_update is not None):
+            return
+        states = self.ranks.gather(as_tensors(self.config.game, self._state()))
+        if self.store and self._last_update:
+            rest = {name: tensor for state in reversed(states) for name, tensor in state.items()}
+            with self._seeded(is_update=False):
+                self.learner.check_network()
+                self.store.save(self.network, self._training(), rest, self._last_update.unrated)
+        self._saved_at, self._last_update = (self.steps, self.seconds), None
 
     def _save_last_update(self) -> None:
-        """Go back to the last whole update and save it, without running the network or asking other ranks."""
-        if self.journal and self._unsaved:
-            self.steps, weights, state = self._unsaved
+        """After an error, go back to the last whole update and save it, without asking the other ranks."""
+        if self.store and self._last_update:
+            training, weights, state, unrated = self._last_update
             self.network.load_state_dict(weights)
-            self.journal.save(
-                self.network, self._training(), as_tensors(self.plan.game, state), is_last=False
-            )
+            with self._seeded(is_update=False):
+                self.store.save(self.network, training, as_tensors(self.config.game, state), unrated)
+
+    def _state(self) -> Snapshot:
+        """Copy all that this process needs to resume, besides the weights."""
+        return {
+            **saving.optimiser_tensors(self.learner.optimiser.state_dict()),
+            **saving.array_tensors(f"rank{self.ranks.rank}/", self.learner.snapshot()),
+            **self.league.state(),
+        }
+
+    def _restore(self, save: Checkpoint, saved: Tensors) -> None:
+        self.steps = save.training["steps"]
+        self.seconds = real_number("seconds", save.training.get("seconds"), 0, 10**12)
+        if whole_number("run_format", save.training.get("run_format", 1), 1, migrations.RUN_FORMAT) == 1:
+            saved = migrations.upgraded_save(save, saved, self.learner, self.league)
+        saving.restore_optimiser(self.learner.optimiser, saved)
+        self.league.restore_past(saved, self._weights_at)
+        prefix = f"rank{self.ranks.rank}/"
+        if self.ranks.rank == 0 or prefix + "positions" in saved:  # the saved run may have had fewer ranks
+            self.league.restore_games(saved)
+            saving.restore_arrays(prefix, self.learner.carried(), saved)
+            self.learner.check_carried()
+
+    def _weights_at(self, steps: int) -> Tensors:
+        def read() -> Tensors:
+            if not (path := history_path(self.folder, steps)).is_file():
+                raise FileNotFoundError(f'the opponent "past" needs {path}, which is gone')
+            return read_checkpoint(path).build(self.config.game, copy_of(self.network).cpu()).state_dict()
+
+        return self.ranks.from_writer(read)
 
     def _training(self) -> dict[str, Any]:
         """Return what a checkpoint says of how it was made."""
-        opponents = {"opponents": dict(self.plan.opponents)} if self.plan.opponents else {}
-        return self.notes | {
-            "command": self.plan.as_command(),
-            "settings": {"algorithm": self.settings.algorithm} | self.settings.as_dict() | opponents,
-            "network": self.plan.network,
+        return self._notes | {"steps": self.steps, "seconds": round(self.seconds, 3)}
+
+    def _fixed_notes(self) -> dict[str, Any]:
+        config, source = self.config, self.origin.weights
+        started_from = source and {key: source.training.get(key) for key in ("command", "seed", "steps")}
+        opponents = {"opponents": dict(config.opponents)} if config.opponents else {}
+        settings = {"algorithm": self.settings.algorithm, "init": config.init} | self.settings.as_dict()
+        parameters = unwrapped(self.network).named_parameters()
+        return {
+            "run_format": migrations.RUN_FORMAT,
+            "started_from": source.training.get("started_from")
+            if source and self.origin.is_resumed
+            else started_from,
+            "command": config.as_command(network_defaults(self.network, config)),
+            "settings": settings | opponents,
+            "network": config.network,
+            "frozen": [name for name, parameter in parameters if not parameter.requires_grad],
             "seed": self.settings.seed,
-            "steps": self.steps,
-            "seconds": round(self.seconds, 3),
             "ranks": self.ranks.count,
             "opponent_digests": digests_of(self.league.members),
         }

@@ -2,19 +2,20 @@
 
 import contextlib
 import json
+import math
+import numbers
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
 from ludix.checkpoints import METRICS
-from ludix.trainer.folder import LONGEST_ROW, TENSORBOARD
+from ludix.trainer.folder import MAX_ROW_BYTES, TENSORBOARD
+from ludix.trainer.migrations import rename_first_events
 from ludix_core.checks import brief
 from ludix_core.files import PathLike, parse_json, read_lines, user_path, when_released, write_atomically
 
-_MOST_PLOTTED_ROWS = 2000
-# Version 0.1.0 gave its events a name that TensorBoard would read after any newer file.
-_OLD_EVENTS, _OLD_EVENTS_FIRST = "events.out.tfevents.ludix", "events.out.tfevents.0.ludix"
+_MAX_PLOTTED_ROWS = 2000
 
 Row = dict[str, Any]
 
@@ -22,24 +23,23 @@ Row = dict[str, Any]
 class MetricsLog:
     """A run's metrics. Each row is on the disk when `add` returns, so a full disk stops the run.
 
-    Opening it drops the rows after `steps_saved`, which a killed run logged after its last save. Lines that
-    are not rows stay as they are, and never keep a run from going on.
+    Opening it drops the rows from `first_unsaved` steps on, which a killed run logged after its last save.
+    Lines that are not rows stay as they are, and never keep a run from going on.
     """
 
-    def __init__(self, folder: Path, steps_saved: int | None) -> None:
+    def __init__(self, folder: Path, first_unsaved: int) -> None:
         from tensorboard.compat.proto.event_pb2 import Event, SessionLog
         from torch.utils.tensorboard import FileWriter, SummaryWriter
 
         self.lines, self.events = folder / METRICS, folder / TENSORBOARD
         self.plotted: list[Row] = []
-        self._rows, self._stride, first_unsaved = 0, 1, 0 if steps_saved is None else steps_saved + 1
+        self._rows, self._stride = 0, 1
         kept = [] if not self.lines.exists() else _lines(self.lines)
         write_atomically(
             self.lines,
             (f"{line}\n".encode() for line, row in kept if row is None or row["steps"] < first_unsaved),
         )
-        with contextlib.suppress(OSError):
-            (self.events / _OLD_EVENTS).rename(self.events / _OLD_EVENTS_FIRST)
+        rename_first_events(self.events)
         has_events = any(self.events.glob("*tfevents*"))
         # A new file, since a TensorBoard that is open would lose its place in one that was rewritten.
         self._writer = SummaryWriter(self.events)
@@ -81,7 +81,7 @@ class MetricsLog:
 
     def _mirror(self, row: Row) -> None:
         for name, value in row.items():
-            if isinstance(value, float):
+            if isinstance(value, int | float) and name != "steps":
                 self._writer.add_scalar(name, value, row["steps"])
 
     def _keep_for_plot(self, row: Row) -> None:
@@ -89,15 +89,23 @@ class MetricsLog:
         if self._rows % self._stride == 0 or "score" in row:
             self.plotted.append(row)
         self._rows += 1
-        if len(self.plotted) > _MOST_PLOTTED_ROWS:
-            keeps_scores = sum("score" in each for each in self.plotted) < _MOST_PLOTTED_ROWS // 2
+        if len(self.plotted) > _MAX_PLOTTED_ROWS:
+            keeps_scores = sum("score" in each for each in self.plotted) < _MAX_PLOTTED_ROWS // 2
             rows, self._stride = enumerate(self.plotted), 2 * self._stride
             self.plotted = [each for at, each in rows if at % 2 == 0 or (keeps_scores and "score" in each)]
 
 
+def plain_metric(value: Any) -> Any:
+    """Return a number from Python, NumPy or torch as a Python number, and anything else as it is."""
+    if hasattr(value, "tolist"):
+        value = value.item() if math.prod(value.shape) == 1 else value.tolist()
+    is_other_number = isinstance(value, numbers.Number) and not isinstance(value, int)
+    return float(cast(Any, value)) if is_other_number else value
+
+
 def _lines(path: Path) -> Iterator[tuple[str, Row | None]]:
     """Yield each line with its row, if it is one. A last line that a kill cut short is left out."""
-    for _, line in read_lines(path, LONGEST_ROW, is_log=True):
+    for _, line in read_lines(path, MAX_ROW_BYTES, is_log=True):
         row = None
         with contextlib.suppress(ValueError):
             row = parse_json(line)

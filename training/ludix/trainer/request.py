@@ -1,128 +1,122 @@
-"""What a user asks of `train`, and how it becomes a plan in a claimed folder."""
+"""What a user asks of `train`: its keywords, over a settings file."""
 
-import contextlib
-import os
+import re
+import tomllib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from ludix.agents.names import is_reserved
-from ludix.agents.own_options import supplied_options
 from ludix.checkpoints import SETTINGS
 from ludix.games import stated_options
-from ludix.importing import NetworkLike
-from ludix.learners.opponents import named_opponents
-from ludix.trainer import folder as folders
-from ludix.trainer.plan import (
-    Plan,
-    is_a_runs_own,
-    overridden,
-    read_settings_file,
-    require_agreement,
-    require_no_import,
-    require_plain_opponents,
-)
-from ludix.trainer.ranks import Ranks
+from ludix.importing import NetworkLike, how_to_give_network
+from ludix.opponents import named_opponents, require_loadable
+from ludix.trainer import migrations
+from ludix.trainer.config import FORMAT_VERSION, MAX_FILE_BYTES, needs_import, overridden, resolve
+from ludix.trainer.folder import history_path
 from ludix_core import Game
-from ludix_core.files import AnchoredPath, PathLike, write_atomically
-
-if TYPE_CHECKING:
-    from torch import nn
-
-    from ludix.networks.choosing import NetworkChoice
+from ludix_core.checks import brief, whole_number
+from ludix_core.files import PathLike, read_text, user_path
 
 
-class Request:
-    """The arguments of `train`, with the `config` file read.
+class Request(NamedTuple):
+    """The options and settings that a user gave, before the network has had its say."""
 
-    Attributes:
-        given: The options and settings, from the keywords and the file.
-        chosen: Those of them that the user chose, and that must therefore be used or refused.
-        notes: What else the run's checkpoints are to say.
+    game_type: type[Game]
+    values: dict[str, Any]  # each is used or refused
+    defaults: dict[str, Any]  # what a run's own file says of the settings that follow from others
+    network: NetworkLike | None  # as it was given; `values` has its name
+
+
+def make_request(
+    game: Any, given: Mapping[str, Any], config: PathLike | None, algorithm: Any = None
+) -> Request:
+    """Lay the values `given` over the file `config`. `algorithm` is assumed if neither names one."""
+    game_type, values = stated_options(game, given)
+    if (network := values.pop("network", None)) is not None:
+        from ludix.networks.choosing import network_name
+
+        values["network"] = network_name(network)
+    if values.get("opponents") is None:
+        values.pop("opponents", None)
+    if config is None:
+        return Request(game_type, values, {}, network)
+
+    in_file, defaults = read_settings_file(config, game_type, values, algorithm), {}
+    if migrations.is_a_runs_own(in_file, game_type):
+        derived = [name for name in in_file if name in ("width", "clock_drills") or name.startswith("final_")]
+        defaults = {name: in_file[name] for name in in_file if name in derived or f"final_{name}" in derived}
+        in_file = {name: value for name, value in in_file.items() if name not in derived}
+        if "init" in values:  # which brings its own network
+            in_file.pop("network", None)
+        if network is not None and in_file.get("init") == first_weights_of(_settings_path(config).parent):
+            del in_file["init"]  # which only stood for the network that the run was given
+    try:
+        stated_options(game, in_file)  # a task's options may not be contradicted
+    except ValueError as error:
+        raise ValueError(f"{config}: {error}") from None
+    require_no_import({name: in_file[name] for name in in_file if name not in values}, config)
+    return Request(game_type, overridden(in_file, values), defaults, network)
+
+
+def first_weights_of(folder: Path) -> str:
+    """Return the `init` that stands for the network that the run in `folder` began with."""
+    return str(history_path(folder.resolve(), 0))
+
+
+def require_no_import(values: Mapping[str, Any], path: PathLike) -> None:
+    """Refuse the `values` of the file at `path` if their network or an opponent is more than a name."""
+    if needs_import(name := values.get("network")):
+        raise ValueError(f"{path} names a user's network, {brief(name)}: {how_to_give_network(name)}")
+    if "opponents" in values:
+        require_loadable(named_opponents(values["opponents"]), path)
+
+
+def read_settings_file(
+    path: PathLike, game_type: type[Game], overrides: Mapping[str, Any] | None = None, algorithm: Any = None
+) -> dict[str, Any]:
+    """Read and check a flat TOML file, or a run's. A relative `init` in it is relative to the current folder.
+
+    It is checked against the algorithm of the `overrides` that will follow, or its own, or else `algorithm`.
     """
-
-    def __init__(
-        self,
-        game: Any,
-        out: PathLike | None = None,
-        config: PathLike | None = None,
-        resume: bool = False,
-        network: NetworkLike | None = None,
-        opponents: Any = None,
-        **values: Any,
-    ) -> None:
-        self.game_type, self.given = stated_options(game, values)
-        self.out, self.resume, self.opponents = out, resume, opponents
-        self.network: NetworkChoice | None = None
-        if isinstance(out, str | os.PathLike) and not resume and is_reserved(name := os.fspath(out)):
-            raise ValueError(f"{name} is the name of a built-in agent: choose another out, or write ./{name}")
-        self.notes: dict[str, Any] = {}
-        self.chosen = values
-        if opponents is not None:
-            self.given["opponents"] = opponents
-        if network is not None:
-            from ludix.networks import choosing
-
-            self.network = choosing.NetworkChoice.of(network)
-            self.given["network"] = self.network.name
-        if config is not None:
-            from_file = read_settings_file(config, self.game_type, self.given)
-            require_agreement(game, from_file, config)
-            self._require_no_import(from_file, config, network is None)
-            self.given = overridden(from_file, self.given)
-            self.chosen = values if is_a_runs_own(from_file, self.game_type) else from_file | values
-
-    def _require_no_import(self, values: Mapping[str, Any], path: PathLike, needs_network: bool) -> None:
-        if needs_network:
-            require_no_import(values, path)
-        if self.opponents is None:
-            require_plain_opponents(values, path)
-
-    def open(self, ranks: Ranks, held: contextlib.ExitStack) -> tuple[AnchoredPath, Plan]:
-        """Return the run's folder and plan. The writer claims the folder for as long as `held` lasts."""
-        out = self.out
-        if self.resume:
-            out, recorded = ranks.from_writer(lambda: self._reopen(held))
-            if recorded:
-                return out, recorded.resumed_with(self.given)
-        given = ranks.from_writer(self._supplied_options) | self.given
-        plan = Plan.of(self.game_type, given)
-        return ranks.from_writer(lambda: _create(out, plan, held)), plan
-
-    def _supplied_options(self) -> dict[str, Any]:
-        opponents = named_opponents(self.given["opponents"]) if "opponents" in self.given else {}
-        agents = [self.given.get("init"), *(source for _, source in opponents.values())]
-        return supplied_options(self.game_type, self.given, agents)
-
-    def _reopen(self, held: contextlib.ExitStack) -> tuple[AnchoredPath, Plan | None]:
-        folder = folders.folder_to_resume(self.out, self.game_type.name)
-        if not (settings := folder / SETTINGS).exists():
-            return AnchoredPath(folder), None
-        held.enter_context(folders.claimed(folder.absolute()))
-        has_save = (folder / folders.SAVE).exists()  # which says what network it needs
-        recorded = read_settings_file(settings, self.game_type, {"init": folder} if has_save else {})
-        self._require_no_import(recorded, settings, "network" not in self.given and not has_save)
-        return AnchoredPath(folder), Plan.of(self.game_type, recorded)
-
-    def fitted(self, plan: Plan, network: "nn.Module", opponents: Mapping[str, tuple[float, Any]]) -> Plan:
-        """Fit a new run's `plan` to its `network` and `opponents`, and refuse a choice that cannot hold."""
-        from ludix.agents.base import may_remember
-        from ludix.networks.choosing import require_width, width_of
-
-        require_width(network, plan.settings.width if "width" in self.chosen else None)
-        plan = plan.with_settings(width=width_of(network) or plan.settings.width)
-        has_clock = type(plan.game).run_down_clock is not Game.run_down_clock
-        remembering = [name for name, (_, agent) in opponents.items() if agent and may_remember(agent)]
-        if plan.settings.algorithm != "td" or not (has_clock and remembering):
-            return plan
-        if self.chosen.get("clock_drills"):
+    values, overrides = unchecked_settings(path), overrides or {}
+    try:
+        version = whole_number("format_version", values.pop("format_version", FORMAT_VERSION), 1)
+        if version > FORMAT_VERSION:
             raise ValueError(
-                f"td's clock_drills would falsify the history that {remembering[0]} may read: give 0"
+                f"format version {brief(version)} is newer than this Ludix reads ({FORMAT_VERSION})"
             )
-        return plan.with_settings(clock_drills=0.0)
+        named, values = stated_options(name := values.pop("game", game_type.name), values)
+        if named is not game_type:
+            raise ValueError(f"these settings are for {named.name}, not {game_type.name}")
+        stated_options(name, overrides)  # which may not contradict a task
+        algorithm = overrides.get("algorithm", values.get("algorithm", algorithm))
+        config = resolve(game_type, values if algorithm is None else values | {"algorithm": algorithm})
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    values = migrations.defaults_of_version(version, config, overrides) | values
+    return config.game.options.as_dict() | values if migrations.is_a_runs_own(values, game_type) else values
 
 
-def _create(out: PathLike | None, plan: Plan, held: contextlib.ExitStack) -> AnchoredPath:
-    settings = plan.as_toml().encode()
-    folder = held.enter_context(folders.new_folder(out, plan.game.name))
-    write_atomically(folder.absolute / SETTINGS, settings)
-    return folder
+def unchecked_settings(path: PathLike) -> dict[str, Any]:
+    """Return the values of the TOML file at `path`, or of the run there, under their plain names."""
+    text = read_text(path := _settings_path(path), MAX_FILE_BYTES)
+    values: dict[str, Any] = {}
+    try:
+        for key, value in tomllib.loads(text).items():
+            name = re.sub("[ -]", "_", key.strip().lower())
+            if isinstance(value, dict) and name != "opponents":
+                raise ValueError(f"settings stand at the top level, not in a table such as {brief(key)}")
+            if name in values:
+                raise ValueError(f"{brief(name)} is given twice")
+            values[name] = value
+    except RecursionError:
+        raise ValueError(f"{path}: settings are plain values, and these are deeply nested") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{path}: not valid TOML: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return values
+
+
+def _settings_path(path: PathLike) -> Path:
+    return user_path(path) / SETTINGS if user_path(path).is_dir() else user_path(path)

@@ -1,4 +1,4 @@
-"""`train`: checking what was asked, claiming the folder, and running the loop."""
+"""`train`: resolving what was asked, opening the run, and running the loop."""
 
 import contextlib
 import dataclasses
@@ -9,19 +9,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ludix.checkpoints import BEST, LATEST, SETTINGS, read_checkpoint
+import numpy as np
+
+from ludix.agents.names import is_reserved
+from ludix.checkpoints import BEST, LATEST, read_checkpoint
 from ludix.importing import NetworkLike
 from ludix.interrupts import deferred_signals
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
-from ludix.trainer.folder import SAVE
-from ludix.trainer.plan import Plan, is_a_runs_own, read_settings_file
-from ludix.trainer.ranks import Ranks
-from ludix.trainer.request import Request
-from ludix.trainer.watching import Watcher
+from ludix.trainer import folder as folders
+from ludix.trainer.config import RunConfig, needs_import, overridden, resolve
+from ludix.trainer.distributed import Ranks
+from ludix.trainer.request import Request, first_weights_of, make_request
 from ludix_core import Game
-from ludix_core.checks import printable
-from ludix_core.files import AnchoredPath, PathLike, write_atomically
+from ludix_core.checks import brief, printable
+from ludix_core.files import AnchoredPath, PathLike
 from ludix_core.notices import say
 
 if TYPE_CHECKING:
@@ -112,73 +114,102 @@ def train(
             "cuda:N" or "mps". `init` is a run, a checkpoint, "pretrained" or "expert", whose weights the
             run starts from.
     """
-    return carry_out(Request(game, out, config, resume, network, opponents, **values), callback, quiet)
+    request = make_request(game, values | {"network": network, "opponents": opponents}, config)
+    return run_training(request, out, resume, callback, quiet, notes={})
 
 
-def carry_out(request: Request, callback: Callable[[dict[str, Any]], object] | None, quiet: bool) -> Run:
-    """Do as `train` does, for a `request` that is made already."""
-    watcher, ranks, folder = Watcher(callback), Ranks(), None
+def run_training(
+    request: Request,
+    out: PathLike | None,
+    resume: bool,
+    callback: Callable[[dict[str, Any]], object] | None,
+    quiet: bool,
+    notes: dict[str, Any],
+) -> Run:
+    """Do as `train` does, for a `request` that is made already. Its checkpoints also hold the `notes`."""
+    if isinstance(out, str | os.PathLike) and not resume and is_reserved(name := os.fspath(out)):
+        raise ValueError(f"{name} is the name of a built-in agent: choose another out, or write ./{name}")
+    listener, ranks, folder = _Callback(callback), Ranks(), None
     with deferred_signals() as signals:
+        from ludix.networks.torch_state import seeded_torch, training_thread
+        from ludix.trainer.loop import Trainer
+        from ludix.trainer.start import make_start, read_origin
+
         try:
             with ranks.joined(), contextlib.ExitStack() as held:
-                folder, plan = request.open(ranks, held)
-                run = _run(request, plan, folder, ranks, held, signals, watcher, quiet)
-                if watcher.error and ranks.count == 1:
-                    raise watcher.error
-            if watcher.error:  # only now, or the other ranks would wait for this one
-                raise watcher.error
+                if resume:
+                    folder = ranks.from_writer(
+                        lambda: held.enter_context(folders.old_folder(out, request.game_type.name))
+                    )
+                origin = ranks.from_writer(lambda: read_origin(request, folder.absolute if folder else None))
+                asked = resolve(request.game_type, overridden(origin.values, request.values))
+                device = ranks.agreed(lambda: ranks.device(asked.device))
+                held.enter_context(training_thread(device, asked.settings.torch_threads))
+                with seeded_torch(asked.settings.seed, device):
+                    start = make_start(request, origin)
+                    if folder is None:
+                        folder = ranks.from_writer(
+                            lambda: held.enter_context(folders.new_folder(out, asked.game.name))
+                        )
+                    start = start._replace(
+                        config=_repeatable(start.config, request, origin.is_resumed, folder)
+                    )
+                    trainer = Trainer(start, device, folder.absolute, ranks, notes, quiet)
+                if trainer.store:
+                    held.callback(trainer.store.metrics.close)
+                trainer.run(signals, listener.goes_on)
+                if listener.error and ranks.count == 1:
+                    raise listener.error
+            if listener.error:  # only now, or the other ranks would wait for this one
+                raise listener.error
         except BaseException as error:
-            if folder and error is not watcher.error and (cause := _cause_of(error)):
+            if error is not listener.error and (cause := _cause_of(error)):
                 raise _stopped(cause, folder) from error
-            if folder and ranks.writes and watcher.has_seen_an_update:
+            if folder and ranks.writes and listener.has_seen_an_update:
                 _say_how_to_resume(type(error).__name__, folder)
             raise
         if signals and ranks.writes:
             _say_how_to_resume(signals[0].name, folder)
-    return run
-
-
-def _run(
-    request: Request,
-    plan: Plan,
-    anchored: AnchoredPath,
-    ranks: Ranks,
-    held: contextlib.ExitStack,
-    signals: list[signal.Signals],
-    watcher: Watcher,
-    quiet: bool,
-) -> Run:
-    import torch
-
-    from ludix.trainer.loop import Trainer
-    from ludix.trainer.opponents import load_opponents
-    from ludix.trainer.start import find_start, plan_for
-    from ludix.trainer.torch_state import borrowed_torch, seed_torch
-
-    folder, device = anchored.absolute, held.enter_context(borrowed_torch(plan.device, ranks))
-    seed_torch(plan.settings.seed, device)
-    start = find_start(plan, folder, request.network or plan.kind, ranks)
-    start.notes |= request.notes
-    plan = plan_for(start, plan)
-    torch.set_num_threads(plan.settings.torch_threads(ranks.on_this_machine))
-    opponents = load_opponents(plan, request.opponents, start.opponent_digests)
-    plan = plan if start.saved else request.fitted(plan, start.network, opponents)
-    trainer = Trainer(plan, start, folder, ranks, quiet, opponents)
-    if trainer.journal:
-        held.callback(trainer.journal.metrics.close)
-        _update_settings_file(folder / SETTINGS, plan)
-    trainer.run(signals, watcher)
     stopped_by = None if trainer.progress >= 1 else signals[0] if signals else "callback"
+    config = trainer.config
     return Run(
-        anchored,
-        plan.game,
-        plan.settings,
+        folder,
+        config.game,
+        config.settings,
         trainer.network,
         trainer.steps,
         trainer.seconds,
         stopped_by,
         ranks.writes,
     )
+
+
+class _Callback:
+    """A user's callback. Any error from it is kept, so that the run can be saved first."""
+
+    def __init__(self, callback: Callable[[dict[str, Any]], object] | None) -> None:
+        if callback is not None and not callable(callback):
+            raise ValueError(f"callback must be a function of one row of metrics, not {brief(callback)}")
+        self.callback, self.has_seen_an_update = callback, False
+        self.error: BaseException | None = None
+
+    def goes_on(self, row: dict[str, Any]) -> bool:
+        self.has_seen_an_update |= row["steps"] > 0
+        try:
+            answer = self.callback(dict(row)) if self.callback is not None else None
+        except BaseException as error:  # `sys.exit` too
+            answer, self.error = False, error
+        return bool(answer) if isinstance(answer, bool | np.bool_) else True
+
+
+def _repeatable(config: RunConfig, request: Request, is_resumed: bool, folder: AnchoredPath) -> RunConfig:
+    """An instance of a kind has weights and settings of its own, so it is recorded as the run's `init`."""
+    from torch import nn
+
+    is_instance = isinstance(request.network, nn.Module) and not needs_import(config.network)
+    if is_instance and not is_resumed and config.init is None:
+        return dataclasses.replace(config, init=first_weights_of(folder.absolute))
+    return config
 
 
 def _cause_of(error: BaseException) -> str:
@@ -191,26 +222,18 @@ def _cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, OSError) else ""
 
 
-def _stopped(cause: str, folder: AnchoredPath) -> TrainingError:
-    latest = Path(folder) / LATEST
-    kept = f"The last good checkpoint is {latest}" if latest.exists() else "Nothing was saved yet"
+def _stopped(cause: str, folder: AnchoredPath | None) -> TrainingError:
+    latest = folder and Path(folder) / LATEST
+    kept = f"The last good checkpoint is {latest}" if latest and latest.exists() else "Nothing was saved yet"
     return TrainingError(f"training stopped: {cause}. {kept}")
 
 
 def _say_how_to_resume(cause: str, folder: AnchoredPath) -> None:
     with contextlib.suppress(ValueError):  # there may be no save
-        steps, out = read_checkpoint(folder.absolute / SAVE).training["steps"], os.fspath(folder)
+        steps, out = read_checkpoint(folder.absolute / folders.SAVE).training["steps"], os.fspath(folder)
         say(
             printable(
                 f"ludix: stopped by {cause}, and saved in {out} at {steps:,} steps. To go on, add "
                 f"--out {shlex.quote(out)} --resume to the command, or out={out!r}, resume=True to the call."
             )
         )
-
-
-def _update_settings_file(path: Path, plan: Plan) -> None:
-    """Write only if a value has changed, since the user may have added comments."""
-    game_type = type(plan.game)
-    values = read_settings_file(path, game_type) if path.exists() else {}
-    if not is_a_runs_own(values, game_type) or Plan.of(game_type, values) != plan:
-        write_atomically(path, plan.as_toml().encode())

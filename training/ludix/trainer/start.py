@@ -1,95 +1,163 @@
-"""Where a run's weights come from: its own last save, another run, or nowhere."""
+"""Where a run starts: its own last save, another run's weights, or new ones."""
 
 import dataclasses
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from torch import nn
 
 from ludix.agents.names import BuiltIn, parse_name
+from ludix.agents.own_options import supplied_options
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import SETTINGS, Checkpoint, read_checkpoint
-from ludix.importing import NetworkLike
+from ludix.learners.drills import has_clock
 from ludix.learners.registry import ALGORITHMS
-from ludix.learners.settings import PPOSettings
-from ludix.networks import default_kind
-from ludix.networks.choosing import NetworkChoice
+from ludix.learners.settings import PPOSettings, TDSettings
+from ludix.networks import default_kind, make_network
+from ludix.networks.choosing import find_network, kind_of, require_width, width_of
 from ludix.networks.modules import unwrapped
-from ludix.networks.registry import NETWORKS, describe_network
+from ludix.networks.registry import NETWORKS
+from ludix.opponents import Members, load_members, weighted
+from ludix.trainer import migrations
+from ludix.trainer.config import RunConfig, needs_import, overridden, resolve, settings_type_of
 from ludix.trainer.folder import SAVE, has_trained
-from ludix.trainer.plan import Plan
-from ludix.trainer.ranks import Ranks
-from ludix_core.checks import real_number
+from ludix.trainer.request import Request, read_settings_file, require_no_import
 
 _SHIPPED = {"pretrained": pretrained_checkpoint, "expert": expert_checkpoint}
 
 
-@dataclasses.dataclass
-class Start:
-    """The network that a run starts or resumes with, and how far the run had got."""
+class Origin(NamedTuple):
+    """All that a run's start needs from the disk. One rank reads it, and tells the others."""
 
-    network: torch.nn.Module
-    notes: dict[str, Any]  # what all its checkpoints say, such as which one it `started_from`
-    steps: int = 0
-    seconds: float = 0.0
-    saved: dict[str, torch.Tensor] = dataclasses.field(default_factory=dict)
-    opponent_digests: dict[str, Any] = dataclasses.field(default_factory=dict)
+    values: dict[str, Any]  # the options and settings that the files supply
+    weights: Checkpoint | None  # the run's own save, or its `init`
+    tensors: dict[str, torch.Tensor]
+    is_resumed: bool
 
 
-def find_start(plan: Plan, folder: Path, network: NetworkLike | None, ranks: Ranks) -> Start:
-    """Load or build the run's network, using `network` if the user gave one. Only the writer reads files."""
-    start = ranks.from_writer(lambda: _read(plan, folder))
-    if start is None:
-        return Start(_new_network(plan, network), {"started_from": None})
-    source, tensors = start
-    network, training = source.build(plan.game, network, tensors), source.training
-    if source.path != folder / SAVE:
-        return Start(
-            network, {"started_from": {key: training.get(key) for key in ("command", "seed", "steps")}}
-        )
-    seconds = real_number(f"seconds in {source.path}", training.get("seconds"), 0, 10**12)
-    notes, digests = {"started_from": training.get("started_from")}, training.get("opponent_digests")
-    return Start(
-        network, notes, training["steps"], seconds, tensors, digests if isinstance(digests, dict) else {}
-    )
+class Start(NamedTuple):
+    """A run that is ready for its first update, or its next."""
+
+    config: RunConfig
+    network: nn.Module
+    members: Members
+    origin: Origin
 
 
-def plan_for(start: Start, plan: Plan) -> Plan:
-    """Complete `plan` with the defaults of the network that it starts with."""
-    network = unwrapped(start.network)
-    kind = (describe_network(network) or {}).get("kind")
-    is_unnamed = start.saved and isinstance(plan.settings, PPOSettings) and not (plan.network or plan.init)
-    if is_unnamed and kind != default_kind(plan.game):  # it was the default when the run began
-        plan = dataclasses.replace(plan, network=kind)
-    return plan.suited_to(network)
-
-
-def _read(plan: Plan, folder: Path) -> tuple[Checkpoint, dict[str, torch.Tensor]] | None:
-    if (folder / SAVE).exists():
-        source = read_checkpoint(folder / SAVE)
-        plan.require_same_run(source, folder / SETTINGS)
-    elif has_trained(folder):
-        raise ValueError(
-            f"{folder} has lost its {SAVE} and cannot resume: start another run from its weights with --init"
-        )
-    elif plan.init is None:
-        return None
-    elif not isinstance(name := parse_name(plan.init), BuiltIn):
-        source = read_checkpoint(plan.init)
-    elif name.text in _SHIPPED:
-        source = _SHIPPED[name.text](plan.game)
+def read_origin(request: Request, folder: Path | None) -> Origin:
+    """Read the run in `folder` if it is to be resumed, or else what `init` and the opponents supply."""
+    game_type, given = request.game_type, request.values
+    if folder and (folder / SETTINGS).exists():
+        save = read_checkpoint(folder / SAVE) if (folder / SAVE).exists() else None
+        values = _recorded_values(request, folder, save)
+        if save:
+            return Origin(values, save, save.tensors(), is_resumed=True)
+        if has_trained(folder):
+            raise ValueError(
+                f"{folder} has lost its {SAVE} and cannot resume: "
+                "start another run from its weights with --init"
+            )
     else:
+        agents = [given.get("init"), *(source for source, _ in weighted(given.get("opponents", [])))]
+        values = supplied_options(game_type, given, agents)
+    config = resolve(game_type, overridden(values, given))
+    weights = _init_checkpoint(config)
+    return Origin(values, weights, weights.tensors() if weights else {}, is_resumed=False)
+
+
+def _recorded_values(request: Request, folder: Path, save: Checkpoint | None) -> dict[str, Any]:
+    """Read a run's settings file, and refuse it or the `request` if either would change the run."""
+    game_type, given, path = request.game_type, request.defaults | request.values, folder / SETTINGS
+    recorded = read_settings_file(path, game_type, {"init": folder} if save else {})
+    supplied = [*given, "network"] if save else given  # a save says itself which network it needs
+    require_no_import({name: value for name, value in recorded.items() if name not in supplied}, path)
+    in_file = resolve(game_type, recorded)
+    if "algorithm" in given and settings_type_of(given) is not type(in_file.settings):
         raise ValueError(
-            f"init takes pretrained, expert, a run or a checkpoint, not the built-in agent {name.text!r}: "
-            f"a folder of that name is ./{name.text}"
+            f"the run uses {in_file.settings.algorithm}, and cannot resume with another algorithm"
         )
-    return source, source.tensors()
+    if change := in_file.first_change(resolve(game_type, overridden(recorded, given))):
+        raise ValueError(
+            "the run has {}={} and cannot resume with {}: start another from it with init".format(*change)
+        )
+    if save is None:
+        return recorded
+    save.require_game(in_file.game)
+    try:
+        settings = {"init": in_file.init} | migrations.saved_settings(save)
+        saved = resolve(game_type, save.game.options.as_dict() | settings)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{save.path} is damaged: {error}") from None
+    if change := saved.first_change(in_file):
+        name, old, new = change
+        raise ValueError(
+            f"the run was saved with {name}={old}, but {path} now gives {new}: "
+            "change it back, or start another run from this one with --init"
+        )
+    return in_file.values()
 
 
-def _new_network(plan: Plan, network: NetworkLike | None) -> torch.nn.Module:
-    if network is None:
-        settings = plan.suited_to(NETWORKS[default_kind(plan.game)]).settings
-        return ALGORITHMS[settings.algorithm].learner_type().new_network(plan.game, settings)
-    chosen = NetworkChoice.of(network)
-    takes_width = chosen.is_built_by_kind and "width" not in plan.undecided
-    return chosen(plan.game, plan.settings.width if takes_width else None)
+def _init_checkpoint(config: RunConfig) -> Checkpoint | None:
+    if config.init is None:
+        return None
+    if not isinstance(parse_name(config.init), BuiltIn):
+        return read_checkpoint(config.init)
+    if config.init not in _SHIPPED:
+        raise ValueError(
+            f"init takes pretrained, expert, a run or a checkpoint, not the built-in agent {config.init!r}: "
+            f"a folder of that name is ./{config.init}"
+        )
+    return _SHIPPED[config.init](config.game)
+
+
+def make_start(request: Request, origin: Origin) -> Start:
+    """Build the network and the opponents, and then resolve the settings that depend on them."""
+    values = overridden(origin.values, request.values)
+    config = resolve(request.game_type, values, request.defaults)
+    network = _build_network(request, origin, config, values)
+    digests = origin.weights.training.get("opponent_digests") if origin.weights and origin.is_resumed else {}
+    members = load_members(values.get("opponents"), config.game, digests if isinstance(digests, dict) else {})
+
+    defaults = network_defaults(network, config) | request.defaults
+    if not origin.is_resumed:
+        require_width(network, request.values.get("width") and config.settings.width)
+        defaults["width"] = width_of(network) or config.settings.width
+    remembering = [name for name, (_, agent) in members.items() if agent and agent.may_remember]
+    if isinstance(config.settings, TDSettings) and has_clock(config.game) and remembering:
+        if not origin.is_resumed and request.values.get("clock_drills"):
+            raise ValueError(
+                f"td's clock_drills would falsify the history that {remembering[0]} may read: give 0"
+            )
+        defaults["clock_drills"] = 0.0
+    config = resolve(request.game_type, values, defaults)
+    if config.network is None and isinstance(config.settings, PPOSettings | TDSettings):
+        config = dataclasses.replace(config, network=kind_of(type(network)))  # the default may change one day
+    return Start(config, network, members, origin)
+
+
+def network_defaults(network: Any, config: RunConfig) -> dict[str, Any]:
+    """Return the defaults that `network`, a module or its class, brings to the run's algorithm."""
+    is_ppo = isinstance(config.settings, PPOSettings)
+    return dict(getattr(unwrapped(network), "ppo_defaults", {})) if is_ppo else {}
+
+
+def _build_network(request: Request, origin: Origin, config: RunConfig, values: dict[str, Any]) -> nn.Module:
+    source = request.network
+    if source is None and not needs_import(config.network):  # a file never causes an import
+        source = config.network
+    if origin.weights:
+        network = origin.weights.build(config.game, source, origin.tensors)
+        frozen = (
+            origin.weights.training.get("frozen") if origin.is_resumed or request.network is None else None
+        )
+        for name, parameter in unwrapped(network).named_parameters():
+            if isinstance(frozen, list) and name in frozen:
+                parameter.requires_grad_(False)
+        return network
+    if source is None:
+        defaults = network_defaults(NETWORKS[default_kind(config.game)], config) | request.defaults
+        settings = resolve(request.game_type, values, defaults).settings
+        return ALGORITHMS[settings.algorithm].learner_type().new_network(config.game, settings)
+    has_width = kind_of(find_network(source)) and "width" in (*values, *request.defaults)
+    return make_network(source, config.game, config.settings.width if has_width else None)

@@ -3,19 +3,21 @@
 They are given a state whose history is imagined from what the seat saw, so none can read a secret.
 """
 
+import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from ludix.agents import Agent, Turns
-from ludix.agents.turns import UnstatedError
-from ludix.openspiel.games import SpielGame, load_game
-from ludix.openspiel.imagining import imagine
-from ludix.openspiel.nodes import Node
-from ludix.openspiel.states import SpielState
+from ludix.agents.base import Agent
+from ludix.agents.turns import Turns
+from ludix.spiel.games import SpielGame, load_game
+from ludix.spiel.imagining import imagine
+from ludix.spiel.nodes import Node
+from ludix.spiel.states import SpielState
 from ludix_core import Game
+from ludix_core.history import UnstatedError
 
 
 def agent_of(name: str, game: Game, source: Any) -> Agent:
@@ -96,21 +98,17 @@ class BotAgent(SpielAgent):
 
     @property
     def _is_native(self) -> bool:
-        return type(self.source).__module__ == "pyspiel"
+        return type(self.source) in vars(pyspiel).values()
 
     def _brought_to(self, state: SpielState) -> pyspiel.Bot:
-        bot, overrides = self.source, _python_methods(self.source)
-        if self._is_native or "restart_at" in overrides:
+        bot = self.source
+        if self._is_native or inspect.isfunction(type(bot).restart_at):
             bot.restart_at(state)
             return bot
         bot.restart()
-        if "inform_action" in overrides:
+        if inspect.isfunction(type(bot).inform_action):
             earlier = SpielState.reaching(self._spiel_game, state.node.path()[0], state.turned_by)
             for action in state.history():
                 bot.inform_action(earlier, earlier.current_player(), action)
                 earlier.apply_action(action)
         return bot
-
-
-def _python_methods(bot: pyspiel.Bot) -> set[str]:
-    return {name for kind in type(bot).__mro__ if kind.__module__ != "pyspiel" for name in vars(kind)}

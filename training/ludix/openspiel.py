@@ -1,15 +1,24 @@
-"""Ludix's agents as OpenSpiel's bots."""
+"""Ludix in OpenSpiel. Importing it registers `ludix_symbolix`, `ludix_hexrot`, and each task by its name."""
 
 from typing import Any
 
 import numpy as np
-import pyspiel
 
 from ludix.agents import load_agent
-from ludix.openspiel.nodes import Node
-from ludix.openspiel.states import SpielState
+from ludix.extras import needs
 from ludix_core.envs.move_log import GameNumbers, Listener, Past, abandoned
 from ludix_core.state import copy_of_one
+
+with needs("openspiel"):
+    import pyspiel
+
+    from ludix.spiel.games import SpielGame, load_game, register_games
+    from ludix.spiel.nodes import Node
+    from ludix.spiel.states import SpielState
+
+__all__ = ["AgentBot", "SpielGame", "SpielState", "load_game"]
+
+register_games()
 
 _ONLY_ROW = np.zeros(1, np.int64)
 

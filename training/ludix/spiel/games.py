@@ -7,9 +7,9 @@ from typing import Any
 import pyspiel
 
 from ludix.games import GAMES, make_game
-from ludix.openspiel.imagining import start_at
-from ludix.openspiel.nodes import Node
-from ludix.openspiel.states import Observer, SpielState
+from ludix.spiel.imagining import start_at
+from ludix.spiel.nodes import Node
+from ludix.spiel.states import Observer, SpielState
 from ludix.tasks import TASKS
 from ludix_core import Game
 from ludix_core.checks import known_name

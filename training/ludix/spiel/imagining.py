@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from ludix.openspiel.nodes import Node
+from ludix.spiel.nodes import Node
 from ludix_core import Game
 from ludix_core.history import History, observe
 

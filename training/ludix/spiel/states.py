@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pyspiel
 
-from ludix.agents.turns import UnstatedError
-from ludix.openspiel.imagining import imagine
-from ludix.openspiel.nodes import CHANCE, TERMINAL, Node
+from ludix.spiel.imagining import imagine
+from ludix.spiel.nodes import CHANCE, TERMINAL, Node
 from ludix_core import Game
 from ludix_core.checks import brief, whole_number
-from ludix_core.history import History
+from ludix_core.history import History, UnstatedError
 from ludix_core.state import reward
 
 

@@ -57,10 +57,14 @@ class Ranks:
         distributed.all_gather_object(values, value, self._group("gloo"))  # which needs no device to be set
         return values
 
+    def broadcast(self, value: Value) -> Value:
+        """Return the `value` of the rank that has the folder, on every rank."""
+        return self.gather(value)[0]
+
     def from_writer(self, find: Callable[[], Value]) -> Value:
         """Call `find` on the rank that has the folder, and return its result or raise its error on all."""
         found: Any = self.agreed(find if self.writes else lambda: None)
-        return self.gather(found)[0]
+        return self.broadcast(found)
 
     def agreed(self, find: Callable[[], Value]) -> Value:
         """Call `find` on every rank, and return this one's result. If any is refused, all raise its error."""
@@ -94,8 +98,6 @@ class Ranks:
             raise ValueError(
                 "torch cannot share a run among processes on mps: use the device cpu, or one process"
             )
-        if device.type == "cuda":
-            torch.cuda.set_device(device)
         return device
 
     def synchronised(self, network: "torch.nn.Module", **options: Any) -> "torch.nn.Module":
