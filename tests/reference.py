@@ -42,7 +42,8 @@ CALLED = {
         ludix.openspiel:AgentBot step
     """,
     "Agents and search": """
-        ludix:load_agent ludix.agents:OtherOptionsWarning ludix:search ludix_core.search:SearchResult
+        ludix:load_agent ludix.agents:OtherOptionsWarning ludix.agents.stable_baselines:SB3Network
+        ludix:search ludix_core.search:SearchResult
     """,
     "Training": """
         ludix:train ludix.learners.settings:PPOSettings ludix.learners.settings:TDSettings
@@ -92,7 +93,7 @@ EXTENDED = {
     """,
     "A learner": """
         ludix:register_learner
-        ludix.learners.base:Learner new_network update check_network carried
+        ludix.learners.base:Learner new_network prepare update check_network carried
         ludix.learners.base:Peers synchronised
         ludix.learners.settings:RunSettings scheduled
         ludix_core.envs.seated:SeatedBatch advance

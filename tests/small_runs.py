@@ -1,16 +1,14 @@
 """Training runs of a few updates, in this process or another."""
 
-import functools
-
 import numpy as np
 import torch
 
 import ludix
 from forking import Forked
 from ludix.cli import main
-from ludix.learners.decisions import WholeDecisions
-from ludix.learners.ppo_play import Collector
+from ludix.learners.ppo import PPO
 from ludix.learners.settings import PPOSettings
+from ludix.trainer.distributed import Ranks
 from ludix_core.envs.seated import SeatedBatch
 
 SMALL = {"parallel_games": 32, "horizon": 8, "minibatches": 2, "eval_games": 0, "threads": 1}
@@ -22,7 +20,10 @@ def train(game="hexrot", **settings):
 
 
 def weights(run):
-    return {name: tensor.tolist() for name, tensor in ludix.read_checkpoint(run).tensors().items()}
+    return {
+        name: tensor.flatten().view(torch.uint8).numpy().tobytes()
+        for name, tensor in ludix.read_checkpoint(run).tensors().items()
+    }
 
 
 def start(*words):
@@ -33,28 +34,51 @@ def start(*words):
 class Own(torch.nn.Module):
     """A user's network: it ignores the masks, and has dropout."""
 
-    def __init__(self, game, breaks_after=10**9):
+    def __init__(self, game):
         super().__init__()
         self.body = torch.nn.Sequential(torch.nn.Linear(game.layout.size, 16), torch.nn.Dropout(0.1))
         self.policy, self.value = torch.nn.Linear(16, game.action_count), torch.nn.Linear(16, 1)
-        self.calls_left = breaks_after
 
     def forward(self, observations, masks):
-        self.calls_left -= 1
-        hidden = self.body(observations) * (1 if self.calls_left > 0 else torch.nan)
+        hidden = self.body(observations)
         return self.policy(hidden), self.value(hidden)
 
 
-def in_self_play(batch):
-    """The games of `batch`, as a learner gets them."""
+class Counting(ludix.Agent):
+    """Its action depends on the whole game so far."""
+
+    def __init__(self, name, game):
+        super().__init__(name, game)
+        self.games, self.decisions = set(), 0
+
+    def choose(self, turns):
+        self.games.update(turns.games.tolist())
+        self.decisions += len(turns)
+        sums = [turns.history(row).actions.sum() for row in range(len(turns))]
+        return np.array(
+            [mask.nonzero()[0][n % mask.sum()] for mask, n in zip(turns.masks, sums, strict=True)]
+        )
+
+
+def ppo_in(batch, network, **settings):
+    """PPO in self-play, in the games of `batch`."""
     seated = SeatedBatch(batch.game, len(batch))
     seated.restore(batch.snapshot())
     seated.take_tallies()
-    return seated
+    settings = {"parallel_games": len(batch), "minibatches": 1, "clock_drills": 0, "threads": 1} | settings
+    return PPO(PPOSettings(learning_rate=0, **settings), network, seated, Ranks())
 
 
-def collector_of(batch, network, **settings):
-    """PPO's collector in the games of `batch`, and a function that plays one rollout of `network`."""
-    collector = Collector(in_self_play(batch), WholeDecisions, PPOSettings(**{"clock_drills": 0} | settings))
-    decide = functools.partial(WholeDecisions.take, network)
-    return collector, functools.partial(collector.collect, decide, np.random.default_rng(0))
+def play(learner, seed=0):
+    """Let `learner` play a rollout, and return it."""
+    learner.optimiser.param_groups[0]["lr"] = 0.0
+    random = np.random.default_rng(seed)
+    if learner.rollout.has_return.any():
+        learner.update(0, random)
+    else:
+        learner.prepare(random)
+    return learner.rollout
+
+
+def metric(run, name):
+    return [row[name] for row in ludix.read_metrics(run) if name in row]

@@ -98,6 +98,6 @@ def test_memory_that_runs_out_in_the_first_update_frees_the_folder_too(monkeypat
     import torch
 
     with monkeypatch.context() as patch, pytest.raises(ludix.TrainingError, match="out of memory.*Nothing"):
-        patch.setattr("ludix.learners.ppo.update", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+        patch.setattr("ludix.learners.ppo.PPO.learn", lambda *_: torch.empty(2**60, dtype=torch.uint8))
         train(out="run")
     assert train(out="run").steps == 512

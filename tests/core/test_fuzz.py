@@ -18,7 +18,8 @@ from safetensors.numpy import load_file, save_file
 import ludix
 from helpers import DATA, SOME_OPTIONS, is_over, random_game
 from ludix.learners.settings import PPOSettings
-from ludix.trainer.plan import Plan, read_settings_file
+from ludix.trainer.config import resolve
+from ludix.trainer.request import read_settings_file
 from symbolix_env.engine.state import CARDS, PHASES
 
 WORDS = [
@@ -155,12 +156,12 @@ def test_settings(entries, noise):
     Path("settings.toml").write_bytes(text.encode() + noise)
     game_type = type(ludix.make_game("symbolix"))
     try:
-        plan = Plan.of(game_type, read_settings_file("settings.toml", game_type))
+        config = resolve(game_type, read_settings_file("settings.toml", game_type))
     except ValueError as error:
         assert "settings.toml" in str(error)
     else:
-        Path("again.toml").write_text(plan.as_toml(), encoding="utf-8")
-        assert Plan.of(game_type, read_settings_file("again.toml", game_type)) == plan
+        Path("again.toml").write_text(config.as_toml(), encoding="utf-8")
+        assert resolve(game_type, read_settings_file("again.toml", game_type)) == config
 
 
 @pytest.mark.filterwarnings("ignore:.*not trained on")

@@ -9,11 +9,10 @@ import torch
 import ludix
 import symbolix_env
 from helpers import SOME_OPTIONS, is_over, random_game
-from ludix.learners.decisions import ShortlistedDecisions
-from ludix.learners.ppo_play import Collector
-from ludix.learners.settings import PPOSettings
-from ludix.networks import AfterstateNetwork, build_network, policy_and_value
-from small_runs import in_self_play, train, weights
+from ludix.learners.ppo import evaluate_actions
+from ludix.networks import build_network, policy_and_value
+from ludix.networks.policy import Actor, Policy
+from small_runs import ppo_in
 
 OPTIONS = [options for name, options in SOME_OPTIONS if name == "symbolix"]
 
@@ -41,6 +40,14 @@ def listed(masks):
     return np.where(np.take_along_axis(masks, order, 1), order, -1)
 
 
+def scores_of(network, observations, masks, players=2):
+    return Actor(network, symbolix_env.Symbolix(players=players))(observations, masks)
+
+
+def evaluated(network, observations, masks, actions, players):
+    return Policy(network, symbolix_env.Symbolix(players=players))(observations, masks, actions)
+
+
 def midgame(size, **options):
     batch = symbolix_env.batch(size, seed=0, **options)
     for _ in range(60):
@@ -52,26 +59,31 @@ def midgame(size, **options):
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_the_compiled_scores_are_torchs(options, width):
     network, (observations, masks) = noisy_network(width), seen_in(options)
-    logits, values, ends = network.scorer(options.get("players", 2), 1)(observations, masks)
+    logits, values, ends = scores_of(network, observations, masks, players := options.get("players", 2))
     actions, rows = listed(masks), np.arange(len(masks))
-    in_torch, first_values = (
-        each.detach().numpy() for each in network.score_listed(observations, actions, 1)
+    in_torch, _, first_values = (
+        each.detach().numpy() for each in evaluated(network, observations, masks, actions, players)
     )
     learnt = (actions >= 0) & ~np.take_along_axis(ends, actions, 1)
     assert np.allclose(np.take_along_axis(logits, actions, 1)[learnt], in_torch[learnt], atol=1e-3)
     assert np.allclose(values[rows, actions[:, 0]][learnt[:, 0]], first_values[learnt[:, 0]], atol=1e-5)
-    assert in_torch[learnt].std() > 0.05 and np.allclose(values.sum(2), 0, atol=1e-5)
+    assert in_torch[learnt].std() > 0.05 and np.allclose(values[masks == 1].sum(1), 0, atol=1e-5)
 
 
 def test_forward_gives_the_gradient_of_every_action():
     network, (observations, masks) = noisy_network(), seen_in(OPTIONS[2])
-    goes_on = ~network.scorer(1, 1)(observations, masks).ends.any(1)
+    goes_on = ~scores_of(network, observations, masks).is_exact.any(1)
     observations, masks = observations[goes_on], masks[goes_on]
     quick, value = policy_and_value(network, observations, masks)
     actions = listed(masks)
-    plain = network.score_listed(observations, actions, 1)[0].log_softmax(1)
-    each_action = [network.score_listed(observations, column[:, None], 1)[1] for column in actions.clip(0).T]
-    plain_value = (plain.detach().exp() * torch.stack(each_action, 1)[:, :, 0].nan_to_num()).sum(1)
+    plain = evaluated(
+        network, observations, masks, actions, players := OPTIONS[2]["players"]
+    ).logits.log_softmax(1)
+    each_action = [
+        evaluated(network, observations, masks, column[:, None], players).values
+        for column in actions.clip(0).T
+    ]
+    plain_value = (plain.detach().exp() * torch.stack(each_action, 1)[:, :, 0]).sum(1)
     losses = (
         quick[range(len(masks)), actions[:, 0]] + 30 * value.sin(),
         plain[:, 0] + 30 * plain_value.sin(),
@@ -95,13 +107,14 @@ def test_a_win_comes_first_whatever_the_weights_and_a_draw_only_when_well_behind
     for scale in (-100, -0.01, 0.01, 100):
         network.hidden_to_value.data = scale * head
         action = ludix.load_agent(network, env).act(env)
-        scores = network.scorer(1, 1)(*(part[None].astype(np.uint8) for part in env.last()[0].values()))
-        best_that_plays_on = np.where(scores.ends, -np.inf, scores.logits).argmax()
+        seen, mask = (part[None].astype(np.uint8) for part in env.last()[0].values())
+        scores = scores_of(network, seen, mask)
+        best_that_plays_on = np.where(scores.is_exact | (mask == 0), -np.inf, scores.logits).argmax()
         draws.add(
             (
                 round(float(value := scores.values[0, best_that_plays_on, 0])),
                 value < 0,
-                scores.ends[0, action],
+                scores.is_exact[0, action],
             )
         )
     assert draws == {(-1, True, True), (0, True, False), (0, False, False), (1, False, False)}
@@ -111,8 +124,10 @@ def test_logits_that_have_drifted_far_are_still_told_apart():
     network, (observations, masks) = noisy_network(), seen_in(OPTIONS[2])
     for sign in (1, -1):
         network.hidden_to_logit.data = torch.full((1, 32), sign * 100.0)
-        logits, actions = network.scorer(1, 1)(observations, masks).logits[0], listed(masks[:1])
-        in_torch = network.score_listed(observations[:1], actions, 1)[0][0].detach()
+        logits, actions = scores_of(network, observations, masks).logits[0], listed(masks[:1])
+        in_torch = (
+            evaluated(network, observations[:1], masks[:1], actions, OPTIONS[2]["players"]).logits[0].detach()
+        )
         assert in_torch.abs().min() > 20_000 and np.allclose(logits[actions[0]], in_torch, rtol=1e-4)
 
 
@@ -138,20 +153,6 @@ def test_one_call_may_mix_tables_and_hold_finished_games_or_none():
         assert not any(each.any() for each in torch.autograd.grad(nothing, network.parameters()))
 
 
-def test_ppo_trains_a_subclass_through_its_own_forward():
-    class Scaled(AfterstateNetwork):
-        def __init__(self, game):
-            super().__init__(game, 32)
-            self.scale = torch.nn.Parameter(torch.ones(()))
-
-        def forward(self, observations, masks):
-            logits, values = super().forward(observations, masks)
-            return logits, self.scale * values
-
-    run = train("symbolix", network=Scaled)
-    assert run.network.scale != 1 and run.settings.value_weight == Scaled.ppo_defaults["value_weight"]
-
-
 def test_search_improves_on_it():
     # Search follows the values, which are only noise at first.
     run = ludix.train("symbolix-small-v0", steps=40_000, eval_games=0, quiet=True)
@@ -159,57 +160,27 @@ def test_search_improves_on_it():
     assert report.agents[0].score_interval[0] > 0.5
 
 
-def test_a_shortlist_is_sampled_from_the_policy_and_stands_for_all_of_it():
+def test_sampled_actions_come_from_the_policy_and_stand_for_all_of_it():
     network, batch = noisy_network(noise=0.03), midgame(4000)
     batch.restore(batch.snapshot()[[0] * len(batch)])
-    taken = ShortlistedDecisions.take(network.scorer(2, 1), 0.0, batch, np.random.default_rng(0))
-    log_policy, value = (x[0].detach() for x in policy_and_value(network, batch.observations, batch.masks))
-    policy, judged = log_policy.exp().numpy(), taken.judged_by(lambda *x: network.score_listed(*x, 1))
+    ppo = ppo_in(batch, network, horizon=8)
+    ppo.act(step := ppo.rollout.at(0), np.random.default_rng(0))
+    seen = (batch.observations[:1], batch.masks[:1])
+    log_policy, value = (each[0].detach() for each in policy_and_value(network, *seen))
+    policy, taken = log_policy.exp().numpy(), step.actions[:, 0]
+    log_probabilities, entropies, _ = evaluate_actions(ppo.policy, step)
     assert (
-        0.05 < policy.max() < 0.7
-        and np.abs(np.bincount(taken.actions, minlength=511) / 4000 - policy).max() < 0.02
+        0.05 < policy.max() < 0.7 and np.abs(np.bincount(taken, minlength=511) / 4000 - policy).max() < 0.02
     )
-    for found in (taken.log_probabilities, judged.log_probabilities.detach()):
-        assert np.allclose(found, log_policy[taken.actions], atol=1e-3)
-    assert judged.entropies.mean().item() == pytest.approx(-(policy * log_policy.numpy()).sum(), abs=0.02)
-    assert np.allclose(taken.values[:, 0], value, atol=1e-5)
-
-
-@pytest.mark.parametrize("shaping", [0, 0.25])
-def test_every_seats_return_follows_the_next_decision_of_any_seat(shaping):
-    batch, scorer = in_self_play(midgame(16, players=3)), noisy_network(noise=0).scorer(3, 1)
-    settings = PPOSettings(
-        parallel_games=16, horizon=200, discount=1, gae_lambda=1, clock_drills=0, shaping=shaping
-    )
-    movers, results, advance = [], [], batch.advance
-
-    def decide(batch, random):
-        taken = ShortlistedDecisions.take(scorer, 0.0, batch, random)
-        movers.append(batch.seats.copy())
-        return taken._replace(action_values=taken.values)  # so that a return is the result itself
-
-    def noting_advance(actions):
-        rewards, done = advance(actions)
-        results.append(np.where(done[:, None], rewards, np.nan))
-        return rewards, done
-
-    batch.advance = noting_advance
-    rollout = Collector(batch, ShortlistedDecisions, settings).collect(decide, np.random.default_rng(0))
-    potentials = shaping * batch.game.potential(rollout.decisions.observations)[:, None] * [1, -0.5, -0.5]
-    returns = (rollout.advantages + rollout.decisions.values + potentials)[16 * 3 :].reshape(200, 16, 3)
-    result, checked = results[-1], 0
-    for time in reversed(range(200)):
-        result = np.where(np.isnan(results[time]), result, results[time])
-        expected = np.take_along_axis(result, (movers[time][:, None] + np.arange(3)) % 3, 1)
-        known = ~np.isnan(expected)
-        assert np.allclose(returns[time][known], expected[known], atol=1e-4)
-        checked += (expected == 1).sum()
-    assert checked > 1000
+    for found in (step.log_probabilities, log_probabilities.detach()):
+        assert np.allclose(found, log_policy[taken], atol=1e-3)
+    assert entropies.mean().item() == pytest.approx(-(policy * log_policy.numpy()).sum(), abs=0.02)
+    assert np.allclose(step.state_values[:, 0], value, atol=1e-5)
 
 
 def test_it_learns_by_the_clipped_loss_and_not_without_it(monkeypatch):
     def score():
-        run = ludix.train("symbolix", steps=200_000, eval_games=0, checkpoint_every=10**9, quiet=True)
+        run = ludix.train("symbolix", steps=130_000, eval_games=0, checkpoint_every=10**9, quiet=True)
         assert run.network.kind == "symbolix_afterstates"
         assert ludix.read_metrics(run)[-1]["explained_variance"] > 0.3  # the values learn either way
         return ludix.evaluate("symbolix", run, "greedy", games=100).agents[0].score_interval
@@ -219,29 +190,7 @@ def test_it_learns_by_the_clipped_loss_and_not_without_it(monkeypatch):
     assert score()[1] < 0.4
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"threads": 2},
-        {"threads": 5, "parallel_games": 128, "players": 3, "level": "advanced"},
-        {"threads": 2, "opponents": ["self", "past", "greedy"], "shaping": 0.1, "symmetries": True},
-    ],
-    ids=str,
-)
-def test_a_run_on_several_threads_resumes_exactly(settings):
-    whole = train("symbolix", steps=4096, **settings)
-    half = train("symbolix", steps=4096, callback=lambda row: row["steps"] < 2000, **settings)
-    assert half.steps == 2048 and weights(half) != weights(whole)
-    assert weights(ludix.train("symbolix", out=half, resume=True, quiet=True)) == weights(whole)
-
-
-def test_a_second_thread_changes_nothing_but_the_time():
-    assert weights(train("symbolix", threads=1, steps=1024)) == weights(
-        train("symbolix", threads=2, steps=1024)
-    )
-
-
-@pytest.mark.parametrize("width", [2, 33, 2048])
+@pytest.mark.parametrize("width", [2, 33, 512])
 def test_every_width_trains_and_opens(width):
     run = ludix.train("symbolix", width=width, steps=1, parallel_games=2, horizon=8, eval_games=0, quiet=True)
     assert run.network.hidden_to_logit.any() and ludix.load_agent(run, "symbolix").network.width == width

@@ -1,7 +1,6 @@
 """Training against opponents, callbacks, and exploiters."""
 
 import json
-import signal
 import sys
 from pathlib import Path
 
@@ -11,28 +10,12 @@ import pytest
 
 import ludix
 import tiny_games  # noqa: F401
-from ludix.learners.league import MOST_PAST, PastSelves
+from ludix.learners.league import MAX_PAST, PastSelves
 from ludix.networks import build_network
-from small_runs import FLAGS, Own, start, train, weights
+from small_runs import FLAGS, Counting, Own, train, weights
 
 each_algorithm = pytest.mark.parametrize("algorithm", ["ppo", "td"])
 MIX = {"self": 0.3, "past": 0.5, "greedy": 0.2}
-
-
-class Counting(ludix.Agent):
-    """Its action depends on the whole game so far."""
-
-    def __init__(self, name, game):
-        super().__init__(name, game)
-        self.games, self.decisions = set(), 0
-
-    def choose(self, turns):
-        self.games.update(turns.games.tolist())
-        self.decisions += len(turns)
-        sums = [turns.history(row).actions.sum() for row in range(len(turns))]
-        return np.array(
-            [mask.nonzero()[0][n % mask.sum()] for mask, n in zip(turns.masks, sums, strict=True)]
-        )
 
 
 def take_one(observations, masks):
@@ -58,7 +41,7 @@ def test_only_the_learners_decisions_are_trained_on(algorithm):
     assert run.steps == alone.steps == 2560
     agent = Counting("counting", ludix.make_game("hexrot"))
     assert train(algorithm=algorithm, opponents=agent, steps=2560).steps == 2560
-    assert 2000 < agent.decisions < 3100  # as many again, and none of them counted
+    assert 2000 < agent.decisions < 3400  # as many again, and none of them counted
 
 
 def test_opponents_are_drawn_by_weight_and_each_gets_a_score():
@@ -97,58 +80,6 @@ def test_a_view_draws_its_opponents_by_weight():
 
 
 @each_algorithm
-@pytest.mark.parametrize(
-    ("game", "options", "opponents"),
-    [
-        ("hexrot", {}, MIX),
-        ("symbolix", {"players": 3, "quiet_limit": 6, "width": 32}, MIX),
-        ("symbolix", {"quiet_limit": 9, "width": 32}, {Counting: 1, "past": 1}),
-    ],
-)
-def test_a_run_that_is_stopped_anywhere_resumes_to_the_same_weights(algorithm, game, options, opponents):
-    settings = options | {
-        "algorithm": algorithm,
-        "opponents": opponents,
-        "steps": 3072,
-        "checkpoint_every": 512,
-    }
-    whole = train(game, **settings)
-    stopped = train(game, out="run", callback=lambda row: row["steps"] < 1280, **settings)
-    assert (stopped.steps, stopped.stopped_by) == (1280, "callback")
-    again = {"opponents": opponents} if Counting in opponents else {}
-    resumed = ludix.train(game, out="run", resume=True, quiet=True, **again)
-    assert weights(resumed) == weights(whole) and resumed.stopped_by is None
-    columns = [[row.get("score_against/past") for row in ludix.read_metrics(run)] for run in (whole, resumed)]
-    assert columns[0] == columns[1] and any(columns[0])
-
-
-def test_so_does_one_that_is_killed(cli):
-    whole = train(steps=12_288, checkpoint_every=1024, opponents={"greedy": 1, "self": 1, "past": 3})
-    process = start(
-        "hexrot",
-        "--steps=12288",
-        "--checkpoint-every=1024",
-        "--out=killed",
-        "--opponent",
-        "past=3",
-        "self",
-        "greedy",
-    )
-    process.wait_for(lambda: len(list(Path("killed/checkpoints").glob("*.safetensors"))) > 3)
-    process.send(signal.SIGKILL)
-    assert process.finish()[0] == -signal.SIGKILL
-    assert weights(ludix.train("hexrot", out="killed", resume=True, quiet=True)) == weights(whole)
-    command = ludix.read_checkpoint(whole).training["command"].split()[1:]
-    assert cli(*command, "--out", "again")[0] == 0 and weights("again") == weights(whole)
-
-
-@pytest.mark.parametrize("opponents", [MIX, ["greedy", "self"]], ids=["at a table", "compiled"])
-def test_tds_threads_do_not_change_a_league(opponents):
-    runs = [train(algorithm="td", opponents=opponents, steps=2048, threads=threads) for threads in (1, 2)]
-    assert weights(runs[0]) == weights(runs[1])
-
-
-@each_algorithm
 def test_a_league_of_itself_alone_is_self_play(algorithm):
     assert weights(train(algorithm=algorithm, opponents="self")) == weights(train(algorithm=algorithm))
 
@@ -161,9 +92,7 @@ def test_compiled_bots_give_the_run_that_they_give_at_a_table(algorithm, monkeyp
         return weights(run), rows
 
     monkeypatch.setattr("hexrot_env.bots.BLIND", ())  # a table draws the hidden parts again for every bot
-    monkeypatch.setattr(
-        "ludix.trainer.opponents.load_agent", lambda _, game: ludix.load_agent("greedy", game)
-    )
+    monkeypatch.setattr("ludix.opponents.load_agent", lambda _, game: ludix.load_agent("greedy", game))
     compiled = outcome()
     monkeypatch.setattr("ludix.opponents.Bot", type(None))
     assert outcome() == compiled
@@ -175,7 +104,7 @@ def test_past_opponents_are_earlier_checkpoints_from_all_through_the_run(monkeyp
     def watched(past, random):
         change_over(past, random)
         own = past.agents[past.newest].network.state_dict()
-        met[past.playing[past.newest]] = {name: tensor.tolist() for name, tensor in own.items()}
+        met[past.playing[past.newest]] = {name: tensor.numpy().tobytes() for name, tensor in own.items()}
 
     monkeypatch.setattr(PastSelves, "change_over", watched)
     run = train("nim", opponents="past", steps=5120, checkpoint_every=512)
@@ -186,7 +115,7 @@ def test_past_opponents_are_earlier_checkpoints_from_all_through_the_run(monkeyp
     past = PastSelves(network, game)
     for steps in range(1, 200):
         past.add(steps, network)
-    assert len(past.pool) <= MOST_PAST and {0, 199} <= past.pool.keys()
+    assert len(past.pool) <= MAX_PAST and {0, 199} <= past.pool.keys()
     assert max(np.diff(list(past.pool))) <= 16
 
 

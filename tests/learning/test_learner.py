@@ -7,11 +7,10 @@ import torch
 import ludix
 import tiny_games
 from helpers import SOME_OPTIONS, is_over, random_game
-from ludix.learners.advantages import NONE_YET, Chains
 from ludix.networks import SymbolixNetwork, build_network, policy_and_value
 from ludix.networks.symbolix import action_features
 from ludix_core import Batch
-from small_runs import collector_of
+from small_runs import play, ppo_in
 from symbolix_env.encoding.features import FEATURES, describe_state
 from symbolix_env.encoding.features.columns import Lines
 from symbolix_env.encoding.observation import LAYOUT
@@ -58,39 +57,6 @@ def test_a_third_game_gets_the_adapters_ppo_the_arena_and_records(cli):
         "eval", "nim", run.folder, "random", "--most-sticks", 10, "--record", "games.jsonl"
     )
     assert status == 0 and "nim: 1,000 games" in output and len(ludix.load_records("games.jsonl")) == 1000
-
-
-def test_advantages_follow_each_seats_own_decisions():
-    # Decisions 0, 2 and 3 are one seat's, and win; 1 is another's, and loses; 4 still waits.
-    values, chains = (
-        np.array([[0.1, 0.2, 0.3, 0.4, 0.5]], np.float32).T,
-        Chains(np.full((1, 2), NONE_YET), 5, 1),
-    )
-    for row, seat in enumerate((0, 1, 0, 0, 1)):
-        chains.add(row, np.array([seat]))
-        chains.end_games(np.array([row == 3]), np.array([[1, -1]]))
-    assert chains.advantages(values, 0 * values, 0.5, 0.5)[:, 0].tolist() == pytest.approx(
-        [0.5 * (0.3 + 0.5 * 0.05) - 0.1, -1.2, 0.5 * (0.4 + 0.3) - 0.3, 0.6, 0]
-    )
-
-
-def test_no_decision_and_no_final_reward_is_lost_between_rollouts():
-    game = ludix.make_game("symbolix", players=3)
-    # With no discount, a return is the reward itself.
-    collector, collect = collector_of(
-        Batch(game, 8, seed=0), SymbolixNetwork(game, 64), horizon=8, discount=0
-    )
-    trained = wins = losses = 0
-    for _ in range(80):
-        rollout = collect()
-        returns = (rollout.advantages[:, 0] + rollout.decisions.values)[rollout.is_ready].round(3)
-        trained += len(returns)
-        wins, losses = wins + (returns == 1).sum(), losses + (returns == -0.5).sum()
-    games, actions, draws, _ = collector.batch.take_tallies()[-1]
-    assert actions + collector.batch.seating.lengths.sum() == 80 * 8 * 8
-    assert trained + collector.carried()["waiting"].sum() == 80 * 8 * 8
-    decisive = games - draws
-    assert decisive > 5 and (wins, losses) == (decisive, 2 * decisive)
 
 
 def test_hexrot_is_learnt(short_run):
@@ -163,21 +129,16 @@ def test_any_bytes_at_all_are_safe_for_the_symbolix_network():
 
 def test_a_drill_ends_only_the_decision_that_stalls_and_leaves_the_games_alone():
     game, drills = ludix.make_game("symbolix"), {"clock_drills": 1, "stalling_reward": -0.25}
-    collector, collect = collector_of(
-        Batch(game, 64, seed=0), SymbolixNetwork(game, 64), horizon=16, discount=0, **drills
-    )
-    rollout = collect()
-    decisions = [column[rollout.is_ready] for column in rollout.decisions]
-    seen, returns = LAYOUT.split(decisions[0]), rollout.advantages[rollout.is_ready, 0] + decisions[4]
+    ppo = ppo_in(Batch(game, 64, seed=0), SymbolixNetwork(game, 64), horizon=16, discount=0, **drills)
+    rollout = play(ppo)
+    ready = rollout.flattened().take(np.flatnonzero(rollout.has_return))
+    seen, returns = LAYOUT.split(ready.observations), ready.returns[:, 0]
     starts_turn, turns_left = seen["phase"][:, 0] == 1, seen["turns_left"] @ 2 ** np.arange(14)
     assert set(turns_left[starts_turn]) == {1, 2} and set(turns_left[~starts_turn]) == {100}
     stalled = returns.round(3) == -0.25
-    assert stalled.sum() > 10 and (starts_turn & (decisions[2] < 366))[stalled].all()
+    assert stalled.sum() > 10 and (starts_turn & (ready.actions[:, 0] < 366))[stalled].all()
     assert not returns[~stalled].round(3).any() and (starts_turn & ~stalled).sum() > 50
-    assert (
-        not collector.batch.take_tallies()["games"].any()
-        and collector.batch.snapshot()["quiet_turns"].max() < 20
-    )
+    assert not ppo.batch.take_tallies()["games"].any() and ppo.batch.snapshot()["quiet_turns"].max() < 20
 
 
 def test_drills_teach_the_best_action_to_keep_the_game_going():

@@ -11,7 +11,6 @@ import ludix
 from helpers import DATA
 from ludix.learners.settings import PPOSettings
 from ludix.networks import AfterstateNetwork, ConvolutionalNetwork, build_network
-from ludix.trainer.start import find_start
 
 BRIEF = {"steps": 1, "eval_games": 0, "parallel_games": 8}
 
@@ -41,7 +40,7 @@ def test_a_network_brings_its_settings_however_it_is_given(given):
 
 def test_the_default_network_brings_its_own_and_another_gets_none_of_them():
     assert train().settings == usual(**AfterstateNetwork.ppo_defaults)
-    assert train(init="pretrained").settings == train(network="symbolix_lines").settings == usual(threads=1)
+    assert train(init="pretrained").settings == train(network="symbolix_lines").settings == usual()
 
 
 @pytest.mark.parametrize("network", [None, "cnn"])
@@ -51,9 +50,9 @@ def test_what_the_user_gives_wins_and_the_command_repeats_the_run(network, cli):
     )  # each of these is the usual default, but not this network's
     run = train(network=network, config="mine.toml", entropy=0.03)
     assert (run.settings.horizon, run.settings.entropy) == (32, 0.03)
-    assert run.settings.final_entropy == run.network.ppo_defaults["final_entropy"]
+    assert run.settings.gae_lambda == run.network.ppo_defaults["gae_lambda"]
     command = ludix.read_checkpoint(run).training["command"]
-    assert "--final-entropy" not in command
+    assert "--gae-lambda" not in command
     assert cli(*shlex.split(command)[1:], "--out", "again")[0] == 0
     assert Path("again/settings.toml").read_text() == (run.folder / "settings.toml").read_text()
 
@@ -62,18 +61,6 @@ def test_a_small_rollout_gets_fewer_minibatches_unless_they_are_given():
     assert train(parallel_games=2, horizon=8).settings.minibatches == 4
     with pytest.raises(ValueError, match="minibatches can be at most 4"):
         train(parallel_games=2, horizon=8, minibatches=8)
-
-
-def test_a_run_that_was_killed_before_it_had_a_network_still_gets_its_settings(monkeypatch):
-    def copying(plan, folder, *rest):
-        shutil.copytree(folder, "killed")
-        return find_start(plan, folder, *rest)
-
-    with monkeypatch.context() as patch:
-        patch.setattr("ludix.trainer.start.find_start", copying)
-        whole = train(network="cnn", width=8)
-    assert ludix.train("symbolix", out="killed", resume=True, quiet=True).settings == whole.settings
-    assert Path("killed/settings.toml").read_text() == (whole.folder / "settings.toml").read_text()
 
 
 @pytest.mark.parametrize(
@@ -100,3 +87,14 @@ def test_an_old_run_that_is_resumed_goes_on_naming_its_network():
     run = ludix.train("symbolix", out="run", resume=True, steps=128, quiet=True)
     assert "--network symbolix_lines" in ludix.read_checkpoint(run).training["command"]
     assert train(config="run").network.kind == "symbolix_lines"
+
+
+def test_letter_case_never_changes_a_setting():
+    def run_of(spell):
+        names = (spell(name) for name in ("cnn", "small", "tactician", "greedy"))
+        text = 'format_version = 2\nnetwork = "{}"\nboard = "{}"\nopponents = ["{}", "{}"]\nwidth = 4'
+        Path("old.toml").write_text(text.format(*names))
+        return train(config="old.toml")
+
+    plain, other = run_of(str.lower), run_of(lambda name: name if name == "greedy" else name.upper())
+    assert (other.folder / "settings.toml").read_text() == (plain.folder / "settings.toml").read_text()

@@ -13,10 +13,9 @@ import torch
 import hexrot_env
 import ludix
 import symbolix_env
-from ludix.learners.decisions import WholeDecisions
 from ludix.networks import FlatNetwork, build_network
 from ludix.networks.registry import NETWORKS
-from small_runs import FLAGS, Own, collector_of, train, weights
+from small_runs import FLAGS, Own, play, ppo_in, train, weights
 from symbolix_env import geometry
 
 MODULE = """
@@ -27,7 +26,7 @@ class Net(Own):
     pass
 
 def make(game):
-    return Own(game, breaks_after=10**8)
+    return Own(game)
 
 @register_network
 class Registered(FlatNetwork):
@@ -79,14 +78,6 @@ def test_a_kind_is_recorded_and_needs_no_flag_afterwards(cli):
         with pytest.raises(ValueError, match="the network 'cnn', not 'flat'"):
             train("symbolix", network="flat", **wrong)
     assert 'network = "cnn"' in Path("run/settings.toml").read_text()
-
-
-def test_a_built_in_network_that_the_user_made_is_recorded_and_resumes_by_itself():
-    train(network=build_network(ludix.make_game("hexrot"), 8, "flat"), out="instance", steps=256)
-    again = ludix.train("hexrot", config="instance/settings.toml", quiet=True).network
-    assert (again.kind, again.width) == ("flat", 8)
-    train(network=lambda game: build_network(game, 8, "flat"), out="function", steps=256)
-    assert train(out="function", resume=True).network.width == 8
 
 
 def test_a_run_that_has_not_saved_yet_does_not_resume_with_the_default_network():
@@ -187,44 +178,38 @@ def test_the_head_of_a_cell_gives_that_cells_actions():
         assert distances.max() == 3  # each of three convolutions reaches one cell further
 
 
-def test_a_transformed_decision_takes_the_transformed_action():
-    batch = midgame()
-    decisions = WholeDecisions(batch.observations, batch.masks, batch.random_actions(), None, None)
-    for symmetry in batch.game.symmetries():
-        moved = decisions.transformed(symmetry)
-        assert moved.masks[range(16), moved.actions].all()
-        assert np.array_equal(symmetry.action[moved.actions], decisions.actions)
-        assert np.array_equal(moved.observations, batch.observations[:, symmetry.observation])
+def test_a_transformed_transition_takes_the_transformed_action():
+    step = play(ppo_in(midgame(), build_network("symbolix", 2), horizon=8)).at(5)
+    step.actions[::2, 2] = -1
+    listed = step.actions >= 0
+    for symmetry in symbolix_env.Symbolix().symmetries():
+        moved = step.transformed(symmetry)
+        assert np.take_along_axis(moved.masks, moved.actions, 1)[listed].all()
+        assert np.array_equal(np.where(moved.actions < 0, -1, symmetry.action[moved.actions]), step.actions)
+        assert np.array_equal(moved.observations, step.observations[:, symmetry.observation])
 
 
-def test_shaping_gives_the_advantages_of_shaped_rewards():
+def test_shaping_gives_the_returns_of_shaped_rewards():
     network, weight, discount = FlatNetwork(symbolix_env.Symbolix(), 8), 0.5, 0.9
     plain, shaped = (
-        collector_of(midgame(), network, horizon=40, shaping=each, discount=discount, gae_lambda=0)[1]()
+        play(
+            ppo_in(midgame(), network, horizon=40, shaping=each, discount=discount, gae_lambda=0)
+        ).flattened()
         for each in (0, weight)
     )
     # With λ = 0, what shaping adds is the discounted potential at the seat's next decision, less this one's.
-    potentials = symbolix_env.Symbolix().potential(plain.decisions.observations)
-    following = ((shaped.advantages - plain.advantages)[:, 0] + weight * potentials)[plain.is_ready] / (
-        weight * discount
-    )
+    potentials = symbolix_env.Symbolix().potential(plain.observations)[plain.has_return]
+    added = (shaped.returns - plain.returns)[plain.has_return, 0]
+    following = (added + weight * potentials) / (weight * discount)
     assert np.allclose(following, following.round(), atol=1e-4) and (following != 0).mean() > 0.3
-    assert 0.5 < (following.round() == potentials[plain.is_ready]).mean() < 1
+    assert 0.5 < (following.round() == potentials).mean() < 1
 
 
-def test_a_run_with_shaping_and_symmetries_resumes_exactly_and_shows_true_values():
-    settings = {
-        "network": "cnn",
-        "width": 8,
-        "final_learning_rate": 0.003,
-        "final_entropy": 0.15,
-        "horizon": 64,
-    }
-    helped = settings | {"shaping": 0.2, "symmetries": True}
-    whole, half = (train("symbolix", steps=steps, **helped) for steps in (4096, 2048))
-    assert weights(train("symbolix", out=half, resume=True, steps=4096, horizon=64)) == weights(whole)
+def test_shaping_and_symmetries_each_change_a_run_and_its_agent_shows_true_values():
+    helped = {"network": "cnn", "width": 8, "horizon": 64, "steps": 2048, "shaping": 0.2, "symmetries": True}
+    whole = train("symbolix", **helped)
     for without in ({"shaping": 0}, {"symmetries": False}):
-        assert weights(train("symbolix", steps=4096, **helped | without)) != weights(whole)
+        assert weights(train("symbolix", **helped | without)) != weights(whole)
     batch = midgame()
     stored, bare = (ludix.load_agent(each, batch) for each in (whole, whole.network))
     gap = stored.advice(stored.turns_of(batch))[1] - bare.advice(bare.turns_of(batch))[1]

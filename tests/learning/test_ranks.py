@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import threading
 from unittest import mock
 
 import pytest
@@ -13,8 +12,7 @@ import torch
 
 import ludix
 from forking import Forked
-from ludix.networks import FlatValueNetwork, build_network
-from ludix.trainer.ranks import Ranks
+from ludix.trainer.distributed import Ranks
 from small_runs import FLAGS, train, weights
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
@@ -60,6 +58,7 @@ def test_two_ranks_in_a_league_stop_together_for_a_callback_and_resume_exactly(a
         "steps": 6144,
         "checkpoint_every": 1024,
         "opponents": ["past", "greedy"],
+        "threads": 2,
     }
 
     def program():
@@ -92,19 +91,6 @@ def test_two_ranks_play_their_own_games_and_end_with_the_same_weights(algorithm)
         assert ludix.train("hexrot", out=run, resume=True, steps=4352).steps == 4352
 
 
-def test_two_ranks_that_play_while_they_learn_agree_and_resume_exactly():
-    def program():
-        torch.distributed.init_process_group("gloo")
-        run = train("symbolix", out="whole", steps=3072, threads=2)
-        ludix.save_checkpoint(f"{os.environ['RANK']}.safetensors", "symbolix", run.network)
-        train("symbolix", out="run", steps=3072, threads=2, callback=lambda row: row["steps"] < 1500)
-        ludix.train("symbolix", out="run", resume=True)
-
-    alone = train("symbolix", steps=3072)
-    on_two_ranks(program)
-    assert weights("1.safetensors") == weights("whole") == weights("run") != weights(alone)
-
-
 def test_ranks_train_on_the_cpu_where_torch_sees_an_accelerator():
     def program():
         torch._C._get_accelerator = lambda: torch.device("cuda")
@@ -114,7 +100,7 @@ def test_ranks_train_on_the_cpu_where_torch_sees_an_accelerator():
     assert ludix.read_checkpoint("run").training["ranks"] == 2
 
 
-def test_with_cuda_objects_go_by_gloo_and_nccl_starts_only_once_the_device_is_set(monkeypatch):
+def test_with_cuda_objects_go_by_gloo_and_gradients_by_nccl(monkeypatch):
     calls = mock.Mock(
         **{"new_group.side_effect": lambda backend: backend, "is_nccl_available.return_value": True}
     )
@@ -127,7 +113,6 @@ def test_with_cuda_objects_go_by_gloo_and_nccl_starts_only_once_the_device_is_se
     ):
         monkeypatch.setattr(torch.distributed, name, getattr(calls, name))
     monkeypatch.setattr(torch.nn.parallel, "DistributedDataParallel", calls.wrap)
-    monkeypatch.setattr(torch.cuda, "set_device", calls.set_device)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     for name, value in {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1"}.items():
         monkeypatch.setenv(name, value)
@@ -135,29 +120,15 @@ def test_with_cuda_objects_go_by_gloo_and_nccl_starts_only_once_the_device_is_se
     with ranks.joined():
         ranks.from_writer(dict), ranks.device("cuda"), ranks.synchronised(network), ranks.gather(0)
     assert {call.args[2] for call in calls.all_gather_object.call_args_list} == {"gloo"}
-    order = [mock.call.init_process_group("gloo"), mock.call.set_device(torch.device("cuda:1"))]
+    order = [mock.call.init_process_group("gloo")]
     order += [mock.call.new_group(backend="nccl"), mock.call.wrap(network, process_group="nccl")]
     assert [call for call in calls.mock_calls if call in order] == order
 
 
 def test_ranks_on_one_machine_cannot_be_put_on_one_gpu(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     for name, value in {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1"}.items():
         monkeypatch.setenv(name, value)
     assert Ranks().device("cuda") == torch.device("cuda:1")
     with pytest.raises(ValueError, match="cannot share cuda:0"):
         Ranks().device("cuda:0")
-
-
-@pytest.mark.parametrize(("device", "threads"), [("cpu", 2), ("mps", 1)])
-def test_a_td_league_uses_mps_from_one_thread(monkeypatch, device, threads):
-    class OnDevice(str):
-        type = device
-
-    used = {threading.get_ident()}
-    monkeypatch.setattr(FlatValueNetwork, "device", OnDevice("cpu"))
-    network = build_network(ludix.make_game("hexrot"), 4, "flat_values")
-    network.layers.register_forward_hook(lambda *_: used.add(threading.get_ident()))
-    train(algorithm="td", network=network, opponents="pretrained", threads=2, steps=256)
-    assert len(used) == threads

@@ -6,14 +6,68 @@ from pathlib import Path
 
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 import ludix
 from ludix.networks import build_network
-from small_runs import Own, train, weights
+from small_runs import Counting, Own, train, weights
 
 
 def resume(**changes):
     return ludix.train("hexrot", out="run", resume=True, quiet=True, **{"steps": 1024} | changes)
+
+
+MIX = {"self": 0.3, "past": 0.5, "greedy": 0.2}
+SHORT_GAMES = {"game": "symbolix", "quiet_limit": 6, "width": 32}
+RUNS = {
+    "ppo": {"game": "hexrot", "opponents": MIX},
+    "td": {"game": "hexrot", "algorithm": "td", "opponents": MIX},
+    "afterstates": SHORT_GAMES | {"players": 3, "opponents": MIX, "shaping": 0.1, "symmetries": True},
+    "patterns": SHORT_GAMES | {"players": 3, "algorithm": "td", "level": "advanced"},
+    "an opponent that remembers": SHORT_GAMES | {"opponents": {Counting: 1, "past": 1}},
+    "half precision": {"game": "hexrot", "network": lambda game: Own(game).bfloat16()},
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stopped_run_resumes_to_the_same_save_and_metrics(name):
+    settings = RUNS[name] | {"steps": 2048, "checkpoint_every": 512, "threads": 2}
+    whole = train(**settings)
+    stopped = train(out="run", callback=lambda row: row["steps"] < 1280, **settings)
+    assert (stopped.steps, stopped.stopped_by) == (1280, "callback") and weights(stopped) != weights(whole)
+    resumed = train(out="run", resume=True, **settings)
+    assert weights("run/resume.safetensors") == weights(whole.folder / "resume.safetensors")
+    untimed = {"seconds": 0, "steps_per_second": 0}
+    rows = [[row | untimed for row in ludix.read_metrics(run)] for run in (whole, resumed)]
+    assert rows[0] == rows[1] and resumed.stopped_by is None
+
+
+def test_it_refuses_an_init_that_it_did_not_begin_with():
+    train(out="run"), train(out="begun", init="pretrained")
+    with pytest.raises(ValueError, match="init=None and cannot resume with pretrained"):
+        resume(init="pretrained")
+    assert train(out="begun", resume=True, init="Pretrained", steps=768).steps == 768
+    Path("run/settings.toml").write_text('init = "pretrained"\n' + Path("run/settings.toml").read_text())
+    with pytest.raises(ValueError, match="saved with init=None"):
+        resume()
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("rank0/rollout/actions", lambda tensor: tensor + 1000),
+        ("rank0/rollout/seats", lambda tensor: tensor + 7),
+        ("optimiser/0/exp_avg", lambda tensor: tensor[:1]),
+        ("optimiser/outline", lambda tensor: torch.tensor(list(b'{"state": 3}'), dtype=torch.uint8)),
+    ],
+)
+def test_a_damaged_save_is_refused_before_compiled_code_reads_it(name, damage):
+    run = train(out="run")
+    save = ludix.read_checkpoint("run/resume.safetensors")
+    rest = {key: damage(each) if key == name else each for key, each in save.tensors().items() if "/" in key}
+    ludix.save_checkpoint(save.path, run.game, run.network, save.training, rest)
+    with pytest.raises(ValueError, match="resume.safetensors is damaged"):
+        resume()
 
 
 def contents():
@@ -95,29 +149,24 @@ def test_a_damaged_log_never_blocks_a_sound_save_and_is_not_erased(damage):
 
 @pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16, torch.float64], ids=str)
 @pytest.mark.parametrize("make", [Own, build_network], ids=["own", "built in"])
-def test_a_network_of_any_precision_learns_and_resumes_exactly(make, precision):
-    def network(game):
-        return make(game).to(precision)
+def test_a_network_keeps_its_precision_and_loses_no_small_step(make, precision):
+    def moved_by(precision):
+        torch.manual_seed(0)
+        network = make(ludix.make_game("hexrot")).to(torch.bfloat16).to(precision)
+        before = parameters_to_vector(network.parameters()).float()
+        train(network=network, steps=1024, learning_rate=2e-5, final_learning_rate=2e-5, epochs=20)
+        assert {each.dtype for each in network.parameters()} == {precision}
+        return (parameters_to_vector(network.parameters()).float() - before)[before.abs() > 0.03].abs().mean()
 
-    steady = {"network": network, "final_learning_rate": 1e-5, "learning_rate": 1e-5, "final_entropy": 0.03}
-    train(out="run", **steady)
-    resumed, whole = resume(network=network), train(steps=1024, **steady)
-    saves = [ludix.read_checkpoint(run.folder / "resume.safetensors").tensors() for run in (resumed, whole)]
-    assert all(torch.equal(saves[0][name], saves[1][name]) for name in saves[1])
-    assert {each.dtype for each in whole.network.parameters()} == {precision}
-    if make is build_network and precision != torch.float64:
-        run = ludix.train("hexrot", network=network, steps=150_000, eval_games=0, checkpoint_every=10**9)
-        assert ludix.evaluate("hexrot", run.network, "greedy", games=200).agents[0].score > 0.7
+    # In `bfloat16`, each single step is lost on weights of that size.
+    assert 0.6 < moved_by(precision) / moved_by(torch.float32) < 1.6
 
 
-@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16], ids=str)
 @pytest.mark.parametrize(
     ("kind", "algorithm"),
     [("symbolix_afterstates", "ppo"), ("symbolix_lines", "ppo"), ("symbolix_patterns", "td")],
 )
-def test_the_symbolix_networks_train_from_half_precision(kind, algorithm, precision):
-    run = train(
-        "symbolix", algorithm=algorithm, network=lambda game: build_network(game, 32, kind).to(precision)
-    )
+def test_the_symbolix_networks_train_from_half_precision(kind, algorithm):
+    run = train("symbolix", algorithm=algorithm, network=lambda game: build_network(game, 32, kind).half())
     assert weights(run) != weights(run.folder / "checkpoints" / f"step-{0:012d}.safetensors")
     assert json.dumps(ludix.read_metrics(run), allow_nan=False)

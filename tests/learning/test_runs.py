@@ -14,8 +14,8 @@ import torch
 import ludix
 from helpers import ROOT
 from ludix.learners.ppo import PPO
-from ludix.trainer.journal import Journal
 from ludix.trainer.metrics import MetricsLog
+from ludix.trainer.store import Store
 from small_runs import FLAGS, Own, start, train, weights
 
 
@@ -137,14 +137,24 @@ def test_a_full_disk_leaves_the_last_checkpoint_intact(cli, monkeypatch, failing
     assert weights(ludix.train("hexrot", out="run", resume=True)) == weights(train(steps=1024))
 
 
-@pytest.mark.parametrize("calls", [18, 22, 23])  # in a rollout, in an update, and at a save
-def test_a_nan_leaves_the_last_checkpoint_intact(calls):
+@pytest.mark.parametrize("place", ["playing", "learning", "saving"])
+def test_a_nan_leaves_the_last_checkpoint_intact(place):
+    rows = []
+
+    class Breaking(Own):
+        def forward(self, observations, masks):
+            logits, values = super().forward(observations, masks)
+            is_learning = torch.is_grad_enabled()
+            if len(rows) == 2 and is_learning and place == "saving":
+                self.body[0].weight.data[:, 1:] = 3e38  # which is finite, but overflows
+                return logits.detach() + 0 * self.value.bias, self.value.bias.expand(len(masks))
+            is_broken = len(rows) == 2 and place == ("learning" if is_learning else "playing")
+            return logits, values * torch.nan if is_broken else values
+
     with pytest.raises(ludix.TrainingError, match="NaN.*last good checkpoint"):
-        train(out="run", steps=2048, network=lambda game: Own(game, calls))
+        train(out="run", steps=2048, minibatches=1, network=Breaking, callback=rows.append)
     saved = ludix.read_checkpoint("run")
-    assert saved.training["steps"] == 256 and all(
-        tensor.isfinite().all() for tensor in saved.tensors().values()
-    )
+    assert saved.training["steps"] == 256 and all(each.isfinite().all() for each in saved.tensors().values())
 
 
 def test_a_users_own_network_trains_resumes_and_loads():
@@ -219,7 +229,7 @@ def test_a_bad_settings_file_is_named_with_the_cause(text, reason):
 
 
 def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
-    log = MetricsLog(tmp_path, None)
+    log = MetricsLog(tmp_path, 0)
     for steps in range(5000):
         log.add({"steps": steps, "entropy": 1.0} | ({"score": 0.5} if steps % 251 == 0 else {}))
     assert sum("score" in row for row in log.plotted) == 20
@@ -227,14 +237,9 @@ def test_the_log_keeps_a_bounded_number_of_rows_in_memory(tmp_path):
 
 
 def test_the_self_play_script(monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["selfplay.py", "hexrot", "--steps", "200000", "--eval-games", "200"])
+    monkeypatch.setattr("sys.argv", ["selfplay.py", "hexrot", "--steps", "150000", "--eval-games", "200"])
     runpy.run_path(str(ROOT / "training" / "selfplay.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split("against greedy")[1].split("%")[0]) > 80
-
-
-def test_settings_of_version_1_have_no_clock_drills():
-    Path("old.toml").write_text("format_version = 1")
-    assert train(config="old.toml").settings.clock_drills == 0 < train().settings.clock_drills
 
 
 def test_checkpoints_take_little_of_a_timed_run(monkeypatch):
@@ -245,6 +250,6 @@ def test_checkpoints_take_little_of_a_timed_run(monkeypatch):
 
     monkeypatch.setattr("ludix.trainer.loop.time", types.SimpleNamespace(monotonic=lambda: clock[-1]))
     monkeypatch.setattr(PPO, "update", lasting(1, PPO.update))
-    monkeypatch.setattr(Journal, "rate", lasting(2, Journal.rate))
+    monkeypatch.setattr(Store, "save", lasting(2, Store.save))
     run = train(steps=None, minutes=1, checkpoint_every=None)
     assert run.steps // 256 >= 54 and len(list(run.folder.glob("checkpoints/*"))) >= 4

@@ -1,16 +1,18 @@
 """However a run ends, it saves first, and what ended it goes on."""
 
+import contextlib
 import os
 import signal
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
 
 import ludix
 from forking import Forked
-from small_runs import FLAGS, train, weights
+from small_runs import FLAGS, metric, train, weights
 
 UNSCHEDULED = {"steps": 2048, "checkpoint_every": 10**9}
 
@@ -76,6 +78,45 @@ def test_an_opponents_error_loses_only_the_update_that_it_came_in(algorithm, err
     )
     is_broken = False
     assert weights(train(out="run", resume=True, **settings)) == weights(train(**settings))
+
+
+def scores(run):
+    return {row["steps"]: row["score"] for row in ludix.read_metrics(run) if "score" in row}
+
+
+@pytest.mark.parametrize("stop", ["callback", "signal", "signal at a checkpoint", "kill in a rating"])
+def test_a_stop_is_saved_before_any_rating_and_changes_neither_the_scores_nor_the_best(stop, monkeypatch):
+    settings = {"steps": 2048, "checkpoint_every": 512, "eval_games": 2}
+    score_at = {0: 0.1, 512: 0.2, 768: 1.0, 1024: 0.9, 1536: 0.3, 2048: 0.4}  # 768 is not a checkpoint
+    out, kill_at = "whole", None
+
+    def evaluate(*agents, **others):
+        steps = saved_steps(out)
+        if steps == kill_at:
+            raise KeyboardInterrupt
+        return mock.Mock(agents=[mock.Mock(score=score_at[steps], score_interval=(0, 1))])
+
+    monkeypatch.setattr("ludix.trainer.store.evaluate", evaluate)
+    whole, out = train(out=out, **settings), "run"
+    callback, stopped_at = {
+        "callback": (lambda row: row["steps"] < 768, 768),
+        "signal": (at(512, lambda: signal.raise_signal(signal.SIGINT)), 768),
+        "signal at a checkpoint": (at(768, lambda: signal.raise_signal(signal.SIGINT)), 1024),
+        "kill in a rating": (None, 1024),
+    }[stop]
+    kill_at = None if callback else 1024
+    with contextlib.suppress(KeyboardInterrupt):
+        train(out=out, callback=callback, **settings)
+    assert saved_steps() == stopped_at and scores("run") == {0: 0.1, 512: 0.2}
+
+    kill_at = None
+    resumed = train(out=out, resume=True, **settings)
+    assert scores(resumed) == scores(whole) and metric(resumed, "steps") == metric(whole, "steps")
+    assert (
+        weights(resumed.best)
+        == weights(whole.best)
+        == weights("whole/checkpoints/step-000000001024.safetensors")
+    )
 
 
 @pytest.mark.parametrize(

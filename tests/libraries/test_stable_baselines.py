@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNorma
 
 import hexrot_env
 import ludix
+from ludix.agents.stable_baselines import SB3Network
 from ludix.single_agent.sb3 import SeatVecEnv
 
 
@@ -95,7 +96,7 @@ def test_a_stable_baselines_model_is_an_agent_as_it_is(algorithm, name, options)
     actions, is_legal = ludix.load_agent(model, games).act(games), masks[range(200), expected]
     assert masks[range(200), actions].all() and is_legal.sum() > 10
     assert np.array_equal(actions[is_legal], expected[is_legal])
-    assert ludix.evaluate(name, model, model.policy, "random", games=4).games
+    assert ludix.evaluate(name, model, "random", games=4).games
     with pytest.raises(ValueError, match="this model takes observations of shape"):
         ludix.evaluate({"hexrot": "symbolix", "symbolix": "hexrot"}[name], model, "random")
 
@@ -123,7 +124,9 @@ def test_a_model_plays_through_its_normaliser_or_is_refused():
     with pytest.raises(ValueError, match="VecNormalize.load"):
         ludix.load_agent(MaskablePPO.load("model.zip"), batch)
     loaded = MaskablePPO.load("model.zip", env=VecNormalize.load("statistics.pkl", SeatVecEnv("hexrot", 32)))
-    for each in (model, model.policy, loaded):
+    with pytest.raises(ValueError, match="give its model, or .*SB3Network"):
+        ludix.load_agent(model.policy, batch)
+    for each in (model, SB3Network(model.policy, batch, model.get_env()), loaded):
         assert np.array_equal(ludix.load_agent(each, batch).act(batch), expected)
     ludix.export_onnx("model.onnx", batch, model)
     inputs = {"observations": batch.observations, "masks": batch.masks == 1}

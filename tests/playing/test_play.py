@@ -162,7 +162,7 @@ def test_the_same_board_steps_through_a_record():
 
 def test_a_notebook_gets_lines_of_progress_between_checkpoints_and_not_as_errors(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "marimo", mock.Mock(running_in_notebook=lambda: True))
-    monkeypatch.setattr("ludix.trainer.journal._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("ludix.trainer.store._SECONDS_BETWEEN_LINES", -1)
     ludix.train("hexrot", steps=256, parallel_games=8, horizon=8, checkpoint_every=10**6, eval_games=0)
     output, errors = capsys.readouterr()
     assert output.count(" steps, ") == 5 and errors == ""

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 import torch
 
@@ -14,6 +15,7 @@ from ludix.learners.saving import as_tensors
 from ludix.trainer.loop import Trainer
 from release.behaviour import CASES, games_of
 from release.interface import arguments_of, flags_of, resolve
+from small_runs import weights
 
 RELEASES = DATA / "releases"
 STOPPED = sorted(RELEASES.glob("*/stopped/*"))
@@ -87,21 +89,68 @@ def resume(stored):
     return ludix.train(ludix.read_checkpoint(stored).game.name, out="run", resume=True, steps=128, quiet=True)
 
 
-@each_run
-def test_a_run_opens_whole_and_goes_on_training(stored):
-    """The algorithm may change from release to release, so its last weights are not promised."""
+def opened(stored):
+    """The trainer of a stored run before it has done anything, and the tensors that the release saved."""
     shutil.copytree(stored, "run")
     with mock.patch.object(Trainer, "run", autospec=True) as run:
         resume(stored)
-    trainer, saved = run.call_args.args[0], ludix.read_checkpoint(stored / "resume.safetensors").tensors()
-    found = as_tensors(trainer.plan.game, trainer._state())
-    seated = found["rank0/league/seated"]
-    seated[seated == trainer.league._names.index("self")] = -1
-    implied = {"rank0/league/drawn", "rank0/lengths"}  # by who is seated, and by the league's own lengths
-    for name in {name for name in saved if "/" in name} - implied:
+    return run.call_args.args[0], ludix.read_checkpoint(stored / "resume.safetensors").tensors()
+
+
+def rows_of(*columns):
+    """The transitions in some columns, in no order."""
+    return sorted(b"".join(np.asarray(part).tobytes() for part in row) for row in zip(*columns, strict=True))
+
+
+@each_run
+def test_a_run_opens_with_its_weights_its_optimiser_its_games_and_its_opponents(stored):
+    trainer, saved = opened(stored)
+    found = as_tensors(trainer.config.game, trainer._state()) | trainer.network.state_dict()
+    assert all(name in found for name in saved if name.startswith("optimiser/") or "/" not in name)
+    assert {"rank0/positions", "rank0/streams"} <= found.keys()
+    for name in saved.keys() & found.keys() - {"rank0/league/seated"}:
         torch.testing.assert_close(found[name], saved[name], rtol=0, atol=0, equal_nan=True, msg=name)
-    assert ludix.read_metrics(resumed := resume(stored))[:5] == ludix.read_metrics(stored)
-    assert resumed.steps == 128
+
+    if named := ludix.read_checkpoint(stored).training.get("settings", {}).get("opponents"):
+        agents = [name.lower() for name in named if name not in ("self", "past")]
+        then = np.array([*["past"] * 2 * ("past" in named), *agents, "self"])[saved["rank0/league/seated"]]
+        assert np.array_equal(np.array(trainer.league.names)[found["rank0/league/seated"]], then)
+
+
+@each_run
+def test_it_keeps_every_transition_that_it_had_not_learnt_from(stored):
+    trainer, saved = opened(stored)
+    old = {name.removeprefix("rank0/"): tensor.numpy() for name, tensor in saved.items()}
+    rollout = trainer.learner.rollout.flattened()
+    ready, pending = (rollout.take(np.flatnonzero(rows)) for rows in _ready_and_pending(rollout))
+    if "samples" in old:
+        known = ~np.isnan(old["targets"][:, 0])
+        expected = rows_of(*(old[name][known] for name in ("samples", "actions", "targets")))
+        assert rows_of(ready.observations, ready.actions[:, 0], ready.returns) == expected != []
+        return
+    waiting, movers = old["waiting"].ravel(), np.nonzero(old["waiting"])[1]
+    kept = (old[name][waiting] for name in ("observations", "actions", "log_probabilities", "values"))
+    found = (pending.observations, pending.actions[:, 0], pending.log_probabilities, pending.state_values)
+    assert rows_of(*found, pending.seats) == rows_of(*kept, movers) != []
+    if (is_ready := old.get("unlearnt_is_ready")) is not None:
+        old["unlearnt_returns"] = old["unlearnt_advantages"] + old["unlearnt_values"]
+        kept = (
+            old[f"unlearnt_{name}"][is_ready] for name in ("observations", "actions", "others", "returns")
+        )
+        assert rows_of(ready.observations, ready.actions, ready.returns) == rows_of(*kept) != []
+
+
+def _ready_and_pending(rollout):
+    return rollout.has_return, (rollout.seats >= 0) & ~rollout.has_return
+
+
+@each_run
+def test_it_goes_on_training(stored):
+    """The algorithm may change from release to release, so its last weights are not promised."""
+    shutil.copytree(stored, "run")
+    run = resume(stored)
+    assert run.steps == 128 and ludix.read_metrics(run)[:5] == ludix.read_metrics(stored)
+    assert weights(run) != weights(stored)
 
 
 @each_run

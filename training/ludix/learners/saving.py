@@ -119,11 +119,10 @@ def history_tensors(prefix: str, batch: Batch) -> Snapshot:
     if (log := batch.move_log) is None:
         return {}
     log.note_starts(batch.snapshot(), np.arange(len(batch)))
-    moves: dict[str, np.ndarray] = {
-        "move_counts": log.lengths.copy(),
-        "moves": log.actions[:, : log.lengths.max()].copy(),
-    }
-    return {**game_tensors(prefix, log.starts), **array_tensors(prefix, moves)}
+    moves = log.actions[:, : log.lengths.max()]
+    is_played = np.arange(moves.shape[1]) < log.lengths[:, None]  # the rest are left from earlier games
+    arrays = {"move_counts": log.lengths.copy(), "moves": np.where(is_played, moves, 0)}
+    return {**game_tensors(prefix, log.starts), **array_tensors(prefix, arrays)}
 
 
 def restore_history(prefix: str, batch: Batch, saved: Tensors) -> None:

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import torch
 
-from ludix.networks.base import NetworkSettings, as_stored
+from ludix.networks.base import NetworkSettings
 from ludix.networks.registry import register_network
 from ludix.networks.symbolix_layers import PatternLayers, encoded, expected_rewards, indices
 from ludix.networks.values import Encoder, ValueNetwork
@@ -77,7 +77,7 @@ class PatternNetwork(ValueNetwork, PatternLayers):
     def action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
         tables, legal = self.tables(), np.flatnonzero(masks.to("cpu", torch.bool).numpy())
         values = tables.cells.new_zeros(masks.numel())
-        for group in encoded(as_stored(observations, self.layout), legal):
+        for group in encoded(self.as_stored(observations), legal):
             found = group.values(tables.plain_log_odds(group.rows))
             values = values.scatter(0, indices(legal[group.places], values), found)
         return values.view(masks.shape)

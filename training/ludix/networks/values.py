@@ -76,6 +76,10 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
         if (game.layout.size, game.action_count) != (self.layout.size, self.action_count):
             raise ValueError(f"this {type(self).__name__} was built for another game than {game.name}")
 
+    def as_stored(self, observations: torch.Tensor) -> np.ndarray:
+        """Return `observations` as a batch stores them, which is how compiled code reads them."""
+        return as_stored(observations, self.layout)
+
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the masked logits and the values for `observations` and `masks`."""
         require_shapes(observations, masks, self.layout.size, self.action_count)
@@ -87,7 +91,7 @@ class ValueNetwork(BuiltInNetwork, abc.ABC):
 
     def compiled_action_values(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
         """Do as `action_values` does, by the compiled form."""
-        seen, legal = as_stored(observations, self.layout), masks.to("cpu", torch.bool).numpy()
+        seen, legal = self.as_stored(observations), masks.to("cpu", torch.bool).numpy()
         _, values = self._compiled_actor(seats=1)(seen, legal)
         return torch.from_numpy(np.where(legal, values[:, :, 0], 0))
 
