@@ -104,9 +104,13 @@ def test_a_run_keeps_its_algorithm_and_a_flag_can_choose_that_of_a_file(with_cur
 
 
 def test_a_nan_stops_the_run_and_leaves_its_last_checkpoint(monkeypatch):
-    monkeypatch.setattr(
-        "ludix.learners.td.lambda_returns", lambda rollout, *_: rollout.action_values + np.inf
-    )
+    def infinite(rollout, *_):
+        return rollout.action_values + np.inf
+
+    def spoil(row):
+        if row["steps"]:
+            monkeypatch.setattr("ludix.learners.td.lambda_returns", infinite)
+
     with pytest.raises(ludix.TrainingError, match="NaN.*last good checkpoint"):
-        ludix.train("hexrot", out="run", steps=5000, **QUICK)
+        ludix.train("hexrot", out="run", steps=5000, callback=spoil, **QUICK)
     assert all(tensor.isfinite().all() for tensor in ludix.read_checkpoint("run").tensors().values())

@@ -92,4 +92,4 @@ def flags_of(command):
     with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.suppress(SystemExit):
         main([command, "--help"])
     headings = re.findall(r"^  (-.*?)(?:  |$)", output.getvalue(), re.MULTILINE)
-    return sorted(set(re.findall(r"--[a-z-]*[a-z](?![a-z-])", " ".join(headings))))
+    return sorted(set(re.findall("--[a-z-]+", " ".join(headings))))

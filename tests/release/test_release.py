@@ -76,7 +76,8 @@ def test_a_documented_name_keeps_its_place_and_arguments_or_has_an_upgrade_step(
 
 def test_every_flag_is_still_there():
     for command, flags in recorded("flags"):
-        assert flags and set(flags) <= set(flags_of(command))
+        whole = {flag for flag in flags if not flag.endswith("-")}  # the help wraps some names
+        assert whole and whole <= set(flags_of(command))
 
 
 @pytest.mark.parametrize("case", CASES)

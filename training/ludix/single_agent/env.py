@@ -6,17 +6,17 @@ import gymnasium
 import numpy as np
 
 from ludix.single_agent.episodes import Episodes
+from ludix.single_agent.view import SeatView
 from ludix_core import GameEnv
 from ludix_core.checks import known_name, whole_number
 from ludix_core.envs.aec import RENDER_MODES, USUAL_ACTION_TYPES, warn_of_no_render_mode
-from ludix_core.envs.move_log import Listener, Past
 from ludix_core.envs.resetting import reset_options
 from ludix_core.seeds import checked_seed
 
 _ONLY_GAME = np.zeros(1, np.int64)
 
 
-class SeatEnv(gymnasium.Env[np.ndarray, Any]):
+class SeatEnv(SeatView, gymnasium.Env[np.ndarray, Any]):
     """One seat's view of a game as a Gymnasium environment, with agents in the other seats.
 
     A step plays the learner's action, then the other seats' until the learner is to act again.
@@ -96,18 +96,6 @@ class SeatEnv(gymnasium.Env[np.ndarray, Any]):
     def action_masks(self) -> np.ndarray:
         """Return a boolean for each action, true if it is legal."""
         return self._games.masks()[0]
-
-    def set_opponent(self, opponent: Any) -> None:
-        """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
-        self._games.set_opponent(opponent)
-
-    def snapshot(self) -> np.ndarray:
-        """Return a copy of the engine's state, which lets an `Agent` act for the learner."""
-        return self._games.batch.snapshot()
-
-    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
-        """Do as `Batch.past` does with `games` and `listener`, which lets that agent remember."""
-        return self._games.batch.past(games, listener)
 
     def as_aec(self) -> GameEnv:
         """Return a copy of the game in progress as a `GameEnv`, for `legal_moves` and the like."""

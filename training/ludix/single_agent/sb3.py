@@ -8,15 +8,15 @@ import numpy as np
 
 from ludix.extras import needs
 from ludix.single_agent.episodes import Episodes, info_of
+from ludix.single_agent.view import SeatView
 from ludix_core.checks import known_name
-from ludix_core.envs.move_log import Listener, Past
 from ludix_core.envs.resetting import reset_options
 
 with needs("sb3"):
     from stable_baselines3.common.vec_env import VecEnv
 
 
-class SeatVecEnv(VecEnv):
+class SeatVecEnv(SeatView, VecEnv):
     """Many games of `SeatEnv`, as a Stable-Baselines3 `VecEnv` on one compiled batch.
 
     The library keeps an observation across a step, so with `copy=False` two sets of arrays take turns.
@@ -80,22 +80,6 @@ class SeatVecEnv(VecEnv):
             infos[game]["terminal_observation"] = last_observations[row]
             infos[game]["episode"] = {"r": episodes[row][0], "l": episodes[row][1], "t": seconds}
         return observations, rewards, done, infos
-
-    def action_masks(self) -> np.ndarray:
-        """Return a row of booleans for each game, true for its legal actions."""
-        return self._games.masks()
-
-    def set_opponent(self, opponent: Any) -> None:
-        """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
-        self._games.set_opponent(opponent)
-
-    def snapshot(self) -> np.ndarray:
-        """Return a copy of the engine's states, which lets an `Agent` act for the learners."""
-        return self._games.batch.snapshot()
-
-    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
-        """Do as `Batch.past` does with `games` and `listener`, which lets that agent remember."""
-        return self._games.batch.past(games, listener)
 
     def get_images(self) -> list[np.ndarray | None]:
         """Return a picture of each game, which `render` tiles into one."""

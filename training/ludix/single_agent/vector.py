@@ -9,16 +9,16 @@ from gymnasium.vector.utils import batch_space
 
 from ludix.single_agent.env import SeatEnv
 from ludix.single_agent.episodes import Episodes, for_each_game
+from ludix.single_agent.view import SeatView
 from ludix_core.checks import known_name, whole_number
 from ludix_core.envs.aec import warn_of_no_render_mode
-from ludix_core.envs.move_log import Listener, Past
 from ludix_core.envs.resetting import reset_options
 from ludix_core.seeds import checked_seed
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
-class SeatVectorEnv(VectorEnv):
+class SeatVectorEnv(SeatView, VectorEnv):
     """Many games of `SeatEnv`, as a Gymnasium vector environment on one compiled batch.
 
     Args:
@@ -127,22 +127,6 @@ class SeatVectorEnv(VectorEnv):
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         observations, infos = self._games.observe()
         return observations, infos | {f"_{name}": self._every_game.copy() for name in infos}
-
-    def action_masks(self) -> np.ndarray:
-        """Return a row of booleans for each game, true for its legal actions."""
-        return self._games.masks()
-
-    def set_opponent(self, opponent: Any) -> None:
-        """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
-        self._games.set_opponent(opponent)
-
-    def snapshot(self) -> np.ndarray:
-        """Return a copy of the engine's states, which lets an `Agent` act for the learners."""
-        return self._games.batch.snapshot()
-
-    def past(self, games: Any = None, listener: Listener | None = None) -> Past:
-        """Do as `Batch.past` does with `games` and `listener`, which lets that agent remember."""
-        return self._games.batch.past(games, listener)
 
     def render(self) -> tuple[Any, ...] | None:
         """Show each game as its learner's seat sees it, in the environment's `render_mode`."""

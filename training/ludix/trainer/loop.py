@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numba.core import event
 
 from ludix.checkpoints import Checkpoint, read_checkpoint
@@ -46,38 +45,31 @@ class _LastUpdate(NamedTuple):
 class Trainer:
     """One run in progress. It drives a learner, and keeps the run's folder up to date."""
 
-    def __init__(
-        self,
-        start: Start,
-        device: torch.device,
-        folder: Path,
-        ranks: Ranks,
-        notes: dict[str, Any],
-        quiet: bool,
-    ) -> None:
-        self.config, self.settings, self.origin = start.config, start.config.settings, start.origin
-        self.device, self.folder, self.ranks, self.quiet = device, folder, ranks, quiet
-        self.network = start.network.to(device)
-        self.league = League(self.config.game, self.settings, start.members, self.network, ranks.rank)
+    def __init__(self, start: Start, folder: Path, ranks: Ranks, notes: dict[str, Any], quiet: bool) -> None:
+        self.config, self.settings, self.device = start.config, start.config.settings, start.device
+        self.folder, self.ranks, self.quiet = folder, ranks, quiet
+        self.network = start.network.to(self.device)
         learner_type = ALGORITHMS[self.settings.algorithm].learner_type()
-        self.learner = learner_type(self.settings, self.network, self.league.batch, ranks)
+        with seeded_torch(self.settings.seed + 1, self.device):  # a second network must not copy the first
+            self.league = League(self.config.game, self.settings, start.members, self.network, ranks.rank)
+            self.learner = learner_type(self.settings, self.network, self.league.batch, ranks)
         rates = [float(group["lr"]) for group in self.learner.optimiser.param_groups]
         self._rate_ratios = [rate / max(rates) if max(rates) else 1.0 for rate in rates]
 
         self.steps, self.seconds = 0, 0.0
-        self._notes = self._fixed_notes() | notes
-        self._save: Checkpoint | None = self.origin.weights if self.origin.is_resumed else None
-        self._unrated = None
-        if self._save:
+        self._notes = _notes_of(start, ranks) | notes
+        save, self._unrated = start.origin.save, None
+        self._is_new = save is None
+        if save:
             try:
-                self._restore(self._save, self.origin.tensors)
+                self._restore(save, start.origin.tensors)
             except ValueError as error:
-                raise ValueError(f"{self._save.path} is damaged: {error}") from None
-            self._unrated = unrated_row(self._save.training, folder) if ranks.writes else None
+                raise ValueError(f"{save.path} is damaged: {error}") from None
+            self._unrated = unrated_row(save.training, folder) if ranks.writes else None
         self._saved_at = (self.steps, self.seconds)
         self._checkpoint_seconds = 0.0  # how long the last one took
         self._last_update: _LastUpdate | None = None  # until it is saved
-        first_unlogged = self.steps + 1 if self._save and not self._unrated else self.steps
+        first_unlogged = self.steps + 1 if save and not self._unrated else self.steps
         self.store = Store(folder, self.config, first_unlogged, quiet) if ranks.writes else None
 
     @property
@@ -108,7 +100,7 @@ class Trainer:
             if self.progress < 1:
                 self.learner.prepare(random)
                 self.league.batch.take_tallies()  # of games that belong to no update
-        return self._save is not None or self._report({"steps": 0, "seconds": 0.0}, True, goes_on)
+        return self._report({"steps": 0, "seconds": 0.0}, True, goes_on) if self._is_new else True
 
     def _update_until_stopped(self, goes_on: Callable[[Row], bool]) -> None:
         clock_zero, compiling, is_wanted = time.monotonic() - self.seconds, [0.0], True
@@ -256,22 +248,27 @@ class Trainer:
         """Return what a checkpoint says of how it was made."""
         return self._notes | {"steps": self.steps, "seconds": round(self.seconds, 3)}
 
-    def _fixed_notes(self) -> dict[str, Any]:
-        config, source = self.config, self.origin.weights
-        started_from = source and {key: source.training.get(key) for key in ("command", "seed", "steps")}
-        opponents = {"opponents": dict(config.opponents)} if config.opponents else {}
-        settings = {"algorithm": self.settings.algorithm, "init": config.init} | self.settings.as_dict()
-        parameters = unwrapped(self.network).named_parameters()
-        return {
-            "run_format": migrations.RUN_FORMAT,
-            "started_from": source.training.get("started_from")
-            if source and self.origin.is_resumed
-            else started_from,
-            "command": config.as_command(network_defaults(self.network, config)),
-            "settings": settings | opponents,
-            "network": config.network,
-            "frozen": [name for name, parameter in parameters if not parameter.requires_grad],
-            "seed": self.settings.seed,
-            "ranks": self.ranks.count,
-            "opponent_digests": digests_of(self.league.members),
-        }
+
+def _notes_of(start: Start, ranks: Ranks) -> dict[str, Any]:
+    """Return what all of a run's checkpoints say of how they were made."""
+    config, origin = start.config, start.origin
+    if origin.save:
+        started_from = origin.save.training.get("started_from")
+    elif origin.weights:
+        started_from = {key: origin.weights.training.get(key) for key in ("command", "seed", "steps")}
+    else:
+        started_from = None
+    settings = {"algorithm": config.settings.algorithm, "init": config.init} | config.settings.as_dict()
+    opponents = {"opponents": dict(config.opponents)} if config.opponents else {}
+    parameters = unwrapped(start.network).named_parameters()
+    return {
+        "run_format": migrations.RUN_FORMAT,
+        "started_from": started_from,
+        "command": config.as_command(network_defaults(start.network, config)),
+        "settings": settings | opponents,
+        "network": config.network,
+        "frozen": [name for name, parameter in parameters if not parameter.requires_grad],
+        "seed": config.settings.seed,
+        "ranks": ranks.count,
+        "opponent_digests": digests_of(start.members),
+    }

@@ -18,9 +18,8 @@ from ludix.interrupts import deferred_signals
 from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
 from ludix.trainer import folder as folders
-from ludix.trainer.config import RunConfig, needs_import, overridden, resolve
 from ludix.trainer.distributed import Ranks
-from ludix.trainer.request import Request, first_weights_of, make_request
+from ludix.trainer.request import Request, make_request
 from ludix_core import Game
 from ludix_core.checks import brief, printable
 from ludix_core.files import AnchoredPath, PathLike
@@ -131,30 +130,22 @@ def run_training(
         raise ValueError(f"{name} is the name of a built-in agent: choose another out, or write ./{name}")
     listener, ranks, folder = _Callback(callback), Ranks(), None
     with deferred_signals() as signals:
-        from ludix.networks.torch_state import seeded_torch, training_thread
         from ludix.trainer.loop import Trainer
-        from ludix.trainer.start import make_start, read_origin
+        from ludix.trainer.start import begin, record_start
 
         try:
             with ranks.joined(), contextlib.ExitStack() as held:
-                if resume:
-                    folder = ranks.from_writer(
-                        lambda: held.enter_context(folders.old_folder(out, request.game_type.name))
+
+                def claim(open_folder: Callable[..., Any]) -> AnchoredPath:
+                    return ranks.from_writer(
+                        lambda: held.enter_context(open_folder(out, request.game_type.name))
                     )
-                origin = ranks.from_writer(lambda: read_origin(request, folder.absolute if folder else None))
-                asked = resolve(request.game_type, overridden(origin.values, request.values))
-                device = ranks.agreed(lambda: ranks.device(asked.device))
-                held.enter_context(training_thread(device, asked.settings.torch_threads))
-                with seeded_torch(asked.settings.seed, device):
-                    start = make_start(request, origin)
-                    if folder is None:
-                        folder = ranks.from_writer(
-                            lambda: held.enter_context(folders.new_folder(out, asked.game.name))
-                        )
-                    start = start._replace(
-                        config=_repeatable(start.config, request, origin.is_resumed, folder)
-                    )
-                    trainer = Trainer(start, device, folder.absolute, ranks, notes, quiet)
+
+                folder = claim(folders.old_folder) if resume else None
+                start = begin(request, folder.absolute if folder else None, ranks, held)
+                folder = folder or claim(folders.new_folder)
+                start = record_start(start, request, folder.absolute, ranks)
+                trainer = Trainer(start, folder.absolute, ranks, notes, quiet)
                 if trainer.store:
                     held.callback(trainer.store.metrics.close)
                 trainer.run(signals, listener.goes_on)
@@ -200,16 +191,6 @@ class _Callback:
         except BaseException as error:  # `sys.exit` too
             answer, self.error = False, error
         return bool(answer) if isinstance(answer, bool | np.bool_) else True
-
-
-def _repeatable(config: RunConfig, request: Request, is_resumed: bool, folder: AnchoredPath) -> RunConfig:
-    """An instance of a kind has weights and settings of its own, so it is recorded as the run's `init`."""
-    from torch import nn
-
-    is_instance = isinstance(request.network, nn.Module) and not needs_import(config.network)
-    if is_instance and not is_resumed and config.init is None:
-        return dataclasses.replace(config, init=first_weights_of(folder.absolute))
-    return config
 
 
 def _cause_of(error: BaseException) -> str:

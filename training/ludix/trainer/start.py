@@ -1,5 +1,6 @@
 """Where a run starts: its own last save, another run's weights, or new ones."""
 
+import contextlib
 import dataclasses
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +19,14 @@ from ludix.networks import default_kind, make_network
 from ludix.networks.choosing import find_network, kind_of, require_width, width_of
 from ludix.networks.modules import unwrapped
 from ludix.networks.registry import NETWORKS
+from ludix.networks.torch_state import seeded_torch, training_thread
 from ludix.opponents import Members, load_members, weighted
 from ludix.trainer import migrations
 from ludix.trainer.config import RunConfig, needs_import, overridden, resolve, settings_type_of
+from ludix.trainer.distributed import Ranks
 from ludix.trainer.folder import SAVE, has_trained
-from ludix.trainer.request import Request, read_settings_file, require_no_import
+from ludix.trainer.request import Request, first_weights_of, read_settings_file, require_no_import
+from ludix_core.files import write_atomically
 
 _SHIPPED = {"pretrained": pretrained_checkpoint, "expert": expert_checkpoint}
 
@@ -31,9 +35,9 @@ class Origin(NamedTuple):
     """All that a run's start needs from the disk. One rank reads it, and tells the others."""
 
     values: dict[str, Any]  # the options and settings that the files supply
-    weights: Checkpoint | None  # the run's own save, or its `init`
-    tensors: dict[str, torch.Tensor]
-    is_resumed: bool
+    save: Checkpoint | None  # if the run is resumed
+    weights: Checkpoint | None  # that save, or else the run's `init`
+    tensors: dict[str, torch.Tensor]  # of the latter
 
 
 class Start(NamedTuple):
@@ -43,16 +47,59 @@ class Start(NamedTuple):
     network: nn.Module
     members: Members
     origin: Origin
+    device: torch.device
 
 
-def read_origin(request: Request, folder: Path | None) -> Origin:
+def begin(request: Request, folder: Path | None, ranks: Ranks, held: contextlib.ExitStack) -> Start:
+    """Resolve a new run, or the one to resume in `folder`. Torch is set up for it as long as `held` lasts."""
+    origin = ranks.from_writer(lambda: _read_origin(request, folder))
+    values = overridden(origin.values, request.values)
+    asked = resolve(request.game_type, values, request.defaults)
+    device = ranks.agreed(lambda: ranks.device(asked.device))
+    held.enter_context(training_thread(device, asked.settings.torch_threads))
+    digests = origin.save.training.get("opponent_digests") if origin.save else None
+    with seeded_torch(asked.settings.seed, device):
+        network = _build_network(request, origin, asked, values)
+        members = load_members(
+            values.get("opponents"), asked.game, digests if isinstance(digests, dict) else {}
+        )
+
+    defaults = network_defaults(network, asked) | request.defaults
+    if not origin.save:  # whose settings are all decided
+        require_width(network, asked.settings.width if "width" in request.values else None)
+        defaults["width"] = width_of(network) or asked.settings.width
+        defaults |= _drills_beside(members, asked, request)
+    config = resolve(request.game_type, values, defaults)
+    if config.network is None and isinstance(config.settings, PPOSettings | TDSettings):
+        config = dataclasses.replace(config, network=kind_of(type(network)))  # the default may change one day
+    return Start(config, network, members, origin, device)
+
+
+def record_start(start: Start, request: Request, folder: Path, ranks: Ranks) -> Start:
+    """Write the settings file that repeats the run, unless it says that already, perhaps with comments.
+
+    An instance of a kind has weights and settings of its own, so its first checkpoint becomes the `init`.
+    """
+    config, path = start.config, folder / SETTINGS
+    is_instance = isinstance(request.network, nn.Module) and not needs_import(config.network)
+    if is_instance and start.origin.weights is None:
+        config = dataclasses.replace(config, init=first_weights_of(folder))
+    if ranks.writes:
+        recorded = read_settings_file(path, request.game_type) if path.exists() else {}
+        is_complete = migrations.is_a_runs_own(recorded, request.game_type)
+        if not is_complete or resolve(request.game_type, recorded) != config:
+            write_atomically(path, config.as_toml().encode())
+    return start._replace(config=config)
+
+
+def _read_origin(request: Request, folder: Path | None) -> Origin:
     """Read the run in `folder` if it is to be resumed, or else what `init` and the opponents supply."""
     game_type, given = request.game_type, request.values
     if folder and (folder / SETTINGS).exists():
         save = read_checkpoint(folder / SAVE) if (folder / SAVE).exists() else None
         values = _recorded_values(request, folder, save)
         if save:
-            return Origin(values, save, save.tensors(), is_resumed=True)
+            return Origin(values, save, save, save.tensors())
         if has_trained(folder):
             raise ValueError(
                 f"{folder} has lost its {SAVE} and cannot resume: "
@@ -63,7 +110,7 @@ def read_origin(request: Request, folder: Path | None) -> Origin:
         values = supplied_options(game_type, given, agents)
     config = resolve(game_type, overridden(values, given))
     weights = _init_checkpoint(config)
-    return Origin(values, weights, weights.tensors() if weights else {}, is_resumed=False)
+    return Origin(values, None, weights, weights.tensors() if weights else {})
 
 
 def _recorded_values(request: Request, folder: Path, save: Checkpoint | None) -> dict[str, Any]:
@@ -111,29 +158,16 @@ def _init_checkpoint(config: RunConfig) -> Checkpoint | None:
     return _SHIPPED[config.init](config.game)
 
 
-def make_start(request: Request, origin: Origin) -> Start:
-    """Build the network and the opponents, and then resolve the settings that depend on them."""
-    values = overridden(origin.values, request.values)
-    config = resolve(request.game_type, values, request.defaults)
-    network = _build_network(request, origin, config, values)
-    digests = origin.weights.training.get("opponent_digests") if origin.weights and origin.is_resumed else {}
-    members = load_members(values.get("opponents"), config.game, digests if isinstance(digests, dict) else {})
-
-    defaults = network_defaults(network, config) | request.defaults
-    if not origin.is_resumed:
-        require_width(network, request.values.get("width") and config.settings.width)
-        defaults["width"] = width_of(network) or config.settings.width
+def _drills_beside(members: Members, config: RunConfig, request: Request) -> dict[str, float]:
+    """TD's drills change the real clock, so there are none beside an opponent that may read the history."""
     remembering = [name for name, (_, agent) in members.items() if agent and agent.may_remember]
-    if isinstance(config.settings, TDSettings) and has_clock(config.game) and remembering:
-        if not origin.is_resumed and request.values.get("clock_drills"):
-            raise ValueError(
-                f"td's clock_drills would falsify the history that {remembering[0]} may read: give 0"
-            )
-        defaults["clock_drills"] = 0.0
-    config = resolve(request.game_type, values, defaults)
-    if config.network is None and isinstance(config.settings, PPOSettings | TDSettings):
-        config = dataclasses.replace(config, network=kind_of(type(network)))  # the default may change one day
-    return Start(config, network, members, origin)
+    if not (isinstance(config.settings, TDSettings) and has_clock(config.game) and remembering):
+        return {}
+    if request.values.get("clock_drills"):
+        raise ValueError(
+            f"td's clock_drills would falsify the history that {remembering[0]} may read: give 0"
+        )
+    return {"clock_drills": 0.0}
 
 
 def network_defaults(network: Any, config: RunConfig) -> dict[str, Any]:
@@ -148,9 +182,8 @@ def _build_network(request: Request, origin: Origin, config: RunConfig, values: 
         source = config.network
     if origin.weights:
         network = origin.weights.build(config.game, source, origin.tensors)
-        frozen = (
-            origin.weights.training.get("frozen") if origin.is_resumed or request.network is None else None
-        )
+        keeps_frozen = origin.save or request.network is None  # a network that is given anew says for itself
+        frozen = origin.weights.training.get("frozen") if keeps_frozen else None
         for name, parameter in unwrapped(network).named_parameters():
             if isinstance(frozen, list) and name in frozen:
                 parameter.requires_grad_(False)

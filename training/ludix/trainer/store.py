@@ -11,13 +11,11 @@ import torch
 
 from ludix.agents.scripted import strongest_bot
 from ludix.arena import evaluate
-from ludix.checkpoints import BEST, HISTORY, LATEST, SETTINGS, read_checkpoint, save_checkpoint
+from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
 from ludix.trainer import curve
-from ludix.trainer.config import RunConfig, resolve
+from ludix.trainer.config import RunConfig
 from ludix.trainer.folder import CURVE, SAVE, history_path
 from ludix.trainer.metrics import MetricsLog, Row
-from ludix.trainer.migrations import is_a_runs_own
-from ludix.trainer.request import read_settings_file
 from ludix_core.files import write_atomically
 from ludix_core.notices import in_notebook, say
 
@@ -33,7 +31,6 @@ class Store:
     def __init__(self, folder: Path, config: RunConfig, first_unlogged: int, quiet: bool) -> None:
         self.folder, self.config, self.quiet = folder, config, quiet
         self.opponent = strongest_bot(config.game)
-        _write_settings(folder / SETTINGS, config)
         self.metrics = MetricsLog(folder, first_unlogged)
         self.metrics.add_settings({"game": config.game.name} | config.values())
         self._best_score = self._announced = -math.inf
@@ -109,14 +106,6 @@ def unrated_row(save: dict[str, Any], folder: Path) -> Row | None:
             return None
     row = save.get("unrated")
     return row | {"steps": save["steps"]} if isinstance(row, dict) else None
-
-
-def _write_settings(path: Path, config: RunConfig) -> None:
-    """Write only if a value has changed, since the user may have added comments."""
-    game_type = type(config.game)
-    values = read_settings_file(path, game_type) if path.exists() else {}
-    if not is_a_runs_own(values, game_type) or resolve(game_type, values) != config:
-        write_atomically(path, config.as_toml().encode())
 
 
 def _clock(seconds: float) -> str:
