@@ -1,7 +1,7 @@
 """What any Ludix game needs: the game protocol, the AEC and batch adapters, records and search."""
 
 # What compiled code is made from, each part after those that it imports. It must precede the imports.
-COMPILED_FROM = ("compiling", "layout", "state", "chance", "native", "search")
+COMPILED_FROM = ("caching", "compiling", "layout", "state", "chance", "native", "search")
 
 from ludix_core.envs.aec import GameEnv
 from ludix_core.envs.batch import Batch

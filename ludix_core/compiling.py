@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 
-from ludix_core.native import caching
+from ludix_core import caching
 from ludix_core.notices import say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
