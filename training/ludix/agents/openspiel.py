@@ -98,7 +98,7 @@ class BotAgent(SpielAgent):
 
     @property
     def _is_native(self) -> bool:
-        return type(self.source) in vars(pyspiel).values()
+        return type(self.source) is getattr(pyspiel, type(self.source).__name__, None)
 
     def _brought_to(self, state: SpielState) -> pyspiel.Bot:
         bot = self.source

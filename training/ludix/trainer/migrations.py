@@ -67,7 +67,7 @@ def saved_settings(save: Checkpoint) -> dict[str, Any]:
 
 
 def rename_first_events(folder: Path) -> None:
-    """0.1.0 gave its events a name that TensorBoard would read after any newer file."""
+    """Rename the events of 0.1.0, which TensorBoard would read after any newer file."""
     with contextlib.suppress(OSError):
         (folder / "events.out.tfevents.ludix").rename(folder / "events.out.tfevents.0.ludix")
 
