@@ -241,5 +241,5 @@ def test_each_expert_says_how_it_was_made_is_chosen_for_its_options_and_is_stron
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", OtherOptionsWarning)
             rival = "pretrained" if saved.game.players == 2 else "tactician"
-            result = ludix.evaluate(saved.game, "expert", rival, games=600).agents[0]
+            result = ludix.evaluate(saved.game, "expert", rival, games=300).agents[0]
         assert result.score_interval[0] > 1 / saved.game.players

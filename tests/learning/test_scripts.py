@@ -122,7 +122,7 @@ ALPHAZERO = str(ROOT / "training" / "alphazero.py")
 
 
 def test_alphazero_learns_hexrot_and_saves_a_checkpoint(monkeypatch):
-    monkeypatch.setattr("sys.argv", ["script", "hexrot", "--max-card=3", "--steps=40000", "--eval-games=2"])
+    monkeypatch.setattr("sys.argv", ["script", "hexrot", "--max-card=3", "--steps=30000", "--eval-games=2"])
     runpy.run_path(ALPHAZERO, run_name="__main__")
     learnt, new = "runs/hexrot-1.safetensors", build_network(ludix.make_game("hexrot", max_card=3))
     after, before = (

@@ -69,6 +69,9 @@ def test_torchs_own_threads_run_only_when_asked_for_and_are_recorded(monkeypatch
         ludix.benchmark("hexrot-basic-v0", ludix.load_agent(run, "hexrot", network=Watched), games=2)
         ludix.evaluate("hexrot", f"search:2:{run.folder}", "random", games=2, network=Watched)
         assert seen == {1} and torch.get_num_threads() == 3
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    train(opponents=Watched(run.game))
+    assert seen == {1}
     run = train(network=Watched, torch_threads=2)
     assert 2 in seen and "torch_threads = 2" in (run.folder / "settings.toml").read_text()
 

@@ -90,8 +90,8 @@ def ladder(game: Game) -> tuple[str, ...]:
         names.append("search")
     with contextlib.suppress(ValueError):
         has_own_expert = expert_checkpoint(game).files != pretrained_checkpoint(game).files
-        names += ["pretrained", *["expert"] * has_own_expert, "master"]
-    return (*names, *["perfect"] * has_solver(game))
+        names += ["pretrained", "expert", "master"] if has_own_expert else ["pretrained", "master"]
+    return (*names, "perfect") if has_solver(game) else tuple(names)
 
 
 def share_network(network: NetworkLike | None, sources: Sequence[Any]) -> list[NetworkLike | None]:

@@ -108,7 +108,8 @@ class SB3Network(nn.Module):
             logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
         else:
             is_maskable = "action_masks" in inspect.signature(policy.get_distribution).parameters
-            logits = policy.get_distribution(seen, *[masks.cpu().numpy()] * is_maskable).distribution.logits
+            arguments = (seen, masks.cpu().numpy()) if is_maskable else (seen,)
+            logits = policy.get_distribution(*arguments).distribution.logits
         return logits, policy.predict_values(seen)
 
     def _is_the_librarys_own(self) -> bool:

@@ -22,7 +22,8 @@ _TOLERANCE = 0.01  # of the largest output, which leaves room for another device
 def take_probe(network: nn.Module, game: Game) -> dict[str, Any] | None:
     """Return the probe of `network` as JSON values, or None if it gives no numbers that it can repeat."""
     try:
-        probe, again = _probe(network, game), _probe(network, game)
+        batch = _positions(game)
+        probe, again = _probe(network, batch), _probe(network, batch)
     except Exception:  # the weights are worth saving, whatever state the network is in
         return None
     is_finite = np.isfinite(probe["logits"] + probe["values"]).all()
@@ -31,7 +32,7 @@ def take_probe(network: nn.Module, game: Game) -> dict[str, Any] | None:
 
 def matches_probe(network: nn.Module, game: Game, stored: dict[str, Any]) -> bool:
     """Tell whether `network` gives the `stored` probe. If the game's rules have changed, none can tell."""
-    found = _probe(network, game)
+    found = _probe(network, _positions(game))
     if found["positions"] != stored["positions"]:
         return True
     tolerance = max(found["tolerance"], stored["tolerance"])
@@ -43,10 +44,14 @@ def _are_close(found: list[float], stored: list[float], tolerance: float) -> boo
     return len(found) == len(stored) and np.allclose(found, stored, rtol=0, atol=allowed)
 
 
-def _probe(network: nn.Module, game: Game) -> dict[str, Any]:
+def _positions(game: Game) -> Batch:
     batch = Batch(game, _GAMES, seed=0)
     for _ in range(_STEPS):
         batch.step(batch.random_actions())
+    return batch
+
+
+def _probe(network: nn.Module, batch: Batch) -> dict[str, Any]:
     device, precision = input_form(network)
     with (
         evaluation_mode(network),
@@ -54,7 +59,7 @@ def _probe(network: nn.Module, game: Game) -> dict[str, Any]:
         torch.no_grad(),
         torch.autocast(device.type, enabled=False),
     ):
-        logits, values = run_on_arrays(network, batch.observations, batch.masks, game.players)
+        logits, values = run_on_arrays(network, batch.observations, batch.masks, batch.game.players)
     return {
         "positions": zlib.crc32(batch.observations.tobytes() + batch.masks.tobytes()),
         "tolerance": max(_TOLERANCE, 20 * torch.finfo(precision).eps),

@@ -4,11 +4,13 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterator
+from contextvars import ContextVar
 
 import torch
 
 from ludix_core.native.threads import omp_threads
 
+_chosen_threads = ContextVar("torch_threads", default=0)
 _locks = {"rng": threading.RLock()}
 
 if hasattr(os, "register_at_fork"):  # the thread that held the lock is not in the child
@@ -17,14 +19,15 @@ if hasattr(os, "register_at_fork"):  # the thread that held the lock is not in t
 
 @contextlib.contextmanager
 def torch_threads(threads: int | None = None) -> Iterator[None]:
-    """Give torch this many `threads`: by default OMP_NUM_THREADS, or else one.
+    """Give torch this many `threads`: by default those of the run in progress, or OMP_NUM_THREADS, or one.
 
     Torch's own default is every core. Its threads spin while they wait for each other, so they crawl
     beside a busy program, and they hang in a forked child.
     """
     before = torch.get_num_threads()
-    wanted = threads or omp_threads() or 1
+    wanted = threads or _chosen_threads.get() or omp_threads() or 1
     with contextlib.ExitStack() as restore:
+        restore.callback(_chosen_threads.reset, _chosen_threads.set(wanted))
         if wanted != before:
             restore.callback(torch.set_num_threads, before)
             torch.set_num_threads(wanted)
