@@ -156,7 +156,7 @@ def test_one_call_may_mix_tables_and_hold_finished_games_or_none():
 def test_search_improves_on_it():
     # Search follows the values, which are only noise at first.
     run = ludix.train("symbolix-small-v0", steps=40_000, eval_games=0, quiet=True)
-    report = ludix.evaluate("symbolix-small-v0", f"search:30:{run.folder}", run, games=200)
+    report = ludix.evaluate("symbolix-small-v0", f"search:30:{run.folder}", run, games=800)
     assert report.agents[0].score_interval[0] > 0.5
 
 

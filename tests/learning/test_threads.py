@@ -11,7 +11,7 @@ import torch
 import ludix
 from ludix.learners.settings import PPOSettings
 from ludix.networks import modules
-from ludix.networks.torch_state import torch_threads, training_thread
+from ludix.networks.torch_state import training_thread
 from small_runs import Own, train, weights
 
 
@@ -64,7 +64,9 @@ def test_torchs_own_threads_run_only_when_asked_for_and_are_recorded(monkeypatch
             seen.add(torch.get_num_threads())
             return super().forward(observations, masks)
 
-    with torch_threads(3):
+    with contextlib.ExitStack() as restore:
+        restore.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(3)
         run = train(network=Watched, threads=0, eval_games=2)
         ludix.benchmark("hexrot-basic-v0", ludix.load_agent(run, "hexrot", network=Watched), games=2)
         ludix.evaluate("hexrot", f"search:2:{run.folder}", "random", games=2, network=Watched)
