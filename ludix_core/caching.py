@@ -10,10 +10,11 @@ import io
 import os
 import re
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numba
 import platformdirs
@@ -45,6 +46,11 @@ def _digest_of(source: Path) -> bytes:
     return hashlib.sha256(source.read_bytes()).digest()
 
 
+def has_changed(source: Path) -> bool:
+    """Tell whether `source` has been edited since this process first read it."""
+    return _digest_of(source) != _digest_of.__wrapped__(source)
+
+
 def prune() -> None:
     """Delete the folders that no program has used lately, and nothing that is not the cache's own."""
     for folder in cache_root().glob("*-*"):
@@ -66,12 +72,8 @@ def cache_in(folder: Path, dispatcher: Any) -> None:
 class _Locator:
     """Where a function's files are. The folder's name stands for the sources, so they need no stamp."""
 
-    def __init__(self, function: Any, source: str) -> None:
-        self.function, self._py_file = function, source
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], source: str) -> Self:
-        return cls(function, source)
+    def __init__(self, function: Any) -> None:
+        self.function = function
 
     def get_cache_path(self) -> str:
         return str(self.function.cache_folder)
@@ -119,7 +121,11 @@ def _is_intact(path: str) -> bool:
 
 
 class _Implementation(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
+    def __init__(self, function: Any) -> None:
+        # Numba's own would take its locator from the environment, and so a folder that misses edits.
+        self._locator, self._lineno = _Locator(function), function.__code__.co_firstlineno
+        name = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
+        self._filename_base = self.get_filename_base(name, getattr(sys, "abiflags", ""))
 
 
 class _Cache(caching.FunctionCache):

@@ -21,6 +21,11 @@ from ludix_core.notices import say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+if numba.config.DISABLE_JIT:
+    raise ImportError("Ludix's rules run only as compiled code: unset NUMBA_DISABLE_JIT")
+
+_defined: set[tuple[object, ...]] = set()  # each function that this process has given a folder
+
 
 def compiled(function: Function) -> Function:
     """Compile `function`. It cannot allocate arrays, which spares it all reference counting."""
@@ -78,7 +83,13 @@ def _cache_folder(function: Callable[..., Any], *modules: str) -> Path | None:
     if not (file := Path(function.__code__.co_filename)).is_file():
         return None
     names = (*modules, function.__module__)
-    sources = {source for name in ("ludix_core.native", *names) for source in sources_of(name)}
+    sources = {file} | {source for name in ("ludix_core.native", *names) for source in sources_of(name)}
+    # A reloaded module would find its old code, on disk and in the loops that are built already.
+    if (key := (file, function.__qualname__, modules)) in _defined and any(map(caching.has_changed, sources)):
+        raise ImportError(
+            f"{file} holds compiled code, which cannot be reloaded after an edit: restart Python"
+        )
+    _defined.add(key)
     return caching.folder_for(names[0].partition(".")[0], file, *sorted(sources))
 
 

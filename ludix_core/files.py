@@ -194,13 +194,21 @@ def _copy_permissions(old: Path, new: Path) -> None:
             os.chown(new, old.stat().st_uid, -1)  # which only root may do
 
 
-def sole_writer(path: PathLike) -> contextlib.AbstractContextManager[object]:
+@contextlib.contextmanager
+def sole_writer(path: PathLike) -> Iterator[None]:
     """Wait until no other thread or process is changing the file at `path`, and keep them waiting."""
     if is_stream(user_path(path)):
-        return contextlib.nullcontext()
+        yield
+        return
     target = _behind_links(user_path(path))
-    # A soft lock leaves no file behind, and is broken once its holder has died.
-    return filelock.SoftFileLock(target.with_name(f".{target.name[:50]}.lock"), timeout=_SECONDS_FOR_WRITERS)
+    lock = target.with_name(f".{target.name[:50]}.lock")
+    # The system frees this lock however its holder ends, so a file that is left over means nothing.
+    with filelock.FileLock(lock, timeout=_SECONDS_FOR_WRITERS):
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):  # on Windows, `filelock` deletes it
+                lock.unlink()
 
 
 def when_released(change: Callable[[], Result]) -> Result:

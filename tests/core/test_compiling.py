@@ -67,6 +67,25 @@ def test_an_edit_of_a_constant_takes_effect_and_a_package_can_spare_its_plain_py
     assert run(program)[0] == ["22"]
 
 
+def test_no_setting_of_numbas_and_no_reload_runs_stale_code(run, tmp_path):
+    source = (
+        "from ludix_core.compiling import compiled\nLIMIT = {}\n@compiled\ndef limit():\n    return LIMIT\n"
+    )
+    program = "import limits; print(limits.limit())"
+    elsewhere = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path / "numba"),
+    }
+    for limit in ("1", "200"):
+        (tmp_path / "limits.py").write_text(source.format(limit))
+        assert run(program, **elsewhere)[0] == [limit]
+    reload = "; import importlib; print(importlib.reload(limits).limit())"
+    assert run(program + reload)[0] == ["200", "200"]
+    output, errors = run(f"{program}; open('limits.py', 'a').write('LIMIT = 3'){reload}")
+    assert output == ["200"] and "restart Python" in errors
+    assert "unset NUMBA_DISABLE_JIT" in run(program, NUMBA_DISABLE_JIT="1")[1]
+
+
 def test_all_that_compiled_code_imports_is_hashed_and_no_picture_is():
     files, imports = dict(source_files()), grimp.build_graph(*PACKAGES, cache_dir=None)
     # These give annotations, checks, messages and the cache itself: nothing that compiled code could freeze.
