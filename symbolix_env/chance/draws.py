@@ -120,8 +120,11 @@ class SymbolixChance(ExplicitChance):
             elif a.FIRST_CARD <= action < a.FIRST_TILE:
                 cards[mover, action - a.FIRST_CARD] += 1
             elif a.FIRST_TILE <= action < a.PASS and (shown := int(after["shown"][0] & ~before["shown"][0])):
-                secrets[sightings.hand_picked_from(before, action)] |= shown
-                outcomes[move] = members(shown)[0] if sightings.is_blind(action) else None
+                if sightings.is_blind(action):
+                    secrets[sightings.hand_picked_from(before, action)] |= shown
+                    outcomes[move] = members(shown)[0]
+                else:  # only its holder can name a secret tile, which `before` may have dealt elsewhere
+                    secrets[mover] |= shown
         start = states[:1].copy()
         start["colours"], start["cards"] = colours, cards
         start["hands"] = start["hands"] & start["shown"] | secrets

@@ -14,7 +14,7 @@ IN_FULL = {
 }
 
 
-def random_states(game, seed, most=None, position=None):
+def random_states(game, seed, most=None, position=None, holds_cards=False):
     """Each state of a game of random actions, which jumps whenever it can, so that secrets are many."""
     state, random = game.new_initial_state(position), np.random.default_rng(seed)
     for _ in itertools.islice(itertools.count(), most):
@@ -25,4 +25,10 @@ def random_states(game, seed, most=None, position=None):
             state = state.child(pyspiel.sample_action(state.chance_outcomes(), random.random())[0])
         else:
             jumps = [each for each in state.legal_actions() if state.action_to_string(each)[2] == "x"]
+            cards = [
+                each for each in state.legal_actions() if state.action_to_string(each).startswith("play")
+            ]
+            others = [each for each in state.legal_actions() if each not in cards]
+            if holds_cards and cards:
+                jumps = cards if len(state.history()) > 60 and random.random() < 0.3 else jumps or others
             state = state.child(random.choice(jumps or state.legal_actions()))

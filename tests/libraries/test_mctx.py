@@ -38,8 +38,16 @@ def their_search(simulations):
         return output, child
 
     root = mctx.RootFnOutput(prior_logits=logits[ROOTS], value=values[ROOTS], embedding=jnp.asarray(ROOTS))
+    illegal, considered = ~jnp.asarray(rules.MASKS[ROOTS]), max(16, simulations // 2)
     return mctx.gumbel_muzero_policy(
-        None, jax.random.key(0), root, step, simulations, ~jnp.asarray(rules.MASKS[ROOTS]), gumbel_scale=0
+        None,
+        jax.random.key(0),
+        root,
+        step,
+        simulations,
+        illegal,
+        max_num_considered_actions=considered,
+        gumbel_scale=0,
     )
 
 

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -16,11 +17,12 @@ from open_spiel.python.observation import make_observation
 from scipy.stats import chisquare
 
 import ludix
-from helpers import CAPTURE, SOME_OPTIONS, random_game
+from helpers import CAPTURE, SOME_OPTIONS, every_option, random_game
 from hexrot_env.solver import Solver
 from libraries.spiel_games import IN_FULL, random_states
 from ludix.openspiel import load_game
 from ludix_core import Batch
+from symbolix_env.engine.actions import FIRST_PAIR
 
 SECRETS = [
     {"board": "small", "variant": "grand_secret"},
@@ -207,6 +209,24 @@ def test_a_resampled_state_is_a_real_history_that_the_seat_cannot_tell_apart(opt
         assert again[0] == again[1]
         differences += twin.history() != state.history()
     assert differences >= 2
+
+
+def test_any_state_after_the_deal_can_be_resampled_under_any_options():
+    random = np.random.default_rng(0)
+    with_secrets = [each for each in every_option("symbolix") if each["variant"] == "grand_secret"]
+    for seed in range(int(os.environ.get("RESAMPLED_GAMES", 12))):
+        # Two games in three have cards, which a seat holds back until they can pick secret tiles.
+        options = random.choice(with_secrets if seed % 3 else list(every_option("symbolix")))
+        options = options | {"level": "advanced", "board": "full"} if seed % 3 else options
+        game = load_game("symbolix", **options)
+        for state in random_states(game, seed, most=250, holds_cards=True):
+            is_eventful = state.is_chance_node() or state.is_terminal() or state.node.step >= FIRST_PAIR
+            if state.node.states is None or random.random() > (0.3 if is_eventful else 0.03):
+                continue
+            seat = int(random.integers(game.num_players()))
+            twin = state.resample_from_infostate(seat, random.random)
+            assert twin.information_state_string(seat) == state.information_state_string(seat), options
+            assert twin.current_player() == state.current_player()
 
 
 def test_resampling_draws_secrets_as_often_as_the_game_does():

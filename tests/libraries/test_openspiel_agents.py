@@ -86,14 +86,22 @@ class Follower(pyspiel.Bot):
         self.told, self.states = [], []
 
     def restart(self):
-        self.told = []
+        self.told, self.heard_from = [], set()
 
     def inform_action(self, state, player, action):
         assert state.history() == self.told and player == state.current_player()
         self.told.append(action)
+        self.heard_from.add(player)
+
+    def provides_force_action(self):
+        return True
+
+    def force_action(self, state, action):
+        assert state.history() == self.told
+        self.told.append(action)
 
     def step(self, state):
-        assert state.history() == self.told
+        assert state.history() == self.told and state.current_player() not in self.heard_from
         self.states.append(state)
         return state.legal_actions()[0]
 
@@ -109,6 +117,26 @@ def test_a_bot_is_told_a_whole_history_that_holds_no_secret():
             assert sum(step.player >= 0 for step in state.full_history()) == moves
             wrong_guesses += state.position()["colours"] != position["colours"]
     assert wrong_guesses >= 2
+
+
+@pytest.mark.parametrize("player", [0, 1, 2])
+def test_a_policy_of_one_player_meets_only_states_of_that_player_that_their_history_rebuilds(player):
+    game, first_players = load_game("symbolix", board="small", players=3, quiet_limit=3), set()
+
+    class OfOnePlayer(policy.Policy):
+        def action_probabilities(self, state, player_id=None):
+            own_game = pyspiel.load_game(str(state.get_game()))
+            replayed = own_game.new_initial_state()
+            for action in state.history():
+                replayed.apply_action(action)
+            for each in (state, replayed, own_game.deserialize_state(state.serialize())):
+                assert each.current_player() == player
+                assert each.observation_tensor(player) == state.observation_tensor()
+            first_players.add(own_game.first_player)
+            return {state.legal_actions()[0]: 1.0}
+
+    ludix.evaluate(game, OfOnePlayer(game, player), "random", games=3)
+    assert first_players == {0, 1, 2}
 
 
 def test_an_agent_plays_as_a_bot():

@@ -3,6 +3,7 @@
 They are given a state whose history is imagined from what the seat saw, so none can read a secret.
 """
 
+import functools
 import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -30,21 +31,29 @@ def agent_of(name: str, game: Game, source: Any) -> Agent:
     return (BotAgent if isinstance(source, pyspiel.Bot) else PolicyAgent)(name, game, source)
 
 
+def _state_at(node: Node, player: int) -> SpielState:
+    """Return the state at `node`, in the game whose first player is such that `player` is now to act."""
+    return SpielState.reaching(_spiel_game(node.game, (player - node.player) % node.game.players), node)
+
+
+@functools.lru_cache(maxsize=32)
+def _spiel_game(game: Game, first_player: int) -> SpielGame:
+    return load_game(game, first_player=first_player)
+
+
 class SpielAgent(Agent):
     """What the agents of bots and policies share."""
 
     def __init__(self, name: str, game: Game, source: Any) -> None:
         super().__init__(name, game)
-        self.source, self._spiel_game = source, load_game(game)
+        self.source = source
 
     def players_of(self, node: Node) -> Sequence[int]:
         """List the players that the source may act for, given a `node` to try it at."""
         raise NotImplementedError
 
     def states_of(self, turns: Turns) -> Iterator[SpielState]:
-        """Yield a state for each of `turns`. For a source that is bound to a player, the table is turned."""
-        if turns.game != self._spiel_game.game:
-            self._spiel_game = load_game(turns.game)
+        """Yield a state for each of `turns`. In each, the source has a player that it acts for."""
         for row, uniform in enumerate(turns.uniforms()):
             random = np.random.default_rng(int(uniform * 2**53))
             try:
@@ -52,8 +61,7 @@ class SpielAgent(Agent):
             except UnstatedError:
                 node, has_past = Node.at(turns.game, turns.checked_states()[row : row + 1]), False
             players = self.players_of(node)
-            turned_by = 0 if node.player in players else players[0] - node.player
-            state = SpielState.reaching(self._spiel_game, node, turned_by)
+            state = _state_at(node, node.player if node.player in players else players[0])
             state.has_past = has_past
             yield state
 
@@ -62,7 +70,8 @@ class PolicyAgent(SpielAgent):
     """An OpenSpiel policy."""
 
     def players_of(self, node: Node) -> Sequence[int]:
-        return getattr(self.source, "player_ids", None) or range(node.game.players)
+        players = getattr(self.source, "player_ids", None)  # one number, a list or nothing
+        return range(node.game.players) if players is None else np.atleast_1d(players).tolist()
 
     def probabilities(self, turns: Turns) -> np.ndarray:
         rows = np.zeros(turns.masks.shape)
@@ -85,7 +94,7 @@ class BotAgent(SpielAgent):
             return players
         # A bot from C++ does not say whose it is. In another's turn its policy is empty, and `step` crashes.
         if not self._bound_to:
-            states = [SpielState.reaching(self._spiel_game, node, each - node.player) for each in players]
+            states = [_state_at(node, each) for each in players]
             self._bound_to = [
                 each for each in players if self._brought_to(states[each]).get_policy(states[each])
             ]
@@ -106,9 +115,13 @@ class BotAgent(SpielAgent):
             bot.restart_at(state)
             return bot
         bot.restart()
-        if inspect.isfunction(type(bot).inform_action):
-            earlier = SpielState.reaching(self._spiel_game, state.node.path()[0], state.turned_by)
+        can_be_forced = bot.provides_force_action()
+        if can_be_forced or inspect.isfunction(type(bot).inform_action):
+            earlier = SpielState.reaching(state.get_game(), state.node.path()[0])
             for action in state.history():
-                bot.inform_action(earlier, earlier.current_player(), action)
+                if earlier.current_player() != state.current_player():
+                    bot.inform_action(earlier, earlier.current_player(), action)
+                elif can_be_forced:
+                    bot.force_action(earlier, action)
                 earlier.apply_action(action)
         return bot

@@ -12,7 +12,7 @@ from ludix.spiel.nodes import Node
 from ludix.spiel.states import Observer, SpielState
 from ludix.tasks import TASKS
 from ludix_core import Game
-from ludix_core.checks import known_name
+from ludix_core.checks import known_name, whole_number
 from ludix_core.files import parse_json
 from ludix_core.options import value_type
 
@@ -30,11 +30,15 @@ class SpielGame(pyspiel.Game):
 
     Attributes:
         game: The Ludix game and its options.
+        first_player: The player who has Ludix's seat 0, and so moves first. The others follow in order.
     """
 
     def __init__(self, name: str, parameters: Mapping[str, Any]) -> None:
         plain = make_game(name.removeprefix(_PREFIX))
-        self.game = game = make_game(name.removeprefix(_PREFIX), **_options(plain, parameters))
+        options = _options(plain, parameters)
+        first_player = options.pop("first_player", 0)
+        self.game = game = make_game(name.removeprefix(_PREFIX), **options)
+        self.first_player = whole_number("first_player", first_player, 0, game.players - 1)
         chance = game.explicit_chance
         info = pyspiel.GameInfo(
             num_distinct_actions=game.action_count,
@@ -45,7 +49,7 @@ class SpielGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=chance.most_actions,
         )
-        super().__init__(_game_type(name, plain, chance.has_secrets), info, _parameters(game))
+        super().__init__(_game_type(name, plain, chance.has_secrets), info, _parameters(game, first_player))
         self._root = Node.before_the_deal(game)
 
     def new_initial_state(self, position: Mapping[str, Any] | str | None = None) -> SpielState:
@@ -66,23 +70,33 @@ class SpielGame(pyspiel.Game):
         """Return a bound on the draws in a game."""
         return self.game.explicit_chance.most_draws
 
-    def make_py_observer(self, kind: Any = None, parameters: Mapping[str, Any] | None = None) -> Observer:
-        """Make an observer of OpenSpiel's `kind`. It takes no `parameters`."""
+    def make_py_observer(
+        self, kind: Any = None, parameters: Mapping[str, Any] | None = None
+    ) -> Observer | None:
+        """Make an observer of OpenSpiel's `kind`, with no `parameters`: as a seat or an onlooker, or None."""
         if isinstance(kind, Mapping):  # OpenSpiel leaves the kind out when it wants the default
             kind, parameters = None, kind
         kind = kind or pyspiel.IIGObservationType(perfect_recall=False)
-        if parameters or not kind.public_info or kind.private_info == pyspiel.PrivateInfoType.ALL_PLAYERS:
-            raise ValueError("an observer takes no parameters, and sees as one seat or as an onlooker")
+        if parameters:
+            raise ValueError("an observer takes no parameters")
+        if not kind.public_info or kind.private_info == pyspiel.PrivateInfoType.ALL_PLAYERS:
+            return None
         return Observer(self.game, kind.private_info == pyspiel.PrivateInfoType.NONE, kind.perfect_recall)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SpielGame, (self.get_type().short_name, self.get_parameters())
 
 
-def load_game(game: Any, **options: Any) -> SpielGame:
-    """Return OpenSpiel's form of a Ludix `game`, a task or whatever has a game, under Ludix's `options`."""
+def load_game(game: Any, *, first_player: int = 0, **options: Any) -> SpielGame:
+    """Return OpenSpiel's form of a Ludix game.
+
+    Args:
+        game: A game's or a task's name, or whatever has a game.
+        first_player: The player who moves first.
+        **options: The game's options, as Ludix writes them.
+    """
     whole = make_game(game, **options)
-    return SpielGame(_PREFIX + whole.name, _parameters(whole))
+    return SpielGame(_PREFIX + whole.name, _parameters(whole, first_player))
 
 
 def register_games() -> None:
@@ -106,7 +120,7 @@ def _class_for(name: str) -> type[SpielGame]:
 
 def _game_type(name: str, plain: Game, has_secrets: bool) -> pyspiel.GameType:
     kinds, seats = pyspiel.GameType, plain.options.__dataclass_fields__.get("players")
-    fewest, most = seats.metadata["within"] if seats else (plain.players, plain.players)
+    fewest, most = seats.metadata["within"] if seats and name not in TASKS else (plain.players, plain.players)
     information = (
         kinds.Information.IMPERFECT_INFORMATION if has_secrets else kinds.Information.PERFECT_INFORMATION
     )
@@ -139,8 +153,8 @@ def _worded(game: Game) -> dict[str, Mapping[str, Any]]:
     }
 
 
-def _parameters(game: Game) -> dict[str, Any]:
-    options = game.options.as_dict()
+def _parameters(game: Game, first_player: int = 0) -> dict[str, Any]:
+    options = game.options.as_dict() | {"first_player": first_player}
     for name, values in _worded(game).items():
         options[name] = next(word for word, value in values.items() if value == options[name])
     return options

@@ -12,11 +12,11 @@ from ludix_core.history import History, observe
 _MOST_TRIES = 10_000
 
 
-def imagine(history: History, random: np.random.Generator) -> Node:
+def imagine(history: History, random: np.random.Generator, pending: int | None = None) -> Node:
     """Draw a history that fits all that the seat of `history` saw, from that and `random` alone.
 
     Such a game's end is drawn by `resample`. It is drawn again if it does not explain the earlier moves, such
-    as a pass by a seat whose colour could have jumped.
+    as a pass by a seat whose colour could have jumped, or a last action that is `pending` until its draw.
     """
     game, seat, actions = history.game, history.seat, history.actions.tolist()
     for _ in range(_MOST_TRIES):
@@ -29,7 +29,7 @@ def imagine(history: History, random: np.random.Generator) -> Node:
             if np.array_equal(
                 observe(game, node.moves()[0], np.full(len(states), seat))[0], history.observations
             ):
-                return node
+                return node if pending is None else node.child(pending)
     raise RuntimeError(f"found no game that fits what seat {seat} saw, in {_MOST_TRIES:,} tries")
 
 

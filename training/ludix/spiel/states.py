@@ -23,21 +23,18 @@ class SpielState(pyspiel.State):
         node: Its place in the game's tree.
     """
 
-    # For a bot that is bound to one player, the table is turned: player = seat + turned_by.
-    turned_by = 0
     has_past = True  # a bare position, as a solver asks about, has none
     _known_next: Node | None = None  # which spares `reaching` the engine's work
 
     def __init__(self, game: pyspiel.Game, node: Node) -> None:
         super().__init__(game)
-        self.node = node
+        self.node, self.first_player = node, game.first_player
 
     @classmethod
-    def reaching(cls, game: pyspiel.Game, node: Node, turned_by: int = 0) -> Self:
+    def reaching(cls, game: pyspiel.Game, node: Node) -> Self:
         """Return the state at `node`, whose history is the path to it."""
         root, *path = node.path()
         state = cls(game, root)
-        state.turned_by = turned_by
         for following in path:
             state._known_next = following
             state.apply_action(following.step)
@@ -50,16 +47,14 @@ class SpielState(pyspiel.State):
     def current_player(self) -> int:
         """Return the player to act, or OpenSpiel's number for chance or for the end."""
         player = self.node.player
-        return (
-            (player + self.turned_by) % self.node.game.players if self.turned_by and player >= 0 else player
-        )
+        return (player + self.first_player) % self.node.game.players if player >= 0 else player
 
     def seat_of(self, player: int | None) -> int:
         """Return the seat of OpenSpiel's `player`, who by default is the one to act."""
         players, player = self.node.game.players, self.current_player() if player is None else player
         if player not in range(players):
-            raise ValueError(f"name a player from 0 to {players - 1}, not {brief(player)}")
-        return (int(player) - self.turned_by) % players
+            raise pyspiel.SpielError(f"expected player >= 0 and player < {players}, not {brief(player)}")
+        return (int(player) - self.first_player) % players
 
     def is_terminal(self) -> bool:
         """Tell whether the game is over."""
@@ -114,12 +109,11 @@ class SpielState(pyspiel.State):
             return self.clone()
         if node.states is None:
             raise ValueError("a state cannot be resampled before the deal is complete")
-        imagined = imagine(
-            History(node.game, *node.moves(), seat), np.random.default_rng(int(sampler() * 2**53))
+        history, random = (
+            History(node.game, *node.moves(), seat),
+            np.random.default_rng(int(sampler() * 2**53)),
         )
-        state = self.reaching(
-            self.get_game(), imagined.child(node.step) if node.draw else imagined, self.turned_by
-        )
+        state = self.reaching(self.get_game(), imagine(history, random, node.step if node.draw else None))
         state.has_past = self.has_past
         return state
 
