@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -22,6 +23,20 @@ from ludix_core.state import Position, State, describe_result
 Viewer = int | str
 
 _LONGEST_MOVE, _LARGEST_POSITION_FILE = 200, 2**16
+
+# What a game may state of itself, and what each statement is true of.
+_TRUE_OF = {
+    "solver": ("rules", "write_options"),
+    "chance_type": ("rules", "write_options"),
+    "rules_in_brief": ("rules", "write_options"),
+    "ending": ("rules",),
+    "event": ("rules",),
+    "potential": ("rules", "observation"),
+    "symmetries": ("rules", "observation"),
+    "images": ("observation",),
+    "bots": ("rules.STATE", "rules.is_legal"),
+    "why_illegal": ("rules.STATE", "rules.is_legal"),
+}
 
 
 class Game(abc.ABC):
@@ -57,6 +72,16 @@ class Game(abc.ABC):
 
     players: int
     action_count: int
+
+    def __init_subclass__(cls, **others: Any) -> None:
+        """Give a variant the defaults, in place of what it would inherit that is true only of its parent."""
+        super().__init_subclass__(**others)
+        for name, grounds in _TRUE_OF.items():
+            author = next(each for each in cls.__mro__ if name in vars(each))
+            if not (hasattr(author, "rules") and hasattr(author, "observation")):
+                continue  # `Game` or a mixin, which speaks of no particular rules
+            if operator.attrgetter(*grounds)(author) != operator.attrgetter(*grounds)(cls):
+                setattr(cls, name, vars(Game)[name])
 
     def __init__(self, **options: Any) -> None:
         self.options: Any = self.options_type.parse(options)

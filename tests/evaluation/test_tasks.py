@@ -181,8 +181,8 @@ def test_several_runs_are_seeds_of_one_method():
         scores.append(run.score)
     assert result.score == pytest.approx(np.mean(scores))
     assert result.score_interval == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval())
-    twins = ludix.benchmark(SMALL, "tactician", "tactician", games=200)
-    assert twins.score_interval == pytest.approx(alone[0].score_interval)
+    alike = [ludix.load_agent(name, SMALL) for name in ("search:20", "search:20")]  # but not one object
+    assert ludix.benchmark(SMALL, alike, games=200).score_interval == pytest.approx(alone[2].score_interval)
 
 
 class Remembering(ludix.Agent):

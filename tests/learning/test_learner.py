@@ -56,7 +56,7 @@ def test_a_third_game_gets_the_adapters_ppo_the_arena_and_records(cli):
     status, output, _ = cli(
         "eval", "nim", run.folder, "random", "--most-sticks", 10, "--record", "games.jsonl"
     )
-    assert status == 0 and "nim: 1,000 games" in output and len(ludix.load_records("games.jsonl")) == 1000
+    assert status == 0 and "options: 1,000 games" in output and len(ludix.load_records("games.jsonl")) == 1000
 
 
 def test_hexrot_is_learnt(short_run):

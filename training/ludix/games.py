@@ -1,7 +1,7 @@
 """The games that Ludix knows by name, and the tasks, whose names go wherever a game's does."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import gymnasium
@@ -10,7 +10,9 @@ import pettingzoo
 import hexrot_env
 import symbolix_env
 from hexrot_env import hexrot_v0 as hexrot_v0
+from ludix.importing import import_name_of
 from ludix.tasks import TASKS
+from ludix.wrappers import HARMLESS_IN_NEW_GAMES, HARMLESS_TO_AGENTS, unwrapped_env
 from ludix_core import Game, GameEnv
 from ludix_core.checks import brief, known_name
 from symbolix_env import symbolix_v0 as symbolix_v0
@@ -33,10 +35,19 @@ RESPONSE_SETTINGS: dict[str, dict[str, Any]] = {
 
 def register_game(game_type: type[Game]) -> None:
     """Let training, the arena, records, the command line, Gymnasium and PettingZoo find `game_type`."""
-    if GAMES.get(game_type.name) is game_type:
+    name, env_id = game_type.name, f"ludix/{game_type.__name__}-v0"
+    if name != name.strip().lower():
+        raise ValueError(f"a game's name is in lower case, with no space around it, unlike {brief(name)}")
+    # A class that is defined again, as when a notebook's cell is run again, may replace itself.
+    if name in TASKS or import_name_of(GAMES.get(name, game_type)) != import_name_of(game_type):
+        raise ValueError(f"the name {name!r} is taken: give {game_type.__name__} a `name` of its own")
+    if env_id in gymnasium.registry and (owner := gymnasium.spec(env_id).kwargs["game"]) != name:
+        raise ValueError(f"{env_id} is the id of {owner}: give the class of {name} another name")
+    is_new = name not in GAMES
+    GAMES[name] = game_type
+    if not is_new:
         return
-    GAMES[game_type.name] = game_type
-    _register_ids(f"ludix/{game_type.__name__}-v0", game_type.name)
+    _register_ids(env_id, name)
     for task in TASKS.values():
         if task.game == game_type.name:
             _, word, version = task.name.split("-")
@@ -74,7 +85,7 @@ def stated_options(game: Any, values: Mapping[str, Any]) -> tuple[type[Game], di
     A game's name states none. A `Game` states all, and `values` may change them. A task's may not change.
     """
     if not isinstance(game, str):
-        whole = game_of(game)
+        whole = game_of(game, HARMLESS_IN_NEW_GAMES)
         return type(whole), whole.options.as_dict() | dict(values)
     if (name := known_name("game", game, [*GAMES, *TASKS])) in GAMES:
         return GAMES[name], dict(values)
@@ -100,14 +111,25 @@ def make_env(game: str | Game, **options: Any) -> GameEnv:
     return GameEnv.of(game_type, **stated)
 
 
-def game_of(source: Any) -> Game:
-    """Return the game of `source`: an environment, wrapped or not, a batch, a `Game` or a game's name."""
-    if isinstance(source, str | Game):
-        return make_game(source) if isinstance(source, str) else source
-    game = getattr(getattr(source, "unwrapped", source), "game", None)
+def game_of(source: Any, harmless: Collection[str] = HARMLESS_TO_AGENTS) -> Game:
+    """Return the game of `source`: a `Game`, its name, a batch, or an environment in `harmless` wrappers."""
+    if isinstance(source, str):
+        return make_game(source)
+    game = source if isinstance(source, Game) else getattr(unwrapped_env(source, harmless), "game", None)
     if not isinstance(game, Game):
         raise ValueError(f"expected a game, its name, or a Ludix environment or batch, not {brief(source)}")
+    # Scores, records and checkpoints know a game only by its name.
+    named = GAMES.get(game.name, type(game))
+    if named is not type(game) and _definition(named) != _definition(type(game)):
+        raise ValueError(
+            f"{type(game).__name__} is another game than {game.name}: give it a `name` of its own, "
+            f"and call ludix.register_game({type(game).__name__})"
+        )
     return game
+
+
+def _definition(game_type: type[Game]) -> tuple[Any, ...]:
+    return game_type.rules, game_type.observation, game_type.write_options
 
 
 register_game(symbolix_env.Symbolix)

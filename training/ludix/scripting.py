@@ -14,6 +14,7 @@ import numpy as np
 from ludix.agents.own_options import supplied_options
 from ludix.agents.scripted import bot_names
 from ludix.arena import evaluate
+from ludix.arena.labels import game_in_words
 from ludix.arena.printing import percentages
 from ludix.flags import Parser, survive_any_encoding
 from ludix.games import stated_options
@@ -110,9 +111,8 @@ def value_weight_of(network: Any) -> float:
 
 def rate_against_bots(game: Game, agent: Any, games: int) -> None:
     """Print how anything that `load_agent` takes does in the arena."""
-    print(
-        f"Score on fresh deals, seats rotated, with 95% intervals (an equal share is {1 / game.players:.0%}):"
-    )
+    print(f"In {game_in_words(game)}, where an equal share is {1 / game.players:.0%}.")
+    print("Score on fresh deals, seats rotated, with 95% intervals:")
     for bot in ("random", *bot_names(game)):
         own = evaluate(game, agent, bot, games=games, progress=True).agents[0]
         interval = percentages(own.score_interval)

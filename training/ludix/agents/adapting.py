@@ -13,7 +13,7 @@ _SB3_POLICY = "stable_baselines3.common.policies.BasePolicy"
 _OPENSPIEL_CLASSES = ("pyspiel.Bot", "pyspiel.Policy", "open_spiel.python.policy.Policy")
 
 
-def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
+def adapt(source: Any, name: str, game: Game) -> Agent:
     """Make an agent of `source`: an `Agent` or its class, a library's model, a network or a function."""
     if isinstance(source, Agent):
         source.require_game(game)
@@ -28,7 +28,7 @@ def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
     if isinstance(source, class_if_imported(_SB3_MODEL)):
         from ludix.agents.stable_baselines import SB3Agent
 
-        return SB3Agent(name, game, source, temperature)
+        return SB3Agent(name, game, source)
     if any(isinstance(source, class_if_imported(each)) for each in _OPENSPIEL_CLASSES):
         from ludix.agents.openspiel import agent_of
 
@@ -42,7 +42,7 @@ def adapt(source: Any, name: str, game: Game, temperature: float) -> Agent:
     if isinstance(source, torch_module):
         from ludix.agents.network import NetworkAgent
 
-        return NetworkAgent(name, game, source, temperature)
+        return NetworkAgent(name, game, source)
     if not callable(source):
         raise ValueError(
             f"an agent is a name, a path, a function, a network or an Agent, not {brief(source)}"

@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,11 +27,17 @@ class Agent:
         files: The files that `load_agent` read it from, which no command that uses it will write over.
         trained_on: The game and the options that its checkpoint was trained on, or None if it has none.
         caveat: What `load_agent` warned of when it loaded it, or an empty string.
+        training_steps: The steps that its network was trained for, or None if that is not known.
+        init_steps: If that training began from other weights, the steps of their own run.
+        temperature: The temperature at which its network samples, for reports.
     """
 
     files: tuple[Path, ...] = ()
     trained_on: Game | None = None
     caveat = ""
+    training_steps: int | None = None
+    init_steps: int | None = None
+    temperature = 0.0
     may_remember = True  # if so, its games' moves are kept, which rules out compiled opponents
 
     def __init_subclass__(cls, may_remember: bool = True, **others: Any) -> None:
@@ -87,6 +93,12 @@ class Agent:
         from ludix.networks.modules import digest_of
 
         return digest_of(network)
+
+    def with_temperature(self, temperature: float) -> Self:
+        """Return a copy whose network samples at `temperature`. An agent with no network returns itself."""
+        if network_of(self) is not None:
+            raise ValueError(f"the agent {self.name!r} chooses in its own way, and so takes no temperature")
+        return self
 
     def require_game(self, game: Game) -> None:
         """Raise `ValueError` unless it can play `game`."""

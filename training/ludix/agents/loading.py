@@ -31,10 +31,10 @@ from ludix.agents.pretrained import expert_checkpoint, master_simulations, pretr
 from ludix.agents.scripted import Bot, RandomAgent, bot_names
 from ludix.agents.searching import SearchAgent
 from ludix.checkpoints import Checkpoint, read_checkpoint
-from ludix.games import GAMES
+from ludix.games import GAMES, game_of
 from ludix.importing import NetworkLike, import_object
 from ludix_core import Game
-from ludix_core.checks import brief, real_number, unknown
+from ludix_core.checks import brief, real_number, unknown, whole_number
 from ludix_core.search.evaluators import heuristics_of
 
 
@@ -54,18 +54,22 @@ def load_agent(
             an OpenSpiel bot or policy, or an `Agent`.
         env: What it is to play: an environment, a batch, a `Game` or a game's name. With a name, a run or a
             checkpoint plays under its own options.
-        temperature: Above 0, a network samples its actions instead of playing the most likely one.
+        temperature: Above 0, a network samples its actions instead of playing the most likely one. An `Agent`
+            is copied for that, and at 0 keeps its own.
         seed: The seed of the chance that its `act` uses.
         network: For a run or a checkpoint of a network of your own: its class, "module:Class", or an
             instance to load the weights into. Any other agent refuses it.
     """
-    game, temperature = game_for(env, {}, [name]), real_number("temperature", temperature, 0, 1_000_000)
+    game = game_for(env, {}, [name]) if isinstance(env, str) else game_of(env)
+    temperature = real_number("temperature", temperature, 0, 1_000_000)
     if network is not None and checkpoint_behind(name) is None:
         _refuse_network([name])
     if (parsed := parse_name(name)) is None:
-        agent = adapt(name, getattr(name, "__name__", type(name).__name__), game, temperature)
+        agent = adapt(name, getattr(name, "__name__", type(name).__name__), game)
     else:
-        agent = _named(parsed, game, temperature, network)
+        agent = _named(parsed, game, network)
+    if temperature:
+        agent = agent.with_temperature(temperature)
     if seed is not None:
         agent.seed(seed)
     return agent
@@ -79,6 +83,13 @@ def load_agents(
         load_agent(source, game, temperature=temperature, network=share)
         for source, share in zip(sources, share_network(network, sources), strict=True)
     ]
+
+
+def require_sampling(agents: Sequence[Agent], temperature: float | None) -> None:
+    """Refuse a `temperature` that none of the loaded `agents` has a use for."""
+    if temperature and not any(agent.temperature for agent in agents):
+        names = " or ".join(brief(agent.name) for agent in agents[:4])
+        raise ValueError(f"temperature makes a network sample, and cannot be used by {names}")
 
 
 @functools.cache
@@ -131,28 +142,26 @@ def _nothing_at(name: Saved) -> ValueError:
     return ValueError(f"there is no checkpoint or run's folder at {name.text}")
 
 
-def _named(name: AgentName, game: Game, temperature: float, network: NetworkLike | None) -> Agent:
+def _named(name: AgentName, game: Game, network: NetworkLike | None) -> Agent:
     match name:
         case BuiltIn(word):
-            return _built_in(word, game, temperature)
+            return _built_in(word, game)
         case Search(text, budget, guide):
-            return SearchAgent(
-                text, game, budget, _named(guide, game, temperature, network) if guide else None
-            )
+            return SearchAgent(text, game, budget, _named(guide, game, network) if guide else None)
         case Imported(text):
-            agent = adapt(import_object("agent", text), text, game, temperature)
+            agent = adapt(import_object("agent", text), text, game)
             if file := getattr(sys.modules[text.partition(":")[0]], "__file__", None):
                 agent.files = (*agent.files, Path(file))
             return agent
         case Saved(path) if exists(path):
-            return _of_checkpoint(path, read_checkpoint(path), game, temperature, network)
+            return _of_checkpoint(path, read_checkpoint(path), game, network)
         case Saved() if _looks_like_path(name):
             raise _nothing_at(name)
     built_in = ["random", *bot_names(game), "perfect", "search", "pretrained", "expert", "master"]
     raise ValueError(f"{unknown('agent', name.text, built_in)}, or the path of a run or a checkpoint")
 
 
-def _built_in(word: str, game: Game, temperature: float) -> Agent:
+def _built_in(word: str, game: Game) -> Agent:
     match word:
         case "random":
             return RandomAgent(word, game)
@@ -161,9 +170,9 @@ def _built_in(word: str, game: Game, temperature: float) -> Agent:
         case "search":
             return SearchAgent(word, game)
         case "pretrained":
-            return _of_checkpoint(word, pretrained_checkpoint(game), game, temperature, None)
+            return _of_checkpoint(word, pretrained_checkpoint(game), game, None)
         case "expert" | "master":
-            expert = _of_checkpoint(word, expert_checkpoint(game), game, temperature, None)
+            expert = _of_checkpoint(word, expert_checkpoint(game), game, None)
             return expert if word == "expert" else SearchAgent(word, game, master_simulations(game), expert)
     if word in bot_names(game):
         return Bot(word, game)
@@ -181,16 +190,18 @@ def under_search(agent: Agent) -> SearchAgent:
     return SearchAgent(f"search:{simulations}:{agent.name}", agent.game, simulations, agent)
 
 
-def _of_checkpoint(
-    name: str, checkpoint: Checkpoint, game: Game, temperature: float, network: NetworkLike | None
-) -> Agent:
+def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, network: NetworkLike | None) -> Agent:
     checkpoint.require_game(game)
     from ludix.agents.network import NetworkAgent
 
     settings = checkpoint.training.get("settings")
     shaping = game.checked_shaping(settings.get("shaping", 0) if isinstance(settings, dict) else 0)
-    agent = NetworkAgent(name, game, checkpoint.build(game, network), temperature, shaping)
+    agent = NetworkAgent(name, game, checkpoint.build(game, network), shaping=shaping)
     agent.files, agent.trained_on = checkpoint.files, checkpoint.game
+    if checkpoint.training["steps"] or settings:  # outside a run, 0 means that nobody said
+        agent.training_steps = checkpoint.training["steps"]
+    if isinstance(init := checkpoint.training.get("started_from"), dict):
+        agent.init_steps = whole_number("the steps of its init", init.get("steps") or 0, 0, 2**63)
     agent.caveat = caveat_for(name, checkpoint.game, game)
     if agent.caveat:
         warnings.warn(agent.caveat, OtherOptionsWarning, stacklevel=4)

@@ -1,5 +1,8 @@
 """A torch network as an agent."""
 
+import copy
+from typing import Self
+
 import numpy as np
 import torch
 from torch import nn
@@ -26,6 +29,11 @@ class NetworkAgent(Agent, may_remember=False):
         super().__init__(name, game)
         self.network, self.temperature, self.shaping = network, temperature, shaping
 
+    def with_temperature(self, temperature: float) -> Self:
+        warmed = copy.copy(self)
+        warmed.temperature = temperature
+        return warmed
+
     def require_values(self) -> None:
         """Raise `ValueError` unless its values are in the units of the game's rewards."""
 
@@ -33,7 +41,7 @@ class NetworkAgent(Agent, may_remember=False):
     def as_guide(self, game: Game) -> Guide:
         """Return the network, as it is now, as the guide of a search: in its compiled form if it has one."""
         network = unwrapped(self.network)
-        if not (isinstance(network, ValueNetwork) and declared(network, "make_actor")):
+        if self.shaping or not (isinstance(network, ValueNetwork) and declared(network, "make_actor")):
             return batched_guide(self.outputs)
         network.require_fit(game)
         weights = network.compiled_weights()
@@ -64,7 +72,7 @@ class NetworkAgent(Agent, may_remember=False):
             potentials = self.shaping * torch.from_numpy(self.game.potential(observations))
             if values.dim() == 2:
                 potentials = potentials[:, None] * torch.from_numpy(seat_shares(values.shape[1]))
-            values = values.cpu() + potentials
+            values = (values.cpu() + potentials).clamp(-1, 1)  # the range of the rewards
         return logits.detach().cpu(), values.detach().cpu()
 
     @torch_threads()

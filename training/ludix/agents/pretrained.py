@@ -31,6 +31,13 @@ def expert_checkpoint(game: Game) -> Checkpoint:
     return min(shipped, key=lambda checkpoint: _distance_of_expert(checkpoint.game.options, game.options))
 
 
+def default_agent(game: Game) -> str:
+    """Name the opponent and advisor on the board: `pretrained`, unless `expert` knows more of the options."""
+    wanted = game.options.as_dict().items()
+    shipped = {"pretrained": pretrained_checkpoint(game), "expert": expert_checkpoint(game)}
+    return min(shipped, key=lambda name: len(wanted - shipped[name].game.options.as_dict().items()))
+
+
 def master_simulations(game: Game) -> int:
     """Return the budget of `master`. Its network runs once for each rival, so a larger table gets less."""
     return MASTER_SIMULATIONS.get(game.name, 400) // (game.players - 1)

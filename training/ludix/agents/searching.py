@@ -1,6 +1,7 @@
 """Tree search as an agent."""
 
-from typing import Any, Protocol, runtime_checkable
+import copy
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class _CanGuide(Protocol):
 class SearchAgent(Agent, may_remember=False):
     """The agents `search`, `search:N:AGENT` and `master`. With no `guide`, the bots' heuristics guide it.
 
-    If the guide has a temperature above zero, it samples its action from the visits.
+    At a temperature above zero, which it takes from its guide, it samples its action from the visits.
     """
 
     def __init__(
@@ -42,6 +43,14 @@ class SearchAgent(Agent, may_remember=False):
             raise ValueError(f"search needs a network as its guide, and the agent {guide.name!r} has none")
         self.guide.require_values()
         self.files, self.trained_on, self.caveat = guide.files, guide.trained_on, guide.caveat
+        self.training_steps, self.init_steps = guide.training_steps, guide.init_steps
+        self.temperature = guide.temperature
+
+    def with_temperature(self, temperature: float) -> Self:
+        warmed = copy.copy(self)
+        if self.network is not None:
+            warmed.temperature = temperature
+        return warmed
 
     def search(self, game: Game, states: np.ndarray, **settings: Any) -> SearchResult:
         """Search from each of `states`, with any `settings` of `search_with`."""
@@ -51,9 +60,9 @@ class SearchAgent(Agent, may_remember=False):
 
     def choose(self, turns: Turns) -> np.ndarray:
         found = self.search(turns.game, turns.checked_states(), skip_forced=True)
-        if not (temperature := getattr(self.guide, "temperature", 0)):
+        if not self.temperature:
             return found.actions
-        weights = (found.visits / found.visits.max(axis=1, keepdims=True)) ** (1 / temperature)
+        weights = (found.visits / found.visits.max(axis=1, keepdims=True)) ** (1 / self.temperature)
         with np.errstate(divide="ignore"):
             return sample(np.log(weights / weights.sum(axis=1, keepdims=True)), turns.masks, turns.uniforms())
 

@@ -27,12 +27,13 @@ _GIVE_NORMALISER = (
 class SB3Agent(NetworkAgent, may_remember=False):
     """A model, which sees what it learnt on, and gives values in the game's units."""
 
-    def __init__(self, name: str, game: Game, model: Any, temperature: float) -> None:
+    def __init__(self, name: str, game: Game, model: Any) -> None:
         network = SB3Network(model.policy, game, model.get_vec_normalize_env())
         if model.num_timesteps:
             _require_same_observations(model, network)
         shaping = getattr(getattr(model.get_env(), "unwrapped", None), "shaping", 0)
-        super().__init__(name, game, network, temperature, shaping)
+        super().__init__(name, game, network, shaping=shaping)
+        self.training_steps = int(model.num_timesteps)
         self._has_values = not _has_lost_its_normaliser(model)
 
     def require_values(self) -> None:

@@ -7,8 +7,11 @@ import numpy as np
 from rich.console import Group
 
 from ludix.agents import Agent, load_agent
+from ludix.agents.names import parse_name
 from ludix.agents.perfect import exploitability_of, has_solver
-from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of
+from ludix.agents.scripted import Bot
+from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of, sources_of
+from ludix.arena.labels import agent_in_words, facts_of
 from ludix.arena.matches import Match
 from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
 from ludix.arena.report import Report
@@ -20,7 +23,7 @@ from ludix.progress import progress_bar
 from ludix.tasks import TASKS
 from ludix.version import __version__
 from ludix_core import Game
-from ludix_core.checks import known_name, whole_number
+from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.history import UnstatedError
 from ludix_core.seeds import Purpose, spawn_seeds
 
@@ -38,6 +41,9 @@ class RunResult:
         scores: Its score against each opponent.
         exploitability: Its exact exploitability, or None if the game or the agent does not allow one.
         caveat: If it played under options that it was not trained on, a sentence that names them.
+        steps: The steps that its network was trained for, or None if that is not known.
+        init_steps: If that training began from other weights, the steps of their own run.
+        temperature: The temperature at which its network sampled. At 0 it played its most likely action.
     """
 
     name: str
@@ -46,6 +52,9 @@ class RunResult:
     scores: dict[str, float]
     exploitability: float | None
     caveat: str
+    steps: int | None = None
+    init_steps: int | None = None
+    temperature: float = 0.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,6 +76,7 @@ class Benchmark(PrintsAsTable):
         seed: The seed of the deals and of the agents' chance.
         games: The games that each run played against each opponent.
         version: The version of Ludix.
+        is_trial: Whether it played fewer games than the task's score takes.
     """
 
     task: str
@@ -83,6 +93,7 @@ class Benchmark(PrintsAsTable):
     seed: int
     games: int
     version: str = __version__
+    is_trial: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         """Return the result as plain JSON values."""
@@ -108,9 +119,11 @@ class Benchmark(PrintsAsTable):
             notes.append(f"Each opponent fills the other seats, so an equal share is {1 / players:.0%}.")
         if self.exploitability is not None:
             notes.append(f"Exact exploitability: {round(self.exploitability, 4) + 0:.4f}.")
-        if self.games < (whole := TASKS[self.task].games):
+        if self.is_trial:
+            whole = TASKS[self.task].games
             notes.append(f"This is a trial: the task's score takes {whole:,} games against each.")
-        return notes + list(dict.fromkeys(run.caveat for run in self.runs if run.caveat))
+        notes += [note for run in self.runs for note in (agent_in_words(run.name, vars(run)), run.caveat)]
+        return list(dict.fromkeys(filter(None, notes)))
 
 
 def benchmark(
@@ -127,7 +140,7 @@ def benchmark(
     Args:
         task: The name of one of `TASKS`.
         *agents: Anything that `load_agent` takes. Several, one by one, in a list or in a dict that names
-            them, count as seeds of one method.
+            them, count as seeds of one method, and no two may be the same.
         games: For a trial, fewer games against each opponent than the task has.
         temperature: Above 0, the agents' networks sample their actions. The panel's never do.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
@@ -139,12 +152,14 @@ def benchmark(
     game = make_game(chosen.name, **options)
     games = whole_number("games", chosen.games if games is None else games, 1, chosen.games)
     deals = deals_for(games, 2, game.players)
-    loaded, names = load_entrants(entrants_of(agents, least=1), game, temperature, network)
+    entrants = entrants_of(agents, least=1)
+    loaded, names = load_entrants(entrants, game, temperature, network)
+    _require_distinct(loaded, sources_of(entrants), names)
     panel = [load_agent(name, game) for name in chosen.panel]
     runs, reports = [], []
     for agent, name in zip(loaded, names, strict=True):
         reports.append([_play(agent, name, opponent, game, deals, progress) for opponent in panel])
-        runs.append(_run_result(reports[-1], _exploitability(agent, game, progress)))
+        runs.append(_run_result(agent, reports[-1], _exploitability(agent, game, progress)))
 
     deal_scores = np.array([[report.deal_scores[:, 0] for report in own] for own in reports])
     draws = np.mean([[report.agents[0].draws / report.games for report in own] for own in reports], axis=0)
@@ -163,7 +178,21 @@ def benchmark(
         options=game.options.as_dict(),
         seed=SEED,
         games=deals * game.players,
+        is_trial=deals * game.players < chosen.games,
     )
+
+
+def _require_distinct(agents: list[Agent], sources: list[Any], names: list[str]) -> None:
+    """Refuse one agent as several seeds, whose agreement would make the interval too narrow."""
+    seen: dict[Any, str] = {}
+    for agent, source, name in zip(agents, sources, names, strict=True):
+        bot = agent.name if isinstance(agent, Bot) else None
+        if (identity := agent.weights_hash() or bot or parse_name(source) or id(source)) in seen:
+            raise ValueError(
+                f"{brief(seen[identity])} and {brief(name)} are the same agent, and cannot count as two "
+                "seeds: train each run with a seed of its own"
+            )
+        seen[identity] = name
 
 
 def _play(agent: Agent, name: str, opponent: Agent, game: Game, deals: int, progress: bool) -> Report:
@@ -186,10 +215,17 @@ def _exploitability(agent: Agent, game: Game, progress: bool) -> float | None:
             return None
 
 
-def _run_result(reports: list[Report], exploitability: float | None) -> RunResult:
+def _run_result(agent: Agent, reports: list[Report], exploitability: float | None) -> RunResult:
     own, scores = reports[0].agents[0], {each.agents[1].name: each.agents[0].score for each in reports}
     mean = float(np.mean(list(scores.values())))
-    return RunResult(own.name, own.weights_hash, mean, scores, exploitability, own.caveat)
+    return RunResult(
+        own.name,
+        score=mean,
+        scores=scores,
+        exploitability=exploitability,
+        caveat=own.caveat,
+        **facts_of(agent),
+    )
 
 
 def _interval(deal_scores: np.ndarray) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from ludix_core.seeds import checked_seed
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    """The result of a paired test of two agents. It prints as one line.
+    """The result of a paired test of two agents. It prints with the opponents and the options.
 
     Attributes:
         difference: The first agent's score less the second's.
@@ -31,19 +31,22 @@ class Comparison:
     p_value: float
     reports: tuple[Report, Report] = dataclasses.field(repr=False)
 
+    def as_dict(self) -> dict[str, Any]:
+        """Return the result as plain JSON values."""
+        return vars(self) | {"reports": [report.as_dict() for report in self.reports]}
+
     def __str__(self) -> str:
-        first, second = (
-            f"{printable(own.name)} {own.score:.1%}" for own, *_ in (r.agents for r in self.reports)
-        )
+        ours, theirs = self.reports
+        first, second = (f"{own.name} {own.score:.1%}" for own in (ours.agents[0], theirs.agents[0]))
         low, high = self.interval
-        caveats = dict.fromkeys(
-            each.caveat for report in self.reports for each in report.agents if each.caveat
-        )
-        result = (
+        opponents = ", ".join(each.name for each in ours.agents[1:])
+        lines = [
             f"{first}, {second}: a difference of {self.difference:+.1%} ({low:+.1%}, {high:+.1%}), "
-            f"p = {self.p_value:.2g}, on {self.reports[0].deals:,} deals"
-        )
-        return "; ".join([result, *map(printable, caveats)])
+            f"p = {self.p_value:.2g}, on {ours.deals:,} deals",
+            f"Against {opponents}, in {ours.setting}; seed {ours.seed}.",
+            *dict.fromkeys(note for agent in (*ours.agents, theirs.agents[0]) for note in agent.notes()),
+        ]
+        return "\n".join(map(printable, lines))
 
 
 def compare(

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from ludix.agents import Agent
-from ludix.agents.loading import load_agents
+from ludix.agents.loading import load_agents, require_sampling
 from ludix.agents.own_options import caveat_for, game_for
 from ludix.agents.scripted import RandomAgent
+from ludix.arena.labels import facts_of, game_in_words
 from ludix.arena.matches import Match, Outcomes
 from ludix.arena.recording import require_replaceable, save_evaluation
 from ludix.arena.report import AgentResult, Report, keeping
@@ -111,6 +112,7 @@ def load_entrants(
     """Load what `entrants_of` gave, and return the agents and their names."""
     is_named = isinstance(entrants, Mapping)
     loaded = load_agents(sources_of(entrants), game, temperature, network)
+    require_sampling(loaded, temperature)
     return loaded, [str(name) for name in entrants] if is_named else [agent.name for agent in loaded]
 
 
@@ -168,6 +170,7 @@ def report_of(match: Match, outcomes: Outcomes, deals: int, seed: int, order: st
         scores_after=scores_after(seated, won),
         lengths=outcomes.lengths,
         order=order,
+        setting=game_in_words(game),
     )
 
 
@@ -194,7 +197,7 @@ def _results(
                 rating,
                 rating_interval,
                 caveat=caveat_for(name, match.agents[index].trained_on, match.game),
-                weights_hash=match.agents[index].weights_hash(),
+                **facts_of(match.agents[index]),
             )
         )
     return results

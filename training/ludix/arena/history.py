@@ -1,6 +1,5 @@
 """A run's checkpoints, rated against each other."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -68,20 +67,18 @@ def evaluate_history(
     entrants = [*(each.path for each in checkpoints), *(others or ("random", *bot_names(game)))]
     agents = load_agents(entrants, game, temperature, network)
     for agent, checkpoint in zip(agents, checkpoints, strict=False):
-        agent.name = checkpoint.path.stem
+        agent.name, agent.training_steps = checkpoint.path.stem, checkpoint.training["steps"]
     if games is None:
         games = default_games(USUAL_GAMES, len(agents), game.players, record is not None)
     report = evaluate(game, agents, games=games, seed=seed, record=record, progress=progress)
-    for index, checkpoint in enumerate(checkpoints):
-        report.agents[index] = dataclasses.replace(report.agents[index], steps=checkpoint.training["steps"])
     with keeping(report):
-        _plot_ratings(report, plot)
+        _plot_ratings(report, len(checkpoints), plot)
     return report
 
 
-def _plot_ratings(report: Report, path: Path) -> None:
+def _plot_ratings(report: Report, checkpoints: int, path: Path) -> None:
     axes = (figure := new_figure()).subplots()
-    own = [agent for agent in report.agents if agent.steps is not None]
+    own = report.agents[:checkpoints]
     steps = np.array([agent.steps for agent in own])
     axes.plot(steps, [agent.rating for agent in own], color=LINE_COLOUR, marker=".")
     draw_band(axes, steps, *np.array([agent.rating_interval for agent in own]).T)
@@ -90,5 +87,5 @@ def _plot_ratings(report: Report, path: Path) -> None:
         axes.axhline(agent.rating, color="grey", linestyle="--", linewidth=1)
         axes.text(0.99, agent.rating, printable(agent.name), parse_math=False, **label)
     axes.set_ylabel("Elo, with 95% intervals")
-    finish(axes, f"{report.game}: strength against training")
+    finish(axes, f"{report.setting}: strength against training")
     save_figure(figure, path)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from rich.console import Group, RenderableType
 
+from ludix.arena.labels import agent_in_words
 from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
 from ludix.version import __version__
 from ludix_core.checks import printable
@@ -32,9 +33,11 @@ class AgentResult:
         score_interval: The 95% interval of the score.
         rating: Its Elo rating, relative to `random` or else to the weakest agent.
         rating_interval: The 95% interval of the rating.
-        steps: In a run's history, the training steps of its checkpoint.
+        steps: The steps that its network was trained for, or None if that is not known.
         caveat: If it played under options that it was not trained on, a sentence that names them.
         weights_hash: The SHA-256 hash of its network's weights, or None if it has no network.
+        init_steps: If that training began from other weights, the steps of their own run.
+        temperature: The temperature at which its network sampled. At 0 it played its most likely action.
     """
 
     name: str
@@ -49,6 +52,12 @@ class AgentResult:
     steps: int | None = None
     caveat: str = ""
     weights_hash: str | None = None
+    init_steps: int | None = None
+    temperature: float = 0.0
+
+    def notes(self) -> list[str]:
+        """List the sentences that must go with its score."""
+        return [note for note in (agent_in_words(self.name, vars(self)), self.caveat) if note]
 
 
 def _no_table() -> np.ndarray:
@@ -76,6 +85,7 @@ class Report(PrintsAsTable):
         lengths: An array of the number of actions in each game.
         order: The order of the agents round the table: "random" or "given".
         version: The version of Ludix.
+        setting: The game, and its options that are not at their defaults, in words.
     """
 
     game: str
@@ -91,6 +101,7 @@ class Report(PrintsAsTable):
     lengths: np.ndarray = dataclasses.field(default_factory=_no_table, compare=False, repr=False)
     order: str = "random"
     version: str = __version__
+    setting: str = ""
 
     def as_dict(self) -> dict[str, Any]:
         """Return the report as plain JSON values, with None for NaN."""
@@ -102,27 +113,25 @@ class Report(PrintsAsTable):
     def as_csv(self) -> str:
         """Return the report as CSV, with one row for each agent."""
         output = io.StringIO()
-        writer = csv.writer(output, lineterminator="\n")
-        counts = ("games", "wins", "draws", "losses")
-        writer.writerow(
-            [
-                "name",
-                *counts,
-                "score",
-                "score_low",
-                "score_high",
-                "rating",
-                "rating_low",
-                "rating_high",
-                "steps",
-                "caveat",
-            ]
-        )
-        for agent in self.agents:
-            scores, ratings = (agent.score, *agent.score_interval), (agent.rating, *agent.rating_interval)
-            numbers = (*(getattr(agent, count) for count in counts), *scores, *ratings, agent.steps)
-            writer.writerow([_as_cell(agent.name), *numbers, _as_cell(agent.caveat)])
+        rows = [self._csv_row(agent) for agent in self.agents]
+        writer = csv.DictWriter(output, rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
         return output.getvalue()
+
+    def _csv_row(self, agent: AgentResult) -> dict[str, Any]:
+        return {
+            "name": _as_cell(agent.name),
+            **{name: getattr(agent, name) for name in ("games", "wins", "draws", "losses", "score")},
+            **dict(zip(("score_low", "score_high"), agent.score_interval, strict=True)),
+            "rating": agent.rating,
+            **dict(zip(("rating_low", "rating_high"), agent.rating_interval, strict=True)),
+            "steps": agent.steps,
+            "caveat": _as_cell(agent.caveat),
+            **{name: getattr(agent, name) for name in ("init_steps", "temperature")},
+            **{name: getattr(self, name) for name in ("order", "seed")},
+            "setting": _as_cell(self.setting),
+        }
 
     def __rich__(self) -> Group:
         rows = (
@@ -138,12 +147,14 @@ class Report(PrintsAsTable):
         )
         table = table_of(("agent", "wins", "draws", "losses", "score", "", "Elo", ""), rows)
         notes = [
-            f"{self.game}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
+            f"{self.setting}: {self.games:,} games on {self.deals:,} deals, seed {self.seed}; 95% intervals"
         ]
+        if self.order == "given":
+            notes.append("The agents kept their given order round the table.")
         if len(self.lengths):
             median, longest = np.median(self.lengths), self.lengths.max()
             notes.append(f"Games took a median of {median:,.0f} actions, and at most {longest:,}.")
-        notes += [agent.caveat for agent in self.agents if agent.caveat]
+        notes += dict.fromkeys(note for agent in self.agents for note in agent.notes())
         return Group(table, *map(plain, notes), *self._neighbours())
 
     def _neighbours(self) -> list[RenderableType]:
@@ -163,7 +174,8 @@ class Report(PrintsAsTable):
 
 def _as_cell(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(text)}" if is_formula else printable(text)
 
 
 def _as_lists(table: np.ndarray) -> Any:

@@ -23,6 +23,7 @@ _AGENTS = (
     "a run's folder, a checkpoint or module:name"
 )
 _TEMPERATURE = "above 0, checkpoints sample their actions"
+_DEFAULT_PLAYER = "default: pretrained, or expert where that knows the options better"
 _OUT = "the run's folder (default: runs/GAME-N)"
 _CONFIG = "a TOML file of settings; flags override it"
 _OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your own"
@@ -182,8 +183,8 @@ def _gain_in_words(report: "Report") -> str:
 def play(parser: Parser, words: list[str]) -> None:
     """Play against an agent, by typing moves or in a browser."""
     parser.add_game(words)
-    parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} (default: pretrained)")
-    parser.add_argument("--advisor", metavar="AGENT", help="who gives the hints (default: pretrained)")
+    parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} ({_DEFAULT_PLAYER})")
+    parser.add_argument("--advisor", metavar="AGENT", help=f"who gives the hints ({_DEFAULT_PLAYER})")
     parser.add_argument("--seat", type=typed(int), metavar="N", help="your seat (default: 0)")
     parser.add_argument("--seed", type=typed(int), metavar="N", help="the seed of the deal and the opponent")
     parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
@@ -228,7 +229,9 @@ def replay(parser: Parser, words: list[str]) -> None:
 
 def solve(parser: Parser, words: list[str]) -> None:
     """Solve HexRot exactly, or find an agent's exact exploitability."""
+    from ludix.agents.loading import require_sampling
     from ludix.agents.perfect import solver_of
+    from ludix.arena.labels import agent_in_words, facts_of, game_in_words
 
     parser.add_game(words)
     parser.add_argument(
@@ -253,14 +256,13 @@ def solve(parser: Parser, words: list[str]) -> None:
         found = {"value": solver.value(position), "moves": solver.action_values(position)}
     if agent is not None:
         loaded = ludix.load_agent(agent, game, **of_agent)
-        found |= {
-            "agent": agent,
-            "weights_hash": loaded.weights_hash(),
-            "exploitability": ludix.exploitability(game, loaded, progress=True),
-        }
+        require_sampling([loaded], of_agent.get("temperature"))
+        exploitability = ludix.exploitability(game, loaded, progress=True)
+        found |= {"agent": agent, **facts_of(loaded), "exploitability": exploitability}
     found = found or solver.summary()
     setting = {"game": game.name, "options": game.options.as_dict(), "version": ludix.__version__}
-    print(json.dumps(setting | found) if as_json else _in_words(found))
+    notes = f"In {game_in_words(game)}. {'' if agent is None else agent_in_words(agent, found)}".strip()
+    print(json.dumps(setting | found) if as_json else f"{_in_words(found)}\n{printable(notes)}")
 
 
 def _in_words(found: dict[str, Any]) -> str:

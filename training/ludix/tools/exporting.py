@@ -61,7 +61,9 @@ class _Exported(nn.Module):
         seen = observations.to(self.precision)
         logits, values = logits_and_values(self.network, seen, masks, self.game.players)
         values = observers_values(values)
-        return logits, values + self.shaping * self.game.potential(observations) if self.shaping else values
+        if self.shaping:
+            values = (values + self.shaping * self.game.potential(observations)).clamp(-1, 1)
+        return logits, values
 
 
 def _sound_export(module: _Exported, name: str) -> bytes:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ludix.agents.loading import load_agents
+from ludix.agents.loading import load_agents, require_sampling
 from ludix.agents.own_options import game_for
 from ludix.agents.perfect import exploitability_of, solver_of
 from ludix.importing import NetworkLike
@@ -31,5 +31,7 @@ def exploitability(
     """
     game = game_for(game, options, [agent])
     solver_of(game)  # refuses before the agent loads
+    [loaded] = load_agents([agent], game, temperature, network)
+    require_sampling([loaded], temperature)
     with progress_bar("solving", progress) as report:
-        return exploitability_of(load_agents([agent], game, temperature, network)[0], game, report)
+        return exploitability_of(loaded, game, report)
