@@ -76,8 +76,8 @@ def section(role: str, bounds: tuple[float, float, float, float], *children: str
     """Group a part of a picture that the board may place by itself, to suit the width of the window.
 
     Args:
-        role: "main" for the playing surface, "panel" for what may go beside or under it, or "caption" for
-            labels that the board shows as running text.
+        role: "main" for the playing surface, "panel" for what may go beside or under it, "own" for the
+            player's own panel, which stays nearest, or "caption" for labels that are shown as running text.
         bounds: Its left, top, width and height.
         *children: Its elements.
     """

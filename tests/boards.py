@@ -9,7 +9,11 @@ from ludix.playing.widget import Board
 
 def board(name, position=None, opponent="greedy", advisor="greedy", **options):
     game = ludix.make_game(name, **options)
-    return Board(PlayScreen(Session(game, opponent, seed=0, position=position), Advisor(game, advisor)))
+    return board_of(Session(game, opponent, seed=0, position=position), advisor)
+
+
+def board_of(session, advisor="greedy"):
+    return Board(PlayScreen(session, Advisor(session.game, advisor)))
 
 
 def replay_board(record, viewer, advisor):

@@ -6,23 +6,20 @@ from ludix_core.files import PathLike, is_stream, read_lines, sole_writer, user_
 from ludix_core.records.record import FORMAT, LONGEST_LINE
 
 
-def update_games(path: PathLike, outdated: Collection[str], new: Sequence[str]) -> list[int]:
-    """Put `new` games in the file at `path` in place of one copy each of the `outdated`, or else at its end.
+def update_games(path: PathLike, outdated: Collection[str], new: Sequence[str]) -> int:
+    """Take one copy of each of the `outdated` games out of the file at `path`, and add the `new` at its end.
 
-    Games are given as their text. It returns the number of each new one in the file.
+    Games are given as their text. It returns the number of games that the file then holds.
     """
     if is_stream(user_path(path)):
         write_atomically(path, (text.encode() for text in new if text not in outdated))
-        return [1] * len(new)
+        return 1
     with sole_writer(path):
-        games = dict(enumerate(game_texts(path)))
-        last_copies = {text: index for index, text in games.items() if text in outdated}
-        free = [*sorted(last_copies.values()), *range(len(games), len(games) + len(new))]
-        for index in free[len(new) :]:
-            games.pop(index, None)
-        games.update(zip(free, new, strict=False))
-        write_atomically(path, (text.encode() for text in games.values()))
-    return [index + 1 for index in free[: len(new)]]
+        games = list(game_texts(path))
+        last_copies = {text: index for index, text in enumerate(games) if text in outdated}.values()
+        games = [*(text for index, text in enumerate(games) if index not in last_copies), *new]
+        write_atomically(path, (text.encode() for text in games))
+    return len(games)
 
 
 def game_texts(path: PathLike) -> Iterator[str]:

@@ -46,7 +46,7 @@ def _seat(
         *_cards(view, seat, top + height - 21),
     ]
     group = element("g", *parts, data_pick=pick, data_badge_y=top + height - 12)
-    return section("panel", (_LEFT - 3, top - 3, _WIDTH + 6, height + 6), group)
+    return section("own" if seat == you else "panel", (_LEFT - 3, top - 3, _WIDTH + 6, height + 6), group)
 
 
 def _progress(hand: list[str], top: float, to_win: int) -> list[str]:

@@ -94,7 +94,8 @@ def _why_not_usable(state: State, cell: int, direction: int) -> str:
     if not jumps:
         return "it would undo the previous turn's step"
     if KIND_OF[tile] != JOKER and COLOUR_OF[tile] != state["colours"][mover]:
-        return f"the mover jumps only with {COLOURS[state['colours'][mover]]} tiles and jokers"
+        jokers = " and jokers" if state["special_tiles"] else ""
+        return f"the mover jumps only with {COLOURS[state['colours'][mover]]} tiles{jokers}"
     if state["of_kind"][SCIENTIFIX] >> NEIGHBOUR[cell, direction] & 1:
         return "a face-up Scientifix cannot be jumped over"
     return f"{CELL_NAMES[landing]} is occupied"

@@ -101,7 +101,7 @@ def test_a_game_is_taken_up_after_a_restart_of_the_server():
     with served_board(f"{PLAIN} --record mine.jsonl") as (_, board):
         expect(board.locator(".reminder")).to_contain_text("mine.jsonl holds an unfinished game")
     with served_board("symbolix --record mine.jsonl --resume") as (_, board):
-        assert (words(board, "log"), words(board, "reminder")) == (log, "")
+        assert words(board, "log") == log and "game 1 of mine.jsonl" in words(board, "reminder")
         while words(board, "log") == log:
             pick(board, picks(board, ".legal")[0])
     [record] = ludix.load_records("mine.jsonl")
@@ -181,6 +181,21 @@ def test_a_phone_shows_each_answer_and_has_room_for_a_finger(board):
     tops = [board.locator(part).bounding_box()["y"] for part in (".board", ".prompt", ".log", ".panels")]
     assert tops == sorted(tops)
     assert board.page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("seat", [0, 3])
+def test_a_phone_shows_ones_own_colour_and_cards_with_the_board(seat):
+    with served_board(f"{PLAIN} --players 4 --level advanced --seat {seat}") as (_, board):
+        board.page.set_viewport_size({"width": 390, "height": 700})
+        for part in (board.locator(".board"), spot(board, f"seat {seat}"), board.locator(".prompt")):
+            expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_failed_save_is_announced_plainly(board):
+    Path("mine.jsonl").write_text("my notes\n")
+    pick(board, "a1")
+    expect(board.get_by_role("alert")).to_contain_text("The game is not saved")
+    expect(board.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
 
 
 @pytest.mark.parametrize("width", [390, 1280])

@@ -50,8 +50,9 @@ def test_a_served_game_survives_a_reload_and_is_saved_on_leaving(served):
     assert words(board, "log") == log and "Seat 1 (agents:mine)" in log
     server.send_signal(signal.SIGINT)
     assert server.wait(60) == 0 and ludix.load_record("mine.jsonl").moves[1] == (0, "e4-e5")
-    button(board, "Undo").click()
-    expect(board.locator(".notice")).to_contain_text("The server is not answering")
+    expect(board.page.locator("main > .alert")).to_contain_text("The server is not answering")
+    expect(board.locator(".prompt")).to_be_hidden()
+    assert board.evaluate("root => root.inert")
 
 
 def test_a_served_board_has_the_rules_and_the_options(served):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import ludix
+from boards import board_of, do
 from helpers import DATA
 from ludix.playing.session import Session
 from ludix_core.records.updating import game_texts
@@ -24,11 +25,9 @@ def openings(path):
 def test_a_save_replaces_only_what_it_goes_on_from():
     mine = session(path="mine.jsonl")
     mine.play("reveal a1"), mine.save(), mine.play("reveal a2")
-    assert mine.save_and_say() == "Saved as mine.jsonl" and ludix.load_records("mine.jsonl") == [
-        mine.record()
-    ]
+    assert mine.save() == "Saved as mine.jsonl" and ludix.load_records("mine.jsonl") == [mine.record()]
     mine.undo(), mine.undo(), mine.play("reveal b1")
-    assert mine.save_and_say() == "Saved as game 2 of mine.jsonl"
+    assert mine.save() == "Saved as game 2 of mine.jsonl"
     mine.new_game(), mine.play("reveal c1"), mine.save(), mine.save()
     again = session(path="mine.jsonl")
     again.play("reveal d1"), again.save(), again.new_game()
@@ -112,6 +111,33 @@ def test_boards_that_share_a_file_keep_all_their_games_even_if_they_are_alike():
     with ThreadPoolExecutor(4) as boards:
         list(boards.map(play_ten, range(4)))
     assert len(ludix.load_records("shared.jsonl")) == 40 and len(list(Path().iterdir())) == 1
+
+
+@pytest.mark.parametrize("content", ["", "1\nsome-other-machine\n"])
+def test_a_lock_that_was_left_behind_never_blocks_a_save(content, monkeypatch):
+    monkeypatch.setattr("ludix_core.files._SECONDS_FOR_WRITERS", 0)
+    Path(".mine.jsonl.lock").write_text(content)
+    session(path="mine.jsonl").play("reveal a1")
+    assert list(Path().iterdir()) == [Path("mine.jsonl")]
+
+
+def test_without_a_record_each_game_has_one_file():
+    mine = session()
+    mine.play("reveal a1"), mine.save(), mine.save(), mine.play("reveal a2")
+    assert mine.save() == "Saved as symbolix-game-1.jsonl" and len(list(Path().iterdir())) == 1
+    assert ludix.load_records("symbolix-game-1.jsonl") == [mine.record()]
+    mine.new_game()
+    assert mine.save() == "Saved as symbolix-game-2.jsonl"
+
+
+def test_a_failed_save_is_shown_until_one_succeeds():
+    Path("games").mkdir()
+    widget = board_of(session(path="games/mine.jsonl"))
+    Path("games").rename("gone"), Path("games").touch()
+    do(widget, "move", "reveal a1")
+    assert do(widget, "hint")["alert"].startswith("The game is not saved")
+    Path("games").unlink(), Path("games").mkdir()
+    assert do(widget, "save")["alert"] == "" and openings("games/mine.jsonl") == ["reveal a1"]
 
 
 def test_a_link_stays_a_link_and_a_private_file_private():

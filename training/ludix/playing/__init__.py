@@ -27,7 +27,7 @@ def play(
     *,
     seat: int | None = None,
     seed: int | None = None,
-    advisor: Any = "pretrained",
+    advisor: Any = None,
     temperature: float = 0.0,
     position: Any = None,
     record: PathLike | None = None,
@@ -43,10 +43,10 @@ def play(
     Args:
         game: A game's or a task's name, or a `Game`.
         opponent: The agent in all the other seats, as `load_agent` takes it. By default it is "pretrained",
-            or in a resumed game the built-in agent that played there.
+            or "expert" where that was trained on more of the options. A resumed game keeps its own.
         seat: Your seat, by default 0.
         seed: The seed of the deal and of the opponent's chance.
-        advisor: The agent that gives the hints.
+        advisor: The agent that gives the hints, with the same default.
         temperature: Above 0, an opponent that is a network samples its actions.
         position: A position to start from, or its JSON file.
         record: A file to which each game is added as it is played.
@@ -64,9 +64,8 @@ def play(
     resumed = to_resume(record, game, options, seat) if switch("resume", resume) else None
     if resumed and position is not None:
         raise ValueError("resume goes on with a game, so it takes no position")
-    if opponent is None:
-        opponent = (resumed and resumed.opponent) or "pretrained"
     if resumed:
+        opponent = resumed.opponent() if opponent is None else opponent
         game, seat = resumed.record.game, resumed.seat
     else:
         game, seat = game_for(game, options, [opponent, advisor]), 0 if seat is None else seat
@@ -97,7 +96,7 @@ def play(
 
 
 def replay(
-    record: Record | PathLike, view: Viewer = "public", *, number: int = 1, advisor: Any = "pretrained"
+    record: Record | PathLike, view: Viewer = "public", *, number: int = 1, advisor: Any = None
 ) -> Any:
     """Step through a game: on a board in a notebook, and elsewhere as text.
 

@@ -9,6 +9,7 @@ from ludix.agents.base import network_of
 from ludix.agents.loading import ladder, under_search
 from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.perfect import PerfectAgent, has_solver
+from ludix.agents.pretrained import default_agent
 from ludix.agents.searching import SearchAgent
 from ludix.reviewing.results import signed
 from ludix_core import Game, GameEnv
@@ -42,12 +43,12 @@ class Advisor:
 
     def __init__(self, game: Game, agent: Any) -> None:
         self.game, self.source = game, agent
-        self._is_built_in = isinstance(parse_name(agent), BuiltIn)
+        self._is_built_in = agent is None or isinstance(parse_name(agent), BuiltIn)
 
     @functools.cached_property
     def agent(self) -> Agent:
         """The agent that gives the hints."""
-        return load_agent(self.source, self.game)
+        return load_agent(default_agent(self.game) if self.source is None else self.source, self.game)
 
     @functools.cached_property
     def _searcher(self) -> Agent:

@@ -26,8 +26,9 @@ class PlayScreen(Screen):
     def __init__(
         self, session: Session, advisor: Advisor, moves_seen: int = 0, replay: Screen | None = None
     ) -> None:
-        self._replay = replay
-        self.session, self._first_opponent = session, {session.opponent.name: session.opponent_source}
+        self.session, self._replay, source = session, replay, session.opponent_source
+        self._review: Screen | None = None  # the last that the person played on from
+        self._first_opponent = {} if source is None else {session.opponent.name: source}
         self._after(session.story[moves_seen:])
         self.overlay = Overlay(advisor, self.clicks.needs_commit)
 
@@ -117,14 +118,25 @@ class PlayScreen(Screen):
 
     def do_save(self, _: Any) -> None:
         """Save the game."""
-        self.notice = f"{self.session.save_and_say()}."
+        self.notice = f"{self.session.save()}."
 
     def do_review(self, _: Any) -> Screen:
         """Review the game so far, in the person's view alone."""
-        screen = ReplayScreen(self.session.record(), self.session.seat, self.advisor, self.play_on, home=self)
+
+        def play_on(record: Record, step: int, seat: int) -> Screen:
+            self._review = screen
+            return self.play_on(record, step, seat)
+
+        screen = ReplayScreen(self.session.record(), self.session.seat, self.advisor, play_on, home=self)
         screen.do_go(len(self.session.story))
         screen.do_review(None)
         return screen
+
+    def do_return(self, _: Any) -> Screen:
+        """Go back to the review that was played on from. This game stays as it is."""
+        if self._review is None:
+            raise ValueError("there is no review to go back to")
+        return self._review
 
     def play_on(self, record: Record, step: int, seat: int) -> Screen:
         """Take `seat` in `record` after `step` of its moves, and return this screen."""
@@ -154,7 +166,8 @@ class PlayScreen(Screen):
             "legend": game.legend(clicks.view),
             "rules": game.rules_in_brief(),
             "setup": setup_form(game, session.seat),
-            "reminder": "" if session.can_undo else session.reminder,
+            "reminder": session.reminder,
+            "alert": session.unsaved,
             "notes": [session.opponent.caveat, self.advisor.caveat],
         }
         self._lead_up = []
@@ -182,6 +195,7 @@ class PlayScreen(Screen):
             *[button("again", "Start again")] * session.can_start_again,
             button("save", "Save"),
             button("review", "Review", bool(session.story)),
+            *[button("return", "Back to the review")] * bool(self._review),
             *[button("leave", "Back to the replay")] * bool(self._replay),
         ]
 

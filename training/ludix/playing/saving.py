@@ -2,38 +2,44 @@
 
 from ludix.playing.resuming import Unfinished
 from ludix_core import Record
-from ludix_core.files import PathLike
+from ludix_core.files import AnchoredPath, PathLike
 from ludix_core.records.updating import update_games
 
 
 class SavedGame:
-    """One deal in one file: the line of play that is under way, and any other that was saved or finished."""
+    """One deal in one file: each line of play that was saved or finished, and then the one on screen.
 
-    def __init__(self, resumed: Unfinished | None = None) -> None:
+    The one on screen goes last in the file, which is where resuming looks for it.
+    """
+
+    def __init__(self, path: PathLike, resumed: Unfinished | None = None) -> None:
+        self.path = AnchoredPath(path)
         self._kept = [resumed.record] if resumed else []  # it may have been saved on purpose
         self._written = [resumed.text] if resumed else []
 
     def keep(self, record: Record) -> None:
         """Let the line of `record` stay in the file, even if its moves are taken back."""
-        self._kept = _longest_lines([*self._kept, record])
+        if not any(_goes_on_from(line, record) for line in self._kept):
+            self._kept = [*self._kept_beside(record), record]
 
-    def write(self, record: Record, path: PathLike) -> int:
-        """Bring the file at `path` up to date with `record`, and return that game's number in it."""
-        if record.result is not None:
-            self.keep(record)
-        lines = _longest_lines([*self._kept, record])
+    def write(self, on_screen: Record) -> int:
+        """Bring the file up to date with the game `on_screen`, and return that game's number in it."""
+        if on_screen.result is not None:
+            self.keep(on_screen)
+        return self._write([*self._kept_beside(on_screen), on_screen])
+
+    def cancel(self) -> None:
+        """Take the line that was on screen out of the file, unless it was kept."""
+        self._write(self._kept)
+
+    def _kept_beside(self, record: Record) -> list[Record]:
+        return [line for line in self._kept if not _goes_on_from(record, line)]
+
+    def _write(self, lines: list[Record]) -> int:
         texts = [line.dumps() for line in lines]
-        numbers, self._written = update_games(path, self._written, texts), texts
-        return next(number for number, line in zip(numbers, lines, strict=True) if _contains(line, record))
+        games, self._written = update_games(self.path, self._written, texts), texts
+        return games
 
 
-def _longest_lines(records: list[Record]) -> list[Record]:
-    """Leave out each of `records` that another goes on from, and all but the last of equal ones."""
-    latest = {record.moves: record for record in records}.values()
-    return [
-        line for line in latest if not any(_contains(other, line) for other in latest if other is not line)
-    ]
-
-
-def _contains(record: Record, opening: Record) -> bool:
+def _goes_on_from(record: Record, opening: Record) -> bool:
     return record.moves[: len(opening.moves)] == opening.moves

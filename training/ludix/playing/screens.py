@@ -35,6 +35,7 @@ BLANK_FRAME: Frame = {
     "legend": [],
     "rules": [],
     "setup": [],  # the form for a new game
+    "alert": "",  # a trouble that stays in sight for as long as it lasts
     "reminder": "",  # a remark that stands beside the prompt
     "notes": [],  # quiet remarks
     "notice": "",  # the answer to the last command

@@ -4,12 +4,12 @@ import contextlib
 import copy
 import dataclasses
 import itertools
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ludix.agents import Agent, load_agent
+from ludix.agents import load_agent
+from ludix.agents.pretrained import default_agent
 from ludix.playing.resuming import THEN, Unfinished, reminder
 from ludix.playing.saving import SavedGame
 from ludix.playing.story import Told
@@ -34,11 +34,12 @@ class _Moment(NamedTuple):
 class Session:
     """A person's games against one opponent. Between calls, the person is to act or the game is over.
 
-    Given a `path`, it keeps each game that has a move in that file, as it is played.
+    Given a `path`, it keeps each game in that file as it is played, from the person's first move on.
 
     Attributes:
         scene: A number for the present game, which changes whenever another takes its place.
-        reminder: Words on an unfinished game that the file held at the start, if this is not that game.
+        reminder: Until the first change, words on the unfinished game that the file held at the start.
+        unsaved: Why the file lacks the present game, or an empty string.
     """
 
     def __init__(
@@ -57,19 +58,19 @@ class Session:
         self.game, self.seat = game, whole_number("seat", seat, 0, game.players - 1)
         self.path = None if path is None else AnchoredPath(path)
         self._temperature, self._seed, self._inputs = temperature, seed, tuple(inputs)
-        self.choose_opponent(opponent)
+        self._seat_opponent(opponent, game)
         if path is not None:
             require_file_name(path, "the game", self._inputs)
             sum(1 for _ in game_texts(path))  # refuses now a file that a game cannot be added to
         self.story: list[Told] = []
         self._earlier: list[_Moment] = []
         self._saves: dict[Path, SavedGame] = {}  # of the present deal, by file
-        self._saved_number, self._scenes = 0, itertools.count()
-        self.reminder = reminder(path, game) if path is not None and not resumed else ""
+        self._scenes, self.unsaved = itertools.count(), ""
+        self.reminder = "" if path is None else reminder(path, game, resumed)
         self._first_position = resumed.record.start if resumed else position
         self._first_table, self.env = (game, self.seat), GameEnv(game, view=self.seat)
         if resumed and self.path:
-            self._saves[user_path(self.path).resolve()] = SavedGame(resumed)
+            self._saves[user_path(self.path).resolve()] = SavedGame(self.path, resumed)
             self._take_over(resumed.record, len(resumed.record.moves), can_undo=True)
         elif start:
             self._take_over(*start)
@@ -94,12 +95,15 @@ class Session:
 
     def name_of(self, seat: int) -> str:
         """Return who sits in `seat`."""
-        return PERSON if seat == self.seat else self.opponent.name
+        if seat == self.seat:
+            return PERSON
+        name, temperature = self.opponent.name, self.opponent.temperature
+        return f"{name} at temperature {temperature:g}" if temperature else name
 
     def choose_opponent(self, source: Any) -> None:
         """Seat another opponent from the next move on: any `source` that `load_agent` takes."""
-        self.opponent, self.opponent_source = self._load(source, self.game), source
-        self._inputs = (*self._inputs, *self.opponent.files)  # which saving must not replace
+        self._seat_opponent(source, self.game)
+        self._update_file()
 
     def new_game(
         self,
@@ -147,7 +151,11 @@ class Session:
         """Take back the person's last action and the replies, or else bring back the game before this one."""
         if not self._earlier:
             raise ValueError("there is nothing to undo")
+        if self._earlier[-1].saves is not self._saves and (cancelled := self._own_save()):
+            with contextlib.suppress(OSError, ValueError):  # the update below reports the file's trouble
+                cancelled.cancel()
         self._go_back()
+        self.reminder = ""
         self._update_file()
 
     def _go_back(self) -> None:
@@ -157,49 +165,61 @@ class Session:
         self.env, self.seat, self.story, self._saves, self.scene = self._earlier.pop()
 
     def record(self) -> Record:
-        """Return the record of the game so far, with the names of all who played in each seat."""
-        seats = range(self.game.players)
-        names = (
-            dict.fromkeys(name for told in self.story if told.seat == seat for name in told.name.split(THEN))
-            for seat in seats
+        """Return the record of the game so far, with the names of all who sat in each seat."""
+        return dataclasses.replace(
+            self.env.record(), names=tuple(map(self._names_in, range(self.game.players)))
         )
-        joined = (THEN.join(each) or self.name_of(seat) for seat, each in enumerate(names))
-        return dataclasses.replace(self.env.record(), names=tuple(joined))
 
-    def save(self, path: PathLike | None = None) -> Path:
-        """Add the game to the file at `path`, to the session's own file, or else to a new one in this folder.
+    def _names_in(self, seat: int) -> str:
+        """Name each who played in `seat` once, and last the one that is to go on there."""
+        names = [name for told in self.story if told.seat == seat for name in told.name.split(THEN)]
+        if not (names and self.is_over):
+            names.append(self.name_of(seat))
+        return THEN.join(reversed(dict.fromkeys(reversed(names))))
 
-        It stays there even if its moves are taken back, until the game goes on from it.
+    def save(self, path: PathLike | None = None) -> str:
+        """Add the game to a file, and return the words that say where.
+
+        The file is `path`, the session's own, the one that has this deal already, or else a new one in this
+        folder. The game stays there even if its moves are taken back, until it goes on from there.
         """
         free = (Path(f"{self.game.name}-game-{number}.jsonl") for number in itertools.count(1))
-        path = user_path(path or self.path or next(name for name in free if not name.exists()))
+        used = [save.path for save in self._saves.values()]
+        path = path or self.path or (used[-1] if used else next(name for name in free if not name.exists()))
         require_file_name(path, "the game", self._inputs)
         record, save = self.record(), self._save_in(path)
         save.keep(record)
-        self._saved_number = save.write(record, path)
-        return path
+        number = save.write(record)
+        if save is self._own_save():
+            self.unsaved = ""
+        return f"Saved as game {number:,} of {save.path}" if number > 1 else f"Saved as {save.path}"
 
     def _save_in(self, path: PathLike) -> SavedGame:
-        return self._saves.setdefault(user_path(path).resolve(), SavedGame())
+        return self._saves.setdefault(user_path(path).resolve(), SavedGame(path))
+
+    def _own_save(self) -> SavedGame | None:
+        """Return the present deal as the session's file holds it, or None if it was never written there."""
+        return self._saves.get(user_path(self.path).resolve()) if self.path else None
+
+    def _is_worth_saving(self) -> bool:
+        """A deal that the person has only looked at would hide their real game from `resume`."""
+        return bool(self._own_save()) or self.is_over or any(told.seat == self.seat for told in self.story)
 
     def _update_file(self) -> None:
-        # What has gone down a pipe cannot be replaced, so a game goes there once it is over.
-        if self.path is None or not self.story or (is_stream(user_path(self.path)) and not self.is_over):
+        if self.path is None or not self._is_worth_saving():
             return
+        if is_stream(user_path(self.path)) and not self.is_over:
+            return  # what has gone down a pipe cannot be replaced
         try:
-            self._save_in(self.path).write(self.record(), self.path)
-        except (OSError, ValueError) as error:  # the game can go on, and the next move tries again
-            warnings.warn(f"the game is not saved: {error}", stacklevel=1)
-
-    def save_and_say(self, path: PathLike | None = None) -> str:
-        """Save as `save` does, and return the words that say where."""
-        path = self.save(path)
-        return f"Saved as {f'game {self._saved_number:,} of ' * (self._saved_number > 1)}{path}"
+            self._save_in(self.path).write(self.record())
+            self.unsaved = ""
+        except (OSError, ValueError) as error:
+            self.unsaved = f"The game is not saved: {error}. Each move tries again."
 
     def leave(self) -> str:
         """Save the game if the session has a file of its own, and return any words that say where."""
-        has_news = self.path is not None and (self.story or not any(game_texts(self.path)))
-        return self.save_and_say() if has_news else ""
+        has_news = self.path is not None and (self._is_worth_saving() or not any(game_texts(self.path)))
+        return self.save() if has_news else ""
 
     @contextlib.contextmanager
     def _undoably(self) -> Iterator[None]:
@@ -209,6 +229,7 @@ class Session:
         except BaseException:  # an agent failed or was interrupted: the person must still be to act
             self._go_back()
             raise
+        self.reminder = ""
         self._update_file()
 
     def _note_moment(self) -> None:
@@ -216,13 +237,16 @@ class Session:
             _Moment(copy.copy(self.env), self.seat, list(self.story), self._saves, self.scene)
         )
 
-    def _load(self, source: Any, game: Game) -> Agent:
-        return load_agent(source, game, temperature=self._temperature, seed=self._seed)
+    def _seat_opponent(self, source: Any, game: Game) -> None:
+        named = default_agent(game) if source is None else source
+        self.opponent = load_agent(named, game, temperature=self._temperature, seed=self._seed)
+        self.opponent_source = source
+        self._inputs = (*self._inputs, *self.opponent.files)  # which saving must not replace
 
     def _sit_at(self, game: Game, seat: int) -> None:
         seat = whole_number("seat", seat, 0, game.players - 1)
         if game != self.game:
-            self.opponent = self._load(self.opponent_source, game)
+            self._seat_opponent(self.opponent_source, game)
             self.env.close()
             self.game, self.env = game, GameEnv(game)
         self.seat = self.env.viewer = seat
@@ -243,7 +267,7 @@ class Session:
 
     def _let_opponents_play(self) -> None:
         while not self.is_over and self.env.agent_selection != self.env.possible_agents[self.seat]:
-            self._step(self.opponent.act(self.env), self.opponent.name)
+            self._step(self.opponent.act(self.env), self.name_of(self.seat - 1))
 
     def _step(self, action: int, name: str) -> None:
         state, before = self.env.snapshot()[0], self.env.view()

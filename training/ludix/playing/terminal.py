@@ -12,6 +12,7 @@ from ludix.replays import captions
 from ludix_core import Record
 from ludix_core.checks import printable
 from ludix_core.game import Viewer
+from ludix_core.notices import say
 
 _COMMANDS = """Type a move, or:
   moves        list the legal moves
@@ -38,6 +39,8 @@ def play_in_terminal(session: Session, advisor: Advisor) -> Record:
                 _obey(line, session, advisor)
             except Exception as error:  # users' agents may raise anything
                 print(printable(describe_failure(error)))
+            if session.unsaved:
+                say(printable(session.unsaved))
     finally:
         if words := session.leave():
             print(printable(words))
@@ -76,7 +79,7 @@ def _obey(line: str, session: Session, advisor: Advisor) -> None:
         case "board":
             _show(session, [])
         case "save":
-            print(printable(session.save_and_say(argument.strip() or None)))
+            print(printable(session.save(argument.strip() or None)))
         case "new":
             _show(session, session.new_game())
         case "again":

@@ -18,6 +18,10 @@ _TROUBLES = {
     "gone": "The kernel has restarted or stopped. Run the cell again for a new board, "
     "with resume=True if the game has a record.",
 }
+_WITHOUT_WIDGETS = (
+    "A Ludix board belongs here. To bring it back as it was, choose Trust Notebook in the command palette. "
+    "If the kernel has restarted, run the cell again, with resume=True if the game has a record."
+)
 
 
 class Board(anywidget.AnyWidget):
@@ -40,5 +44,5 @@ class Board(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **keywords: Any) -> Any:
         # With a still picture, for pages that run no widgets.
         data, metadata = super()._repr_mimebundle_(**keywords) or ({}, {})
-        still = {"image/svg+xml": for_a_page(self.frame["svg"]), "text/plain": f"<{type(self).__name__}>"}
+        still = {"image/svg+xml": for_a_page(self.frame["svg"]), "text/plain": _WITHOUT_WIDGETS}
         return data | still, metadata

@@ -15,10 +15,11 @@ function layOut() {
   const talk = [part("ask", part("prompt"), part("actions")), part("status", waiting, part("notice")), part("reminder")];
   part(
     "ludix",
+    part("alert"),
     part("bar"),
     part(
       "layout",
-      part("table", part("board"), part("side", part("panels"), aside)),
+      part("table", part("board"), part("side", part("own"), part("panels"), aside)),
       part("talk", ...talk),
       part("review", part("verdict"), part("graph"), part("points"), part("summary")),
       part("log"),
@@ -27,6 +28,7 @@ function layOut() {
   );
   parts.prompt.ariaLive = "polite";
   parts.notice.role = "status";
+  parts.alert.role = "alert";
   parts.board.role = "group";
   Object.assign(parts.log, { tabIndex: 0, role: "log", ariaLabel: "Latest moves" });
   return parts;
@@ -35,6 +37,7 @@ function layOut() {
 function showWords(parts, frame) {
   parts.prompt.textContent = frame.prompt;
   parts.reminder.textContent = frame.reminder;
+  parts.alert.textContent = frame.alert;
   const event = (words) => (words ? [" — ", make("i", {}, words)] : []);
   const moves = frame.log.map((line, index) => make("div", {}, line, ...event(frame.events[index])));
   parts.log.replaceChildren(...moves.reverse());

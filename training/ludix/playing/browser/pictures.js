@@ -3,7 +3,7 @@
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 // Each section gets an `svg` of its own, for the page to place. A picture with none is shown whole.
-function placeSections(markup, { board, panels, caption }) {
+function placeSections(markup, { board, own, panels, caption }) {
   const whole = parseSvg(markup);
   const sections = (role) => [...whole.querySelectorAll(`[data-section=${role}]`)];
   const cutOut = (section) => {
@@ -15,6 +15,7 @@ function placeSections(markup, { board, panels, caption }) {
   board.ariaLabel = whole.querySelector("title")?.textContent ?? "";
   const labels = sections("caption").flatMap((section) => [...section.children]);
   caption.replaceChildren(...lines(labels.map((label) => label.textContent)));
+  own.replaceChildren(...sections("own").map(cutOut));
   panels.replaceChildren(...sections("panel").map(cutOut));
   board.replaceChildren(sections("main").map(cutOut)[0] ?? whole);
 }
@@ -104,7 +105,7 @@ function makePicture(table, places, send) {
     event.preventDefault();
   });
   // The browser would move the focus to the page, and the next key would go to the notebook.
-  places.board.tabIndex = places.panels.tabIndex = -1;
+  places.board.tabIndex = places.own.tabIndex = places.panels.tabIndex = -1;
 
   return {
     // Shows a picture in passing, with nothing marked.

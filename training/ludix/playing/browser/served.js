@@ -12,10 +12,14 @@ async function ask(message) {
   return response.json();
 }
 
-// Every tab follows the game. A server that is gone is reported at the next click.
+const banner = make("div", { className: "alert", role: "alert" });
+document.querySelector("main").append(banner);
+
+// Every tab follows the game. While the server is gone, the board says so and takes no move.
 async function follow(catchUp) {
-  if (!document.hidden) await catchUp().catch(() => {});
+  if (!document.hidden) banner.textContent = await catchUp().then(() => "", (error) => error.message);
+  document.querySelector(".ludix").inert = Boolean(banner.textContent);
   setTimeout(follow, MILLISECONDS_BETWEEN_LOOKS, catchUp);
 }
 
-renderInPage(ask).then(follow, (error) => document.querySelector("main").append(error.message));
+renderInPage(ask).then(follow, (error) => (banner.textContent = error.message));
