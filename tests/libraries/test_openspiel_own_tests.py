@@ -6,6 +6,7 @@ import sys
 
 import pyspiel
 import pytest
+from absl import flags
 from open_spiel.python.algorithms import generate_playthrough
 
 import ludix
@@ -30,13 +31,14 @@ def test_its_api_tests_pass():
 
 
 def test_its_simulations_pass():
-    only_ours = [f"-k={name}" for name in NAMES]
+    only_ours = ["--", *(f"-k{name}" for name in NAMES)]
     # One for each name, and one for each number of players of `ludix_symbolix`.
     assert count_passed("open_spiel.python.tests.games_sim_test", *only_ours) == len(NAMES) + 5
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_its_playthrough_tool_describes_a_game_and_repeats_it(name, tmp_path):
+    flags.FLAGS.mark_as_parsed()  # the tool reads one of its own
     text = generate_playthrough.playthrough(name, None, seed=0)
     assert pyspiel.load_game(name).get_type().information.name in text and "IsTerminal() = True" in text
     (path := tmp_path / "playthrough.txt").write_text(text, encoding="utf-8")

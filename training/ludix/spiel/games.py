@@ -9,7 +9,7 @@ import pyspiel
 from ludix.games import GAMES, make_game
 from ludix.spiel.imagining import start_at
 from ludix.spiel.nodes import Node
-from ludix.spiel.states import Observer, SpielState
+from ludix.spiel.states import Observer, SecretsObserver, SpielState
 from ludix.tasks import TASKS
 from ludix_core import Game
 from ludix_core.checks import known_name, whole_number
@@ -72,16 +72,17 @@ class SpielGame(pyspiel.Game):
 
     def make_py_observer(
         self, kind: Any = None, parameters: Mapping[str, Any] | None = None
-    ) -> Observer | None:
-        """Make an observer of OpenSpiel's `kind`, with no `parameters`: as a seat or an onlooker, or None."""
+    ) -> Observer | SecretsObserver | None:
+        """Make an observer of OpenSpiel's `kind`, with no `parameters`, or None if there is none."""
         if isinstance(kind, Mapping):  # OpenSpiel leaves the kind out when it wants the default
             kind, parameters = None, kind
         kind = kind or pyspiel.IIGObservationType(perfect_recall=False)
         if parameters:
             raise ValueError("an observer takes no parameters")
-        if not kind.public_info or kind.private_info == pyspiel.PrivateInfoType.ALL_PLAYERS:
-            return None
-        return Observer(self.game, kind.private_info == pyspiel.PrivateInfoType.NONE, kind.perfect_recall)
+        of_a_seat = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if kind.public_info and kind.private_info != pyspiel.PrivateInfoType.ALL_PLAYERS:
+            return Observer(self.game, not of_a_seat, kind.perfect_recall)
+        return SecretsObserver() if of_a_seat and not kind.perfect_recall else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SpielGame, (self.get_type().short_name, self.get_parameters())

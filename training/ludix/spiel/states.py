@@ -160,3 +160,22 @@ class Observer:
         if node.states is None:
             return "Dealing."
         return self.game.text(self.game.view(node.states[0], "public" if seat is None else seat))
+
+
+class SecretsObserver:
+    """OpenSpiel's private observation: the parts of a seat's view that are not an onlooker's, as JSON."""
+
+    def __init__(self) -> None:
+        self.tensor, self.dict = None, dict[str, np.ndarray]()
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        """Do nothing, since there is no tensor."""
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        """Tell what only `player` sees of `state`, or return an empty string if that is nothing."""
+        node, seat = state.node, state.seat_of(player)
+        if node.states is None:
+            return ""
+        own, public = (node.game.view(node.states[0], viewer) for viewer in (seat, "public"))
+        secrets = {name: part for name, part in own.items() if part != public[name]}
+        return json.dumps(secrets) if secrets else ""
