@@ -229,6 +229,15 @@ def test_any_state_after_the_deal_can_be_resampled_under_any_options():
             assert twin.current_player() == state.current_player()
 
 
+def test_a_win_by_a_large_secret_hand_is_resampled_in_few_tries(monkeypatch):
+    monkeypatch.setattr("ludix.spiel.imagining._MOST_TRIES", 60)
+    options = {"players": 4, "secret_colours": True, "cards_per_player": 2}
+    game = load_game("symbolix", level="advanced", variant="grand_secret", **options)
+    *_, end = random_states(game, seed=692, holds_cards=True)
+    for seed in range(5):
+        assert end.resample_from_infostate(0, np.random.default_rng(seed).random).returns() == end.returns()
+
+
 def test_resampling_draws_secrets_as_often_as_the_game_does():
     """After the same actions, games that look alike to seat 1 give the true odds of seat 0's secret."""
     position = CAPTURE | {

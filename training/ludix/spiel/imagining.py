@@ -19,9 +19,12 @@ def imagine(history: History, random: np.random.Generator, pending: int | None =
     as a pass by a seat whose colour could have jumped, or a last action that is `pending` until its draw.
     """
     game, seat, actions = history.game, history.seat, history.actions.tolist()
-    for _ in range(_MOST_TRIES):
+    for attempt in range(_MOST_TRIES):
         states = history.resampled(random.integers(2**64, size=len(actions) + 1, dtype=np.uint64))
         start, outcomes = game.explicit_chance.retrace(states, actions, seat, random)
+        if attempt % 2 and actions and states["over"][-1]:
+            # A secret hand that wins would often have won sooner, so also draw it as it was before the end.
+            start, outcomes[:-1] = game.explicit_chance.retrace(states[:-1], actions[:-1], seat, random)
         node = start_at(game, start)
         with contextlib.suppress(ValueError):
             for action, outcome in zip(actions, outcomes, strict=True):
