@@ -47,7 +47,8 @@ def test_every_tab_follows_and_an_outdated_one_is_refused(board):
     expect(other.locator(".log")).to_have_text(words(board, "log"), use_inner_text=True)
 
     page.route(
-        "**/*", lambda route: route.abort() if "since" in route.request.post_data else route.fallback()
+        "**/*",
+        lambda route: route.fulfill(body="null") if "since" in route.request.post_data else route.fallback(),
     )
     page.wait_for_timeout(500)
     for act in (button(other, "Save").click, spot(other, "i5").click):

@@ -428,3 +428,23 @@ def test_the_first_notebooks_pictures_fit_and_its_link_to_the_rules_opens(open_n
     page.evaluate("window.jupyterapp.shell.currentWidget.content.scrollToItem(0)")
     page.get_by_role("link", name="docs/symbolix.md").click()
     expect(page.locator(".jp-MarkdownViewer h2").first).to_contain_text("Rules", timeout=60_000)
+
+
+def test_a_fresh_notebook_shows_its_pictures_and_keeps_its_board_across_a_reload(open_notebook, folder):
+    shutil.copy(ROOT / "notebooks" / "1-the-games.ipynb", path := folder / "fresh.ipynb")
+    page = open_notebook(f"{folder.name}/fresh.ipynb")
+    notebook, execute = "window.jupyterapp.shell.currentWidget.content", "window.jupyterapp.commands.execute"
+    page.evaluate(f"{notebook}.scrollToItem(1)")
+    expect(page.locator(".jp-RenderedImage img").first).to_be_visible(timeout=PATIENCE)
+    first_board = next(
+        at for at, cell in enumerate(nbformat.read(path, 4).cells) if "ludix.play(" in cell.source
+    )
+    page.evaluate(f"{notebook}.activeCellIndex = {first_board + 1}; {execute}('notebook:run-all-above')")
+    page.evaluate(f"{notebook}.scrollToItem({first_board})")
+    pick(board := board_on(page), "a1")
+    log = words(board, "log")
+    page.evaluate(f"{execute}('docmanager:save')")
+    page.reload()
+    page.wait_for_function(f"{SESSION}?.kernel?.status === 'idle'")
+    page.evaluate(f"{notebook}.scrollToItem({first_board})")
+    expect(board.locator(".log")).to_have_text(log, use_inner_text=True, timeout=60_000)

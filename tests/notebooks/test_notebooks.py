@@ -4,9 +4,12 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from helpers import ROOT
+import ludix
+from notebooks.store import NOTEBOOKS, executed, for_storing
 
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+def outputs_of(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", ())]
 
 
 def test_there_are_three():
@@ -15,20 +18,36 @@ def test_there_are_three():
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_is_stored_with_its_pictures_and_runs_from_top_to_bottom(path, tmp_path):
-    def pictures(notebook):
-        outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-        assert not [output for output in outputs if output.output_type == "error"]
-        assert not [output.text for output in outputs if output.get("name") == "stderr"]  # painted red
-        stills = (output.get("data", {}).get("image/svg+xml") for output in outputs)
-        assert all(
-            int(re.search(r' width="(\d+)" height="\d+" role', svg)[1]) <= 740 for svg in stills if svg
-        )
-        return sum(any(kind.startswith("image/") for kind in output.get("data", ())) for output in outputs)
+    def kinds_shown(notebook):
+        assert not [output for output in outputs_of(notebook) if output.output_type == "error"]
+        assert not [
+            output.text for output in outputs_of(notebook) if output.get("name") == "stderr"
+        ]  # in red
+        return [sorted(output.data) for output in outputs_of(notebook) if "data" in output]
 
-    notebook = nbformat.read(path, as_version=4)
-    stored = pictures(notebook)
-    assert (
-        pictures(NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute())
-        == stored
-        > 1
-    )
+    stored, fresh = kinds_shown(nbformat.read(path, as_version=4)), executed(path, tmp_path)
+    for svg in filter(None, (output.get("data", {}).get("image/svg+xml") for output in outputs_of(fresh))):
+        assert int(re.search(r' width="(\d+)" height="\d+" role', svg)[1]) <= 740
+    assert stored == kinds_shown(for_storing(fresh)) and stored.count(["image/png", "text/plain"]) > 1
+
+
+INTERRUPTED = """
+import signal, ludix
+presses = [signal.SIGINT]
+def press_once(row):
+    if row["steps"] and presses:
+        signal.raise_signal(presses.pop())
+for task in ("hexrot-basic-v0", "hexrot-three-v0"):
+    ludix.train(task, steps=50_000, eval_games=0, quiet=True, callback=lambda row: press_once)
+"""
+
+
+def test_an_interrupt_gets_short_advice_that_works_as_given(tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(INTERRUPTED)])
+    NotebookClient(
+        notebook, timeout=900, allow_errors=True, resources={"metadata": {"path": tmp_path}}
+    ).execute()
+    *printed, error = outputs_of(notebook)
+    said = "".join(output.text for output in printed)
+    assert error.traceback == ["KeyboardInterrupt"] and "Ctrl-C" not in said and "--" not in said
+    assert eval(re.search("To go on, run (.*)", said)[1], {"ludix": ludix}).steps >= 50_000

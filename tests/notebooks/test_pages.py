@@ -73,7 +73,7 @@ def test_a_served_board_has_the_rules_and_the_options(served):
     choose(board, "opponent", "greedy")
     press(board, "Start")
     assert "You are seat 3" in words(board, "prompt") and "Seat 2 (greedy)" in words(board, "log")
-    assert "swap_tiles" in words(board, "rules") and "Seat 3 (you)" in board.locator(".panels").text_content()
+    assert "swap_tiles" in words(board, "rules") and "Seat 3 (you)" in board.locator(".side").text_content()
 
 
 def test_a_click_across_a_redraw_counts(served):

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from ludix_core.notices import say
+from ludix_core.notices import in_notebook, say
 
 _GRACE_SECONDS = 1.0  # for a process to end by itself after a second Ctrl-C
 # SIGHUP comes when the terminal is closed, and on Windows SIGBREAK does.
@@ -55,7 +55,9 @@ def _watch(signals: socket.socket, has_ended: threading.Event, owns_process: boo
         if number[0] != signal.SIGINT:
             continue
         presses += 1
-        if presses == 1:
+        if presses == 1 and in_notebook():
+            say("Stopping after this update.")
+        elif presses == 1:
             say("\nludix: stopping. Press Ctrl-C again to leave at once.")
         elif owns_process:
             has_ended.wait(_GRACE_SECONDS)
@@ -74,7 +76,7 @@ def deferred_signals() -> Iterator[list[signal.Signals]]:
     def note(number: int, frame: object) -> None:
         caught.append(signal.Signals(number))
         if caught.count(signal.SIGINT) > 1:
-            raise KeyboardInterrupt
+            raise _shortened(KeyboardInterrupt())
 
     # Under `nohup`, a hang-up stops nothing.
     wanted = [each for each in _STOPPING if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
@@ -96,10 +98,21 @@ def _pass_on(number: signal.Signals) -> None:
             stream.flush()
     if not _is_a_command.is_set():
         has_handler = callable(signal.getsignal(number))
-        signal.raise_signal(number)
+        try:
+            signal.raise_signal(number)
+        except KeyboardInterrupt as interrupt:
+            _shortened(interrupt)
+            raise
         if has_handler:
             return
     raise SystemExit(128 + number)  # also where it is ignored, as by the first process of a container
+
+
+def _shortened(interrupt: KeyboardInterrupt) -> KeyboardInterrupt:
+    """Have a notebook show one line for `interrupt`, since its traceback would bury the advice."""
+    if in_notebook():
+        vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt"]
+    return interrupt
 
 
 def _in_main_thread() -> bool:

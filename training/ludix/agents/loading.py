@@ -34,7 +34,7 @@ from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.games import GAMES, game_of
 from ludix.importing import NetworkLike, import_object
 from ludix_core import Game
-from ludix_core.checks import brief, real_number, unknown, whole_number
+from ludix_core.checks import brief, real_number, unknown
 from ludix_core.search.evaluators import heuristics_of
 
 
@@ -200,8 +200,9 @@ def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, network: Netwo
     agent.files, agent.trained_on = checkpoint.files, checkpoint.game
     if checkpoint.training["steps"] or settings:  # outside a run, 0 means that nobody said
         agent.training_steps = checkpoint.training["steps"]
-    if isinstance(init := checkpoint.training.get("started_from"), dict):
-        agent.init_steps = whole_number("the steps of its init", init.get("steps") or 0, 0, 2**63)
+    match checkpoint.training:
+        case {"started_from": {"steps": int(steps)}}:
+            agent.init_steps = steps
     agent.caveat = caveat_for(name, checkpoint.game, game)
     if agent.caveat:
         warnings.warn(agent.caveat, OtherOptionsWarning, stacklevel=4)

@@ -19,11 +19,11 @@ from ludix.learners.settings import RunSettings
 from ludix.memory import is_out_of_memory
 from ludix.trainer import folder as folders
 from ludix.trainer.distributed import Ranks
-from ludix.trainer.request import Request, make_request
+from ludix.trainer.request import Request, make_request, require_no_import
 from ludix_core import Game
 from ludix_core.checks import brief, printable
 from ludix_core.files import AnchoredPath, PathLike
-from ludix_core.notices import say
+from ludix_core.notices import in_notebook, say
 
 if TYPE_CHECKING:
     from torch import nn
@@ -157,10 +157,10 @@ def run_training(
             if error is not listener.error and (cause := _cause_of(error)):
                 raise _stopped(cause, folder) from error
             if folder and ranks.writes and listener.has_seen_an_update:
-                _say_how_to_resume(type(error).__name__, folder)
+                _say_how_to_resume(type(error).__name__, folder, request)
             raise
         if signals and ranks.writes:
-            _say_how_to_resume(signals[0].name, folder)
+            _say_how_to_resume(signals[0].name, folder, request)
     stopped_by = None if trainer.progress >= 1 else signals[0] if signals else "callback"
     config = trainer.config
     return Run(
@@ -209,12 +209,23 @@ def _stopped(cause: str, folder: AnchoredPath | None) -> TrainingError:
     return TrainingError(f"training stopped: {cause}. {kept}")
 
 
-def _say_how_to_resume(cause: str, folder: AnchoredPath) -> None:
-    with contextlib.suppress(ValueError):  # there may be no save
-        steps, out = read_checkpoint(folder.absolute / folders.SAVE).training["steps"], os.fspath(folder)
-        say(
-            printable(
-                f"ludix: stopped by {cause}, and saved in {out} at {steps:,} steps. To go on, add "
-                f"--out {shlex.quote(out)} --resume to the command, or out={out!r}, resume=True to the call."
-            )
-        )
+def _say_how_to_resume(cause: str, folder: AnchoredPath, request: Request) -> None:
+    try:
+        saved, out = read_checkpoint(folder.absolute / folders.SAVE), os.fspath(folder)
+    except ValueError:
+        return  # nothing was saved
+    # A call of its own, since the one that was stopped may stand in a loop.
+    call = f"ludix.train({saved.game.name!r}, out={out!r}, resume=True)"
+    try:
+        require_no_import(request.values, out)
+    except ValueError:
+        call += ", with the same network and opponents"
+    if "match" in saved.training:
+        call = f"ludix.exploit({saved.game.name!r}, AGENT, out={out!r}, resume=True)"
+    steps = f"{saved.training['steps']:,} steps"
+    if in_notebook():
+        say(printable(f"Saved at {steps}. To go on, run {call}"))
+        return
+    flags = f"--out {shlex.quote(out)} --resume"
+    advice = f"To go on, add {flags} to the command, or call {call}"
+    say(printable(f"ludix: stopped by {cause}, and saved in {out} at {steps}. {advice}"))
