@@ -38,7 +38,7 @@ def press_once(row):
     if row["steps"] and presses:
         signal.raise_signal(presses.pop())
 for task in ("hexrot-basic-v0", "hexrot-three-v0"):
-    ludix.train(task, steps=50_000, eval_games=0, quiet=True, callback=lambda row: press_once)
+    ludix.train(task, steps=50_000, eval_games=0, quiet=True, callback=press_once)
 """
 
 
