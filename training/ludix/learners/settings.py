@@ -117,6 +117,9 @@ class PPOSettings(RunSettings):
     algorithm: ClassVar[str] = "ppo"
     _MAX_PENDING = 6  # one for each seat
 
+    # The policy that plays is one update old. A short rollout keeps it close to the one that learns.
+    horizon: int = with_default(RunSettings, "horizon", 8)
+    minibatches: int = with_default(RunSettings, "minibatches", 8)
     epochs: int = option(1, "The number of passes over each rollout.", within=(1, 100))
     entropy: float = option(0.03, "The weight of the entropy bonus at the start of the run.", within=(0, 10))
     final_entropy: float = option(

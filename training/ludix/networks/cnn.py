@@ -34,7 +34,6 @@ class ConvolutionalNetwork(BuiltInNetwork):
     ppo_defaults: ClassVar = {
         "parallel_games": 128,
         "horizon": 16,
-        "minibatches": 8,
         # A tile step is worthless until it can tell a good one, so with less it would stop trying them.
         "entropy": 0.15,
         "final_entropy": 0.05,

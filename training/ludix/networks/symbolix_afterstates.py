@@ -47,7 +47,6 @@ class AfterstateNetwork(BuiltInNetwork, PatternLayers):
         "width": AfterstateSettings.width,
         "parallel_games": 256,
         "horizon": 16,
-        "minibatches": 8,
         "final_learning_rate": 0.0,
         "discount": 0.995,
         "entropy": 0.1,
