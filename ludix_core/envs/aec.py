@@ -12,7 +12,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from ludix_core.checks import brief, known_name, unknown, whole_number
-from ludix_core.envs.move_log import GameNumbers, Listener, Past, abandoned
+from ludix_core.envs.move_log import NOT_KEPT, GameNumbers, Listener, Past, abandoned
 from ludix_core.envs.resetting import reset_options
 from ludix_core.envs.spaces import DeferredSpaces
 from ludix_core.envs.whole_states import whole_layout, whole_states
@@ -90,9 +90,8 @@ class GameEnv(AECEnv):
         self.viewer = game.checked_viewer(view)
         self.on_illegal = known_name("on_illegal", on_illegal, ON_ILLEGAL)
         # PettingZoo's name for a limit from outside the rules. A cycle is one action for each seat.
-        self._most_actions = (
-            -1 if max_cycles is None else whole_number("max_cycles", max_cycles, 1) * game.players
-        )
+        cycles = sys.maxsize if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        self._most_actions = cycles * game.players
         self.metadata = {"name": f"{game.name}_v0"} | _deep_copy(self.metadata, {})
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         images = game.images_for(observation)
@@ -167,8 +166,14 @@ class GameEnv(AECEnv):
             raise ValueError(f"expected the snapshot of one game of {self.game.name}")
         self._begin(self.game.checked_state(states[0]))
 
+    def inherit_moves(self, start: np.ndarray, actions: np.ndarray) -> None:
+        """Put the `actions` that led from `start` to the current state in the record."""
+        legal = actions[:-1] if self._state["offender"] >= 0 else actions
+        self._start, self._actions = copy_of_one(start), legal.tolist()
+
     def _begin(self, states: np.ndarray) -> None:
         self._tell_of_end(None)
+        self.lacks_earlier_moves = False
         self._states, self._start, self._actions = copy_of_one(states), copy_of_one(states), []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[states["to_move"][0]]
@@ -200,7 +205,7 @@ class GameEnv(AECEnv):
             self.infos[agent] = {}
         if seat > GAME_OVER:
             self.agent_selection = self.agents[seat]
-            if len(self._actions) == self._most_actions:
+            if len(self._actions) >= self._most_actions:
                 self._truncate()
         else:
             self._finish()
@@ -361,14 +366,19 @@ class GameEnv(AECEnv):
 
     def record(self) -> Record:
         """Return the record of the game since the last reset."""
-        return Record.of_actions(
-            self.game, self._require_reset(), self._actions, int(self._state["offender"])
-        )
+        return Record.of_actions(self.game, *self._moves(), int(self._state["offender"]))
+
+    def _moves(self) -> tuple[np.ndarray, list[int]]:
+        start = self._require_reset()
+        if self.lacks_earlier_moves and not self._actions:
+            raise ValueError(NOT_KEPT)
+        return start, self._actions
 
     def history(self, seat: int) -> History:
         """Return the moves since the last reset, as `seat` saw them."""
-        seat, actions = whole_number("the seat", seat, 0, self.game.players - 1), np.array(self._actions)
-        return History(self.game, replayed(self.game, self._require_reset(), actions), actions, seat)
+        seat = whole_number("the seat", seat, 0, self.game.players - 1)
+        start, actions = self._moves()
+        return History(self.game, replayed(self.game, start, actions), np.array(actions), seat)
 
     def past(self, games: None = None, listener: Listener | None = None) -> Past:
         """Return the past of the game, as a batch does of `games`. Any `listener` will be told of its end."""

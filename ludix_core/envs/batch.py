@@ -249,9 +249,16 @@ class Batch:
         return log.past(self._states, games)
 
     def env(self, game: int, **settings: Any) -> GameEnv:
-        """Return a copy of the game at index `game` as a `GameEnv`, with `settings` as its arguments."""
-        env = GameEnv(self.game, **settings)
+        """Return a copy of the game at index `game` as a `GameEnv`, with `settings` as its arguments.
+
+        With `history=True` its `record` holds the game from its start. Otherwise that begins at the copy.
+        """
+        env, log = GameEnv(self.game, **settings), self.move_log
         env.start_from(self.snapshot([game]))
+        if log is None or not log.is_whole[game]:
+            env.lacks_earlier_moves = self._has_moved
+        elif log.lengths[game]:
+            env.inherit_moves(*log.moves(game))
         return env
 
     def _refresh(self, games: np.ndarray) -> None:

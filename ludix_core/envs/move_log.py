@@ -12,6 +12,7 @@ from ludix_core.history import replayed
 # It is called as `listener(numbers, rewards)`, with one row for each game that has ended.
 Listener = Callable[[np.ndarray, np.ndarray], object]
 
+NOT_KEPT = "this game's moves were not kept: make the batch or the Gymnasium environment with history=True"
 _unused_numbers = itertools.count()
 
 
@@ -95,10 +96,7 @@ class MoveLog:
             if self.games.numbers[rows[index]] != numbers[index]:
                 raise ValueError("this game has ended since, and its history is no longer kept")
             if not self.is_whole[rows[index]]:
-                raise ValueError(
-                    "this game began before its moves were kept: make the batch or the Gymnasium "
-                    "environment with history=True"
-                )
+                raise ValueError(NOT_KEPT)
             start, actions = self.moves(rows[index])
             return replayed(self.game, start, actions[: lengths[index]]), actions[: lengths[index]]
 

@@ -1,5 +1,6 @@
 import copy
 import dataclasses
+import json
 import math
 from xml.etree import ElementTree
 
@@ -137,3 +138,16 @@ def test_bad_input_is_refused():
     ):
         with pytest.raises(ValueError, match="cannot answer"):
             agent.search(record.game, next(record.states()), question=np.array([question]).T)
+
+
+def test_the_command_prints_the_review_of_any_game_of_a_file_as_a_table(cli):
+    ludix.evaluate("hexrot", {"[bold]mine": "random", "other": "greedy"}, games=4, record="games.jsonl")
+    review = ludix.review(ludix.load_record("games.jsonl", 3))
+    status, output, _ = cli("review", "games.jsonl", "--number", 3)
+    assert status == 0 and output == f"{review}\n" and "([bold]mine)" in output
+    rows = output.splitlines()[2 : 2 + len(review)]
+    assert all(move.move in row for move, row in zip(review, rows, strict=True))
+    marked = [int(row.split()[0]) for row in rows if row.endswith("mistake")]
+    assert marked == sorted(move.number for move in review.mistakes(len(review))) != []
+    as_json = json.loads(cli("review", "games.jsonl", "--number", 3, "--json")[1])
+    assert as_json["moves"] == [move._asdict() for move in review]

@@ -304,3 +304,48 @@ def test_np_random_governs_an_unseeded_reset(make):
 def test_an_autoreset_mode_beside_sync_names_its_place():
     with pytest.raises(ValueError, match="vector_kwargs"):
         gymnasium.make_vec(IDS[1], 2, "sync", autoreset_mode="SameStep")
+
+
+def finished_episode(**options):
+    env = gymnasium.make("ludix/SymbolixSmall-v0", opponent="greedy", seat=1, **options).unwrapped
+    env.reset(seed=0)
+    played, is_over = [], False
+    while not is_over:
+        moves = env.legal_moves()
+        assert sorted(moves.values()) == np.flatnonzero(env.action_masks()).tolist()
+        played.append(max(moves))
+        _, reward, is_over, _, _ = env.step(moves[played[-1]])
+    return env, played, reward
+
+
+def test_an_episode_is_played_by_name_and_has_a_whole_record():
+    env, played, reward = finished_episode(history=True)
+    record = env.as_aec().record()
+    assert [move for seat, move in record.moves if seat == 1] == played and record.moves[0][0] == 0
+    assert record.rewards[1] == reward and len(env.as_aec().history(1)) == len(record.moves)
+    assert env.legal_moves() == {}
+
+
+def test_a_record_of_moves_that_were_not_kept_is_refused():
+    copy = finished_episode()[0].as_aec()
+    for asking in (copy.record, lambda: copy.history(0)):
+        with pytest.raises(ValueError, match="history=True"):
+            asking()
+    copy.reset(seed=0)
+    assert not copy.record().moves
+
+
+@pytest.mark.filterwarnings("ignore::ludix.single_agent.IllegalActionWarning")
+def test_the_record_of_a_forfeit_names_the_offender():
+    env = gymnasium.make("ludix/SymbolixSmall-v0", seat=1, history=True).unwrapped
+    env.reset(seed=0)
+    env.step(510)
+    record = env.as_aec().record()
+    assert record.result == {"offender": 1} and {seat for seat, _ in record.moves} == {0}
+
+
+def test_a_vector_environment_names_each_games_moves():
+    envs = SeatVectorEnv("symbolix-small-v0", 3, opponent="greedy")
+    envs.reset(seed=0)
+    named = [sorted(moves.values()) for moves in envs.legal_moves()]
+    assert named == [np.flatnonzero(mask).tolist() for mask in envs.action_masks()]

@@ -1,8 +1,10 @@
 """The settings that a network brings to PPO, and what overrides them."""
 
 import functools
+import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -98,3 +100,24 @@ def test_letter_case_never_changes_a_setting():
 
     plain, other = run_of(str.lower), run_of(lambda name: name if name == "greedy" else name.upper())
     assert (other.folder / "settings.toml").read_text() == (plain.folder / "settings.toml").read_text()
+
+
+def defaults_in_help(cli, capsys, *words):
+    with pytest.raises(SystemExit):
+        cli("train", *words, "--help")
+    settings = " ".join(capsys.readouterr().out.partition("settings of td:")[0].split())
+    return dict(re.findall(r"--([a-z-]+) \S+ (?:(?! --).)*\(default: ([^)]*)\)", settings))
+
+
+@pytest.mark.parametrize("words", ["symbolix", "symbolix-small-v0 --network cnn", "hexrot-three-v0"])
+def test_the_help_gives_the_values_that_the_run_gets(words, cli, capsys):
+    shown = defaults_in_help(cli, capsys, *words.split())
+    assert cli("train", *words.split(), "--steps", 1, "--eval-games", 0, "--out", "run")[0] == 0
+    used = tomllib.loads(Path("run/settings.toml").read_text()) | {"eval_games": 400}
+    compared = {name: shown[flag] for name in used if (flag := name.replace("_", "-")) in shown}
+    assert compared == {name: str(used[name]) for name in compared}
+    assert {"value_weight", "width", "entropy", "horizon", "shaping"} <= compared.keys()
+
+
+def test_with_no_game_it_gives_those_of_each(cli, capsys):
+    assert defaults_in_help(cli, capsys)["value-weight"] == "300.0 in symbolix, 2.0 in hexrot"

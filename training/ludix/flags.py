@@ -6,7 +6,7 @@ import dataclasses
 import io
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from ludix.games import GAMES
@@ -15,6 +15,7 @@ from ludix_core.checks import unknown
 from ludix_core.options import Options, value_type
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
+Defaults = Mapping[str, Mapping[str, Any]]  # for each game or task, the value of each field
 
 
 class UsageError(ValueError):
@@ -38,26 +39,35 @@ class Parser(argparse.ArgumentParser):
         """Return every flag that has been added."""
         return {"--help", *re.findall(r"--[\w-]+", self.format_usage())}
 
+    def add(self, usage: str, meaning: str) -> None:
+        """Add an argument as its `usage` shows it: "--quiet", "--seed N", "FILE" or "AGENT..."."""
+        *flags, value = usage.removesuffix("...").split()
+        details: dict[str, Any] = {"metavar": value, "type": {"N": typed(int), "X": typed(float)}.get(value)}
+        if value.startswith("--"):
+            flags, details = [value], {"action": "store_true"}
+        elif usage.endswith("..."):
+            details |= {"action": "extend", "nargs": "+"}
+        name = f"{value.lower()}s" if "nargs" in details else value.lower()
+        self.add_argument(*(flags or [name]), help=meaning, **details)
+
     def add_game(self, words: Sequence[str]) -> None:
         """Add the GAME argument, and flags for the options of the game that `words` name, or else of all."""
-        self.add_argument("game", metavar="GAME", help=f"{' or '.join(GAMES)}, or a task: {', '.join(TASKS)}")
-        names = (word.strip().lower() for word in words)
-        named = GAMES.keys() & {TASKS[name].game if name in TASKS else name for name in names}
-        for name in named if len(named) == 1 else GAMES:
-            self.add_options(f"options of {name}", GAMES[name].options_type)
+        self.add("GAME", f"{' or '.join(GAMES)}, or a task: {', '.join(TASKS)}")
+        for name in games_named(words):
+            of_task = {task: TASKS[task].options for task in TASKS.keys() & words if TASKS[task].game == name}
+            self.add_options(f"options of {name}", GAMES[name].options_type, of_task)
 
-    def add_options(self, title: str, options_type: type[Options]) -> None:
-        """Add a flag for each field of `options_type`, under `title` in the help."""
+    def add_options(self, title: str, options_type: type[Options], defaults: Defaults | None = None) -> None:
+        """Add a flag for each field of `options_type`, under `title`. The help shows any `defaults`."""
         group, taken, shared = self.add_argument_group(title), self.flags(), []
         for field in dataclasses.fields(options_type):
             flag, kind = "--" + field.name.replace("_", "-"), value_type(field)
+            default = _default_in_words(field, defaults or {})
             if flag in taken:  # two games or two algorithms may share an option
-                shared.append(flag + ("" if field.default is None else f" (default: {field.default})"))
+                shared.append(flag + default)
                 group.description = f"It also takes {', '.join(shared)}."
                 continue
-            meaning = field.metadata["meaning"] + (
-                "" if field.default in (None, False) else f" (default: {field.default})"
-            )
+            meaning = field.metadata["meaning"] + default
             if kind is bool:
                 self._switches.add(flag)
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
@@ -87,6 +97,21 @@ class Parser(argparse.ArgumentParser):
                 else:
                     tidy.append(part)
         return vars(self.parse_intermixed_args(tidy))
+
+
+def games_named(words: Sequence[str]) -> list[str]:
+    """List the one game that `words` name, by its own name or by a task's, or else every game."""
+    names = (word.strip().lower() for word in words)
+    named = GAMES.keys() & {TASKS[name].game if name in TASKS else name for name in names}
+    return list(named if len(named) == 1 else GAMES)
+
+
+def _default_in_words(field: dataclasses.Field[Any], defaults: Defaults) -> str:
+    values = {game: each[field.name] for game, each in defaults.items()} or {"": field.default}
+    if len(set(values.values())) > 1:
+        return f" (default: {', '.join(f'{value} in {game}' for game, value in values.items())})"
+    [value] = set(values.values())
+    return "" if value is None or value is False else f" (default: {value})"
 
 
 def _unknown_flag(flag: str, known: set[str]) -> str:

@@ -74,7 +74,7 @@ def read_flags(description: str | None, **extras: str) -> tuple[Game, Job, dict[
     parser.add_game(sys.argv[1:])
     parser.add_options("training", Job)
     for name, meaning in extras.items():
-        parser.add_argument("--" + name.replace("_", "-"), help=meaning)
+        parser.add(f"--{name.replace('_', '-')} {name.upper()}", meaning)
     try:
         given = parser.read(sys.argv[1:])
         game_type, given = stated_options(given.pop("game"), given)

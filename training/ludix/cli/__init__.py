@@ -3,10 +3,11 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ludix.cli.commands import COMMANDS
+from ludix.cli.parsers import add_arguments
 from ludix.flags import Parser, UsageError, survive_any_encoding
 from ludix.interrupts import acknowledged
 from ludix.trainer.run import TrainingError
@@ -21,8 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with acknowledged(owns_process=True), warnings.catch_warnings():
         warnings.showwarning = _note
         try:
-            run, parser = _command(words[0] if words else "--help")
-            run(parser, words[1:])
+            name = _command(words[0] if words else "--help")
+            COMMANDS[name](parser_of(name, words[1:]).read(words[1:]))
             sys.stdout.flush()
             return 0
         except BrokenPipeError:  # the reader left, as `head` does
@@ -38,17 +39,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 130
 
 
-def _command(word: str) -> tuple[Callable[[Parser, list[str]], None], Parser]:
+def parser_of(command: str, words: Sequence[str]) -> Parser:
+    """Return the parser that reads the `words` after `command`."""
+    parser = Parser(f"ludix {command}", COMMANDS[command].__doc__)
+    add_arguments(parser, command, words)
+    return parser
+
+
+def _command(word: str) -> str:
     """Read the first word alone, since argparse cannot mix flags among a subcommand's arguments."""
     parser = Parser("ludix", "Train, rate and play agents for Symbolix and HexRot.")
     parser.add_argument("--version", action="version", version=f"ludix {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, run in COMMANDS.items():
-        commands.add_parser(name, help=run.__doc__, description=run.__doc__)
-    name = parser.parse_args(
-        [word if word.startswith("-") else known_name("command", word, COMMANDS)]
-    ).command
-    return COMMANDS[name], commands.choices[name]
+        commands.add_parser(name, help=run.__doc__, description=None)
+    word = word if word.startswith("-") else known_name("command", word, COMMANDS)
+    return parser.parse_args([word]).command
 
 
 def _note(message: Warning | str, *origin: Any, **more: Any) -> None:

@@ -1,4 +1,4 @@
-"""The commands. Each declares its flags, and hands them to the function that Python users call."""
+"""The commands. Each hands its arguments to the function that Python users call."""
 
 import json
 import sys
@@ -7,55 +7,18 @@ from typing import TYPE_CHECKING, Any
 import ludix
 from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
-from ludix.flags import Parser, UsageError, typed
+from ludix.flags import UsageError
 from ludix.games import stated_options
-from ludix.learners.registry import ALGORITHMS
 from ludix.opponents import opponents_of_flags
-from ludix.tasks import TASKS
 from ludix_core.checks import printable
 from ludix_core.files import require_file_name
 
 if TYPE_CHECKING:
     from ludix.arena.report import Report
 
-_AGENTS = (
-    "random, greedy, tactician, perfect, search[:BUDGET[:AGENT]], pretrained, expert, master, "
-    "a run's folder, a checkpoint or module:name"
-)
-_TEMPERATURE = "above 0, checkpoints sample their actions"
-_DEFAULT_PLAYER = "default: pretrained, or expert where that knows the options better"
-_OUT = "the run's folder (default: runs/GAME-N)"
-_CONFIG = "a TOML file of settings; flags override it"
-_OWN_NETWORK = "for an agent that is a run or a checkpoint of a network of your own"
 
-
-def train(parser: Parser, words: list[str]) -> None:
+def train(given: dict[str, Any]) -> None:
     """Train an agent by self-play, then rate it against the bots."""
-    parser.add_argument("--algorithm", metavar="|".join(ALGORITHMS), help="the learner (default: ppo)")
-    parser.add_argument(
-        "--network",
-        metavar="KIND|MODULE:CLASS",
-        help="a kind, such as cnn, or your own. A kind's own defaults for ppo replace those below",
-    )
-    parser.add_argument(
-        "--opponent",
-        action="extend",
-        nargs="+",
-        metavar="AGENT[=WEIGHT]",
-        help="self, past or any agent, for the other seats to draw from (default: self alone)",
-    )
-    parser.add_argument("--out", metavar="DIR", help=_OUT)
-    parser.add_argument("--config", metavar="FILE", help=_CONFIG)
-    parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
-    parser.add_argument(
-        "--init", metavar="FROM", help="start from the weights of a run, a checkpoint, pretrained or expert"
-    )
-    parser.add_argument("--device", help="cpu, cuda or mps (default: cpu)")
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
-    parser.add_game(words)
-    for name, algorithm in ALGORITHMS.items():
-        parser.add_options(f"settings of {name}", algorithm.settings_type)
-    given = parser.read(words)
     if "opponent" in given:
         given["opponents"] = opponents_of_flags(given.pop("opponent"))
     run = ludix.train(**given)
@@ -67,40 +30,13 @@ def train(parser: Parser, words: list[str]) -> None:
         rate_against_bots(run.game, run.network, 5 * run.settings.eval_games)
 
 
-def evaluate(parser: Parser, words: list[str]) -> None:
+def evaluate(given: dict[str, Any]) -> None:
     """Rate agents against each other, with intervals."""
     from ludix.arena.report import UnsavedError
 
-    parser.add_game(words)
-    parser.add_argument("agents", nargs="+", metavar="AGENT", help=_AGENTS)
-    parser.add_argument(
-        "--games",
-        type=typed(int),
-        metavar="N",
-        help="the games for each agent (default: 1000, or 200 with --history, and at least 100 deals)",
-    )
-    parser.add_argument(
-        "--order", metavar="{random,given}", help="of the agents round the table (default: random)"
-    )
-    parser.add_argument(
-        "--seed", type=typed(int), metavar="N", help="the seed of the deals and the agents (default: 0)"
-    )
-    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
-    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
-    parser.add_argument(
-        "--record", metavar="FILE", help="save every game, replacing only an evaluation's file"
-    )
-    parser.add_argument(
-        "--history", action="store_true", help="the first agent is a run: rate its checkpoints"
-    )
-    parser.add_argument(
-        "--plot", metavar="FILE", help="where --history draws (default: history.png in the run's folder)"
-    )
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument("--json", action="store_true", help="print one JSON object")
-    output.add_argument("--csv", action="store_true", help="print CSV")
-    given = parser.read(words)
     game, agents, as_json, as_csv = (given.pop(name, False) for name in ("game", "agents", "json", "csv"))
+    if as_json and as_csv:
+        raise UsageError("give --json or --csv, not both")
 
     def show(report: "Report") -> None:
         print(json.dumps(report.as_dict()) if as_json else report.as_csv().rstrip("\n") if as_csv else report)
@@ -128,40 +64,15 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
     return report
 
 
-def benchmark(parser: Parser, words: list[str]) -> None:
+def benchmark(given: dict[str, Any]) -> None:
     """Score an agent on a named task, against its fixed opponents and deals."""
-    parser.add_argument("task", metavar="TASK", help=", ".join(TASKS))
-    parser.add_argument(
-        "agents", nargs="+", metavar="AGENT", help=f"{_AGENTS}. Several count as seeds of one method"
-    )
-    parser.add_argument(
-        "--games", type=typed(int), metavar="N", help="for a trial, fewer games against each opponent"
-    )
-    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
-    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    given = parser.read(words)
     task, agents, as_json = (given.pop(name, False) for name in ("task", "agents", "json"))
     result = ludix.benchmark(task, agents, progress=True, **given)
     print(json.dumps(result.as_dict()) if as_json else result)
 
 
-def exploit(parser: Parser, words: list[str]) -> None:
-    """Train a response to an agent, for a lower bound on how exploitable it is."""
-    parser.add_game(words)
-    parser.add_argument("agent", metavar="AGENT", help=_AGENTS)
-    parser.add_argument("--minutes", type=typed(float), metavar="N", help="how long to train (default: 5)")
-    parser.add_argument("--steps", type=typed(int), metavar="N", help="train for this many actions instead")
-    parser.add_argument("--games", type=typed(int), metavar="N", help="the match's length (default: 2000)")
-    parser.add_argument("--seed", type=typed(int), metavar="N", help="of the run and the match (default: 0)")
-    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
-    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
-    parser.add_argument("--out", metavar="DIR", help=_OUT)
-    parser.add_argument("--config", metavar="FILE", help=_CONFIG)
-    parser.add_argument("--resume", action="store_true", help="go on from the folder's last save")
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    given = parser.read(words)
+def exploit(given: dict[str, Any]) -> None:
+    """Train a best response to an agent, for a lower bound on how exploitable it is."""
     as_json = given.pop("json", False)
     report = ludix.exploit(**given)
     print(json.dumps(report.as_dict()) if as_json else f"{report}\n{_gain_in_words(report)}")
@@ -180,24 +91,10 @@ def _gain_in_words(report: "Report") -> str:
     return f"The response's mean reward is {gain:+.3f} ({low:+.3f}, {high:+.3f}). {meaning}"
 
 
-def play(parser: Parser, words: list[str]) -> None:
+def play(given: dict[str, Any]) -> None:
     """Play against an agent, by typing moves or in a browser."""
-    parser.add_game(words)
-    parser.add_argument("--opponent", metavar="AGENT", help=f"{_AGENTS} ({_DEFAULT_PLAYER})")
-    parser.add_argument("--advisor", metavar="AGENT", help=f"who gives the hints ({_DEFAULT_PLAYER})")
-    parser.add_argument("--seat", type=typed(int), metavar="N", help="your seat (default: 0)")
-    parser.add_argument("--seed", type=typed(int), metavar="N", help="the seed of the deal and the opponent")
-    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
-    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
-    parser.add_argument("--position", metavar="FILE", help="start from a position in JSON")
-    parser.add_argument("--record", metavar="FILE", help="add each game to this file as it is played")
-    parser.add_argument("--resume", action="store_true", help="go on with that file's last unfinished game")
-    parser.add_argument("--web", action="store_true", help="play on a board in a browser, until Ctrl-C")
-    parser.add_argument("--port", type=typed(int), metavar="N", help="for --web (default: any free one)")
-    parser.add_argument(
-        "--no-browser", action="store_false", dest="browser", help="only print the address of --web"
-    )
-    given = parser.read(words)
+    if given.pop("no_browser", False):
+        given["browser"] = False
     if "web" not in given and given.keys() & {"port", "browser"}:
         raise UsageError("--port and --no-browser go with --web")
     if "resume" in given and "record" not in given:
@@ -205,16 +102,9 @@ def play(parser: Parser, words: list[str]) -> None:
     ludix.play(**given)
 
 
-def replay(parser: Parser, words: list[str]) -> None:
+def replay(given: dict[str, Any]) -> None:
     """Step through a saved game, or export it as an animation or a web page."""
-    parser.add_argument("file", metavar="FILE")
-    parser.add_argument("--number", type=typed(int), metavar="N", help="which game of the file (default: 1)")
-    parser.add_argument(
-        "--view", "--seat", type=typed(int), help="a seat's number, public or all (default: public)"
-    )
-    parser.add_argument("--gif", metavar="FILE", help="write an animated GIF instead")
-    parser.add_argument("--html", metavar="FILE", help="write a web page instead, which needs no network")
-    given: dict[str, Any] = {"number": 1, "view": "public"} | parser.read(words)
+    given = {"number": 1, "view": "public"} | given
     record = ludix.load_record(given["file"], given["number"])
     exports = {"gif": ("the animation", ludix.save_gif), "html": ("the page", ludix.save_html)}
     wanted, taken = [flag for flag in exports if flag in given], [given["file"]]
@@ -227,23 +117,20 @@ def replay(parser: Parser, words: list[str]) -> None:
         ludix.replay(record, given["view"])
 
 
-def solve(parser: Parser, words: list[str]) -> None:
+def review(given: dict[str, Any]) -> None:
+    """Find the mistakes and the luck in a saved game."""
+    record = ludix.load_record(given.pop("file"), given.pop("number", 1))
+    as_json = given.pop("json", False)
+    found = ludix.review(record, **given)
+    print(json.dumps(found.as_dict()) if as_json else found)
+
+
+def solve(given: dict[str, Any]) -> None:
     """Solve HexRot exactly, or find an agent's exact exploitability."""
     from ludix.agents.loading import require_sampling
     from ludix.agents.perfect import solver_of
     from ludix.arena.labels import agent_in_words, facts_of, game_in_words
 
-    parser.add_game(words)
-    parser.add_argument(
-        "--exploit", metavar="AGENT", help="any agent that can state its action probabilities"
-    )
-    parser.add_argument("--temperature", type=typed(float), metavar="T", help=_TEMPERATURE)
-    parser.add_argument("--network", metavar="MODULE:CLASS", help=_OWN_NETWORK)
-    parser.add_argument(
-        "--position", metavar="FILE", help="give the value of each move of a position in JSON"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    given = parser.read(words)
     agent, position, as_json = (given.pop(name, None) for name in ("exploit", "position", "json"))
     of_agent = {name: given.pop(name) for name in ("temperature", "network") if name in given}
     if agent is None and of_agent:
@@ -284,5 +171,6 @@ COMMANDS = {
     "exploit": exploit,
     "play": play,
     "replay": replay,
+    "review": review,
     "solve": solve,
 }

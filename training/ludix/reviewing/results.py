@@ -2,10 +2,13 @@
 
 import dataclasses
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from rich.console import Group
 
+from ludix.arena.labels import game_in_words
+from ludix.arena.printing import PrintsAsTable, plain, table_of
 from ludix.reviewing.graph import draw_graph
 from ludix_core import Record
 from ludix_core.checks import whole_number
@@ -62,9 +65,17 @@ class ReviewedMove(NamedTuple):
         return words
 
 
+def _cells(move: ReviewedMove) -> list[str]:
+    """Write a row of a review's table. What is nil stays blank, so that mistakes and luck stand out."""
+    better = [move.best, f"{move.loss:.2f}"] if move.could_be_better() else ["", ""]
+    luck = "?" if math.isnan(move.luck) else signed(move.luck) if move.luck else ""
+    verdict = "mistake" if move.loss >= NOTABLE else ""
+    return [str(move.number), str(move.seat), move.move, signed(move.value), *better, luck, verdict]
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Review:
-    """The review of one game. It is also the sequence of its `moves`, and in a notebook it draws itself.
+class Review(PrintsAsTable):
+    """The review of one game, and the sequence of its `moves`. It prints as a table, and displays as a graph.
 
     Attributes:
         record: The game.
@@ -89,6 +100,21 @@ class Review:
 
     def __repr__(self) -> str:
         return f"<Review of {len(self):,} moves by {self.judge}>"
+
+    def __rich__(self) -> Group:
+        headings = ("number", "seat", "move", "value", "better move", "loss", "luck", "")
+        notes = [f"{game_in_words(self.record.game)}: judged by {self.judge}, in the view {self.view!r}."]
+        if hidden := len(self.record.moves) - len(self):
+            notes.append(f"{hidden:,} moves rest on secrets beyond that view, and are left out.")
+        for seat, (loss, luck) in self.totals().items():
+            name = f" ({self.record.names[seat]})" if self.record.names else ""
+            notes.append(f"Seat {seat}{name} lost {loss:.2f} by its play, and its luck was {signed(luck)}.")
+        return Group(table_of(headings, map(_cells, self.moves)), *map(plain, notes))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the `judge`, the `view` and the `moves` as plain JSON values, with None for NaN."""
+        moves = [move._asdict() | ({"luck": None} if math.isnan(move.luck) else {}) for move in self.moves]
+        return {"judge": self.judge, "view": self.view, "moves": moves}
 
     def mistakes(self, most: int = 5) -> list[ReviewedMove]:
         """List at `most` so many of the moves that lost 0.1 or more, the worst first."""

@@ -97,8 +97,12 @@ class SeatEnv(SeatView, gymnasium.Env[np.ndarray, Any]):
         """Return a boolean for each action, true if it is legal."""
         return self._games.masks()[0]
 
+    def legal_moves(self) -> dict[str, int]:
+        """Map the notation of each legal move, such as "e3xe5", to its action."""
+        return self._games.legal_moves(0)
+
     def as_aec(self) -> GameEnv:
-        """Return a copy of the game in progress as a `GameEnv`, for `legal_moves` and the like."""
+        """Return a copy of the game as a `GameEnv`. Its `record` of the moves so far needs `history=True`."""
         return self._games.batch.env(0, render_mode=self.render_mode, view=int(self._games.seats[0]))
 
     def render(self) -> Any:

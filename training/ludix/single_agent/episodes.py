@@ -188,6 +188,11 @@ class Episodes:
         self._require_deal()
         return self.observer.masks()
 
+    def legal_moves(self, game: int) -> dict[str, int]:
+        """Map the notation of each of the learner's legal moves in one game to its action."""
+        self._require_deal()
+        return self.game.legal_moves(self.batch.snapshot([game])[0])
+
     def picture(self, game: int, render_mode: str) -> Any:
         """Show one game as its learner's seat sees it."""
         self._require_deal()

@@ -147,6 +147,9 @@ class _OneGame:
     def action_masks(self) -> np.ndarray:
         return self._envs.action_masks()[self._game]
 
+    def legal_moves(self) -> dict[str, int]:
+        return self._envs._games.legal_moves(self._game)
+
     def set_opponent(self, opponent: Any) -> None:
         self._envs.env_method("set_opponent", opponent, indices=self._game)
 

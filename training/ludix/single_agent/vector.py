@@ -128,6 +128,10 @@ class SeatVectorEnv(SeatView, VectorEnv):
         observations, infos = self._games.observe()
         return observations, infos | {f"_{name}": self._every_game.copy() for name in infos}
 
+    def legal_moves(self) -> tuple[dict[str, int], ...]:
+        """For each game, map the notation of each legal move to its action."""
+        return tuple(map(self._games.legal_moves, range(self.num_envs)))
+
     def render(self) -> tuple[Any, ...] | None:
         """Show each game as its learner's seat sees it, in the environment's `render_mode`."""
         if self.render_mode is None:

@@ -12,6 +12,7 @@ from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.own_options import supplied_options
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import SETTINGS, Checkpoint, read_checkpoint
+from ludix.importing import NetworkLike
 from ludix.learners.drills import has_clock
 from ludix.learners.registry import ALGORITHMS
 from ludix.learners.settings import PPOSettings, TDSettings
@@ -26,6 +27,7 @@ from ludix.trainer.config import RunConfig, needs_import, overridden, resolve, s
 from ludix.trainer.distributed import Ranks
 from ludix.trainer.folder import SAVE, has_trained
 from ludix.trainer.request import Request, first_weights_of, read_settings_file, require_no_import
+from ludix_core import Game
 from ludix_core.files import write_atomically
 
 _SHIPPED = {"pretrained": pretrained_checkpoint, "expert": expert_checkpoint}
@@ -174,6 +176,14 @@ def network_defaults(network: Any, config: RunConfig) -> dict[str, Any]:
     """Return the defaults that `network`, a module or its class, brings to the run's algorithm."""
     is_ppo = isinstance(config.settings, PPOSettings)
     return dict(getattr(unwrapped(network), "ppo_defaults", {})) if is_ppo else {}
+
+
+def default_settings(game: Game, algorithm: str, network: NetworkLike | None = None) -> dict[str, Any]:
+    """Return the settings of a run that is given nothing but its `game`, `algorithm` and `network`."""
+    values = game.options.as_dict() | {"algorithm": algorithm}
+    network_type = find_network(network or default_kind(game))
+    defaults = network_defaults(network_type, resolve(type(game), values))
+    return resolve(type(game), values, defaults).settings.as_dict()
 
 
 def _build_network(request: Request, origin: Origin, config: RunConfig, values: dict[str, Any]) -> nn.Module:
