@@ -18,8 +18,8 @@ lint: .venv/dev.done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/dev.done
-	$(BIN)/python tests/reference.py
+docs: .venv/docs.done
+	$(BIN)/sphinx-build --fresh-env --fail-on-warning --quiet docs docs/_build/html
 
 # Jupyter serves the whole clone, so that the notebooks' links to the docs open.
 LAB_FLAGS := --ServerApp.root_dir=. --FileContentsManager.preferred_dir=notebooks
@@ -32,7 +32,7 @@ bench: .venv-bench/done
 test-libraries: .venv-libraries/done
 	.venv-libraries/bin/python -m pytest tests/libraries $(ARGS)
 
-test-notebooks: .venv/marimo.done
+test-notebooks: .venv/marimo.done docs
 	$(BIN)/pytest tests/notebooks $(ARGS)
 
 test-installation: .venv/dev.done

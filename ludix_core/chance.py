@@ -30,7 +30,7 @@ def next_below(stream: Any, limit: int) -> tuple[Any, int]:
 
 @inlined
 def draw_below(state: State, limit: int) -> int:
-    """Draw a whole number below `limit` from the stream of `state`."""
+    """Sample an integer below `limit` from the RNG of `state`."""
     state.stream, number = next_below(state.stream, limit)
     return number
 

@@ -16,7 +16,7 @@ Policy = Callable[[np.ndarray], np.ndarray]
 
 
 class Rules(Hashable, Protocol):
-    """The compiled rules of a game. All their chance comes from the state's own stream.
+    """The compiled rules of a game. All their chance comes from the state's own RNG.
 
     Every seat sees which action is played. One more name is optional. A compiled `is_sound(state, twin)`
     tells whether a state that a user may have changed is fit to play on from, and may change `twin`, a copy
@@ -30,7 +30,7 @@ class Rules(Hashable, Protocol):
     STATE: np.dtype
 
     def deal(self, state: State, /) -> None:
-        """Start a new game in `state`, whose options and stream are already set."""
+        """Start a new game in `state`, whose options and RNG are already set."""
 
     def is_legal(self, state: State, action: int, /) -> bool:
         """Tell whether the seat to act in `state` may play `action`."""
@@ -48,7 +48,7 @@ class Rules(Hashable, Protocol):
         """Fill all of `mask`, with 1 for each legal action in `state` and 0 for the others."""
 
     def resample(self, state: State, seat: int, /) -> None:
-        """Draw again all of `state` that `seat` cannot know, from only what it knows and the stream."""
+        """Resample all of `state` that `seat` cannot know, from only what it knows and the RNG."""
 
 
 class Observation(Hashable, Protocol):
@@ -83,16 +83,16 @@ class Images(Protocol):
         """The name of each channel."""
 
     def planes(self, observations: Any, /) -> Any:
-        """Draw flat `observations` as images of shape (..., channels, rows, columns)."""
+        """Turn flat `observations` into images of shape (..., channels, rows, columns)."""
 
 
 class Bots(Hashable, Protocol):
     """A game's compiled scripted players. Their states have been resampled for the seat to act.
 
     The module may also be an `Evaluator`, which gives the game `search`. Three more names are optional.
-    `probabilities(bot, states, masks)` gives the chance of each action, which exploitability needs.
+    `probabilities(bot, states, masks)` gives the probability of each action, which exploitability needs.
     `MYOPIC` names the bots that look at no more than `ExactSolver.exploitability` allows for `myopic`.
-    `BLIND` names those that read nothing hidden, for which the Gymnasium views skip the resampling.
+    `BLIND` names those that read nothing hidden, for which the Gymnasium environments skip the resampling.
     """
 
     @property
@@ -161,5 +161,5 @@ class ExactSolver(Protocol):
             policy: A function from states to probabilities, or None for the solver's own play.
             myopic: Whether the policy looks only at what decides an action's immediate outcome. It is then
                 asked about far fewer positions.
-            report: A function that is told the share of the work done so far.
+            report: A function that is told the fraction of the work done so far.
         """

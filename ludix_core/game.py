@@ -121,7 +121,7 @@ class Game(abc.ABC):
 
     @abc.abstractmethod
     def position(self, state: State) -> Position:
-        """Return all of `state` but its random stream, as plain JSON values."""
+        """Return all of `state` but its RNG state, as plain JSON values."""
 
     @abc.abstractmethod
     def read_position(self, whole: Position, state: State) -> None:
@@ -136,13 +136,13 @@ class Game(abc.ABC):
         """Describe `view` for a terminal."""
 
     def svg(self, view: Position) -> str:
-        """Draw `view` in SVG. By default it is a picture of the text."""
+        """Render `view` in SVG. By default it is a picture of the text."""
         lines = self.text(view).splitlines()
         words = (label(16, 24 + 22 * row, line, 15) for row, line in enumerate(lines))
         return picture(640, 26 + 22 * len(lines), self.name, words)
 
     def marked_svg(self, view: Position, marks: Collection[str], you: int | None) -> str:
-        """Draw `view` for the board, with the `marks` of the latest events, and the seat `you` as one's own.
+        """Render `view` for the board, with the `marks` of the latest events, and seat `you` as one's own.
 
         By default it is the plain `svg`.
         """

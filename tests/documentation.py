@@ -1,14 +1,18 @@
-"""The docs' examples and the tables that come from the code."""
+"""The manual's pages, their examples, and the names that its reference lists."""
 
-import dataclasses
 import re
 import shlex
 
 from helpers import ROOT
-from ludix_core.options import value_type
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_BUILT = {"_build", "tutorials"}
+MANUAL = sorted(page for page in ROOT.glob("docs/**/*.md") if not _BUILT & set(page.relative_to(ROOT).parts))
+PAGES = [ROOT / "README.md", *MANUAL]
 OUTSIDE_LIBRARIES = re.compile(r"^from (sb3_contrib|ray|torchrl)", re.MULTILINE)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).with_suffix("").as_posix().removeprefix("docs/")
 
 
 def blocks(page, language):
@@ -21,22 +25,9 @@ def commands(page):
     return [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
 
 
-def options_table(options_type, without=(), defaults=None):
-    """`defaults` maps a heading to a subclass, for a column of its defaults."""
-    defaults = defaults or {"default": options_type}
-    rows = [f"| name | {' | '.join(defaults)} | values | meaning |", "| --- " * (3 + len(defaults)) + "|"]
-    for field in (each for each in dataclasses.fields(options_type) if each.name not in without):
-        kind, (least, most) = value_type(field), field.metadata["within"]
-        values = f"{least:,} to {most:,}" if most < 10**5 else f"{least:,} or more"
-        if kind in (str, bool):
-            values = ", ".join(f"`{name}`" for name in field.metadata["among"] or (True, False))
-        shown = " | ".join(f"`{getattr(each, field.name)}`" for each in defaults.values())
-        rows.append(f"| `{field.name}` | {shown} | {values} | {field.metadata['meaning']} |")
-    return "\n".join(rows)
-
-
-def observation_table(layout):
-    rows = ["| part | starts at | shape | holds |", "| --- | --- | --- | --- |"]
-    for name, shape, meaning, _ in layout.parts:
-        rows.append(f"| `{name}` | {layout.slices[name].start} | {' × '.join(map(str, shape))} | {meaning} |")
-    return "\n".join(rows)
+def referenced_names():
+    """The dotted name of each function, class and member in the reference."""
+    text = "".join(block for page in MANUAL for block in blocks(page, r"\{eval-rst\}"))
+    entries = re.findall(r"^\.\. auto\w+:: (\S+)\n(?: +:members: (.*))?", text, re.MULTILINE)
+    members = {f"{entry}.{member}" for entry, listed in entries for member in re.findall(r"\w+", listed)}
+    return {entry for entry, _ in entries} | members

@@ -10,39 +10,48 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+import figures
 import ludix
-from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, observation_table, options_table
+import tables
+from documentation import OUTSIDE_LIBRARIES, PAGES, blocks, commands, name_of
 from helpers import ROOT
 from ludix.games import GAMES
 from ludix.learners.registry import ALGORITHMS
-from reference import TABLE_PAGES, network_defaults_table, table_of
 from symbolix_env.encoding.features import WIDTH
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-DOCS = {page.stem: page.read_text(encoding="utf-8") for page in PAGES}
+DOCS = {name_of(page): page.read_text(encoding="utf-8") for page in PAGES}
 
 
-@each_page
-def test_the_python_examples_run(page, monkeypatch):
+def each_page_with(language):
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=name_of)
+
+
+@each_page_with("python")
+def test_the_python_examples_run_and_print_what_is_shown(page, monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.syspath_prepend(Path.cwd())
+    # tests/libraries runs the rest.
     examples = (block for block in blocks(page, "python") if not OUTSIDE_LIBRARIES.search(block))
-    Path(f"docs_{page.stem}.py").write_text(
-        "".join(examples), encoding="utf-8"
-    )  # tests/libraries runs the rest
+    module = re.sub(r"\W", "_", f"docs_{name_of(page)}")
+    Path(f"{module}.py").write_text("".join(examples), encoding="utf-8")
     with mock.patch.dict(GAMES), mock.patch.dict(ALGORITHMS):
-        importlib.import_module(f"docs_{page.stem}")
+        importlib.import_module(module)
+    printed = "\n" + capsys.readouterr().out
+    for shown in blocks(page, "text"):
+        assert f"\n{shown}" in printed, printed
 
 
-@each_page
+@each_page_with("sh")
 def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
+    if page.stem == "quickstart":  # its command plays the run that its Python made
+        ludix.train("symbolix-small-v0", steps=1, eval_games=0, out="runs/quickstart", quiet=True)
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.setattr("ludix.playing.server.BoardServer.serve_forever", lambda server: None)
     for words in commands(page):
         if words[0] == "make":
             subprocess.run(["make", "--dry-run", "-C", ROOT, *words[1:]], check=True, capture_output=True)
         elif "ludix" in words:
-            line = re.sub(r" --minutes \S+", "", " ".join(words[words.index("ludix") + 1 :]))
+            line = re.sub(r" --(minutes|steps) \S+", "", " ".join(words[words.index("ludix") + 1 :]))
             shorter = {
                 "train": "--steps 1 --parallel-games 8 --eval-games 2",
                 "eval": "--games 4",
@@ -56,22 +65,34 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
             assert words[0] == "pip" or all((ROOT / word).is_file() for word in words if word.endswith(".py"))
 
 
-@each_page
-def test_the_links_lead_somewhere(page):
-    for target, heading in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", DOCS[page.stem]):
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", *ROOT.glob("notebooks/*.ipynb")], ids=name_of
+)
+def test_the_links_lead_somewhere_in_the_repository(page):
+    for target, heading in re.findall(r"\]\(([\w./-]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if heading:
-            titles = re.findall("^#+ (.*)", DOCS[path.stem], re.MULTILINE)
+            titles = re.findall("^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
 
 
-@pytest.mark.parametrize("name", ["symbolix", "hexrot"])
-def test_a_games_tables_are_the_codes(name):
-    game = ludix.make_game(name)
-    assert options_table(game.options_type) in DOCS[name] and observation_table(game.layout) in DOCS[name]
-    assert observation_table(game.observation.HIDDEN) in DOCS[name]
-    assert f"layout of {game.layout.size:,} values" in DOCS[name]
+def test_the_tables_are_the_codes():
+    for (page, heading), table in tables.tables().items():
+        text = DOCS[page.removesuffix(".md")]
+        assert tables.with_table(text, heading, table) == text, "run python docs/tables.py"
+    for game in map(ludix.make_game, ("symbolix", "hexrot")):
+        assert f"layout of {game.layout.size:,} values" in DOCS[f"environments/{game.name}"]
+
+
+def test_the_pictures_are_the_renderers():
+    for name, svg in figures.figures().items():
+        assert (figures.IMAGES / name).read_text(encoding="utf-8") == svg, "run python docs/figures.py"
+
+
+def test_the_worked_action_is_the_jump_in_its_picture():
+    assert figures.lesson().legal_moves()["g3xe5"] == 106 and figures.CELL_NAMES.index("g3") == 45
+    assert "61 × 1 + 45 = 106" in DOCS["environments/symbolix"]
 
 
 def test_the_table_of_tasks_is_the_codes():
@@ -81,16 +102,15 @@ def test_the_table_of_tasks_is_the_codes():
             f"`{key}={value!r}`" for key, value in task.options.items() if value != usual[key]
         )
         assert re.search(
-            rf"\| `{name}` \| `ludix/\w+-v0` \| {re.escape(changes or 'the defaults')} \|", DOCS["tasks"]
+            rf"\| `{name}` \| `ludix/\w+-v0` \| {re.escape(changes or 'the defaults')} \|",
+            DOCS["environments/tasks"],
         )
 
 
-def test_every_setting_and_metric_is_explained(short_run):
-    assert all(table_of(entry) in DOCS["training"] for entry in TABLE_PAGES if "Settings" in entry)
-    assert network_defaults_table() in DOCS["training"]
-    assert f"{WIDTH} features" in DOCS["learning"]
+def test_every_metric_is_explained(short_run):
+    assert f"{WIDTH} features" in DOCS["background/networks"]
     for run in (short_run, ludix.train("hexrot", algorithm="td", steps=1, eval_games=0, quiet=True)):
-        assert all(f"`{metric}`" in DOCS["training"] for metric in ludix.read_metrics(run)[-1])
+        assert all(f"`{metric}`" in DOCS["reference/settings"] for metric in ludix.read_metrics(run)[-1])
 
 
 def test_the_bounds_on_compiled_libraries_are_releases_that_are_tested():

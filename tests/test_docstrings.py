@@ -8,10 +8,9 @@ import re
 import pytest
 
 import ludix
-from helpers import ROOT
+from documentation import referenced_names
 from ludix_core.options import Options
-from reference import ENTRIES, REFERENCES, find, reference
-from release.interface import import_module, source_files
+from release.interface import import_module, resolve, source_files
 
 
 def is_in_sentences(text):
@@ -25,17 +24,10 @@ def public_definitions():
                 yield f"{module}:{statement.name}", statement
 
 
-@pytest.mark.parametrize("page", REFERENCES)
-def test_the_reference_is_up_to_date(page):
-    assert (ROOT / "docs" / page).read_text(encoding="utf-8") == reference(page), "run `make docs`"
-
-
 def test_the_reference_covers_all_that_ludix_exports():
     defined = {name for name in ludix.__all__ if not inspect.ismodule(getattr(ludix, name))}
-    assert {f"ludix:{name}" for name in defined} - set(ENTRIES) == {
-        "ludix:__version__",
-        "ludix:TASKS",
-    }  # constants
+    constants = {"ludix.__version__", "ludix.TASKS"}
+    assert {f"ludix.{name}" for name in defined} - referenced_names() == constants
 
 
 def test_every_public_class_function_and_setting_is_explained_in_sentences():
@@ -55,5 +47,5 @@ def test_every_public_class_function_and_setting_is_explained_in_sentences():
 
 @pytest.mark.parametrize("name", ["symbolix", "hexrot"])
 def test_a_games_env_names_the_options_that_it_takes_as_keywords(name):
-    explained = find(f"{name}_env:env").__doc__
+    explained = resolve(f"{name}_env.env").__doc__
     assert all(f"`{option}`" in explained for option in ludix.make_game(name).options.names())

@@ -1,6 +1,6 @@
 """Self-play with RLlib's PPO on the AEC environment: python training/rllib_ppo.py hexrot
 
-Ray asks cloud metadata addresses when it starts: docs/libraries.md shows how to keep it off the network.
+Ray asks cloud metadata addresses when it starts: docs/how-to/libraries.md keeps it off the network.
 """
 
 from typing import Any

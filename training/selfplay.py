@@ -8,7 +8,7 @@ if __name__ == "__main__":
     length = {"steps": job.steps} if job.steps else {"minutes": job.minutes}
     threads = {"threads": job.threads} if job.threads else {}
 
-    # Any setting of docs/training.md is a keyword here.
+    # Any setting of docs/reference/settings.md is a keyword here.
     run = ludix.train(game, out=extras.get("out"), network=job.network, seed=job.seed, **length | threads)
     print(f"Saved {run.latest} after {run.steps:,} steps.")
 

@@ -70,7 +70,7 @@ class Solution:
         Args:
             policy: A function from states to probabilities, or None for the solver's own play.
             myopic: Whether the policy looks only at the target's place and its own card.
-            report: A function that is told the share of the work done so far.
+            report: A function that is told the fraction of the work done so far.
         """
         if policy is None:
             return exact.exploitability(self.shoes, self._play_perfectly, report)

@@ -11,7 +11,7 @@ _REQUIRED = ("game", "resting", "heading", "targets", "cards", "shoe", "used", "
 
 
 def write_position(state: State) -> Position:
-    """Return all of `state` but its random stream, as plain JSON values."""
+    """Return all of `state` but its RNG state, as plain JSON values."""
     resting, heading = divmod(int(state["orientation"]), 6)
     return {
         "game": "hexrot",

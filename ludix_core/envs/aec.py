@@ -333,7 +333,7 @@ class GameEnv(AECEnv):
         return copy_of_one(self._states)
 
     def resample(self, seat: int, seed: int | None = None) -> Self:
-        """Return a copy in which all that `seat` cannot know is drawn again from `seed`.
+        """Return a copy in which all that `seat` cannot know is sampled again from `seed`.
 
         The copy's record starts here.
         """
@@ -343,7 +343,7 @@ class GameEnv(AECEnv):
     def outcomes(self, action: Any, seed: int | None = None) -> list[Outcome]:
         """List all that the mover may see after a legal `action`, each with its exact probability.
 
-        In each copy, what the mover still cannot know is drawn again from `seed`, as by `resample`.
+        In each copy, what the mover still cannot know is sampled again from `seed`, as by `resample`.
         """
         game, state, action = self.game, self._state, whole_number("an action", action)
         if not self._playing:

@@ -137,7 +137,7 @@ class Batch:
             )
 
     def random_actions(self) -> np.ndarray:
-        """Return a uniformly random legal action for each game, leaving the games' own chance alone."""
+        """Return a uniformly random legal action for each game, leaving the games' own RNGs alone."""
         actions = np.zeros(len(self._states), np.int64)
         rows = (self._states, self._action_streams, actions)
         share_rows(self.game.loops.random_actions, rows, self.threads, _LEAST_CHECKS_A_THREAD)
@@ -180,7 +180,7 @@ class Batch:
         return self.game.position(self._states[whole_number("the game", game, 0, self.size - 1)])
 
     def set_positions(self, positions: list[Position], games: Any = None) -> None:
-        """Make `games` carry on from `positions`, one for each. Each game keeps its own chance."""
+        """Make `games` carry on from `positions`, one for each. Each game keeps its own RNG."""
         games = self.indices(games)
         if not isinstance(positions, list | tuple) or len(positions) != len(games):
             raise ValueError(f"positions must be a list of {len(games):,}, one a game")
@@ -192,7 +192,7 @@ class Batch:
 
     @property
     def streams(self) -> np.ndarray:
-        """Each game's random stream. Writing to it changes the chance still to come."""
+        """Each game's RNG state. Writing to it changes the chance still to come."""
         return self._states["stream"]
 
     def snapshot(self, games: Any = None) -> np.ndarray:
@@ -208,7 +208,7 @@ class Batch:
         self._put(checked_snapshot(self.game, snapshot, len(games)), games)
 
     def resample(self, seats: Any, seeds: Any = None, games: Any = None) -> None:
-        """Draw again all that `seats` cannot know in `games`, the chance still to come included.
+        """Resample all that `seats` cannot know in `games`, the chance still to come included.
 
         Args:
             seats: One seat for all the games, or one for each.

@@ -21,7 +21,7 @@ Replier = Callable[[np.ndarray], np.ndarray]
 
 
 class SeatedBatch(Batch):
-    """Games that wait for a learner, which has one seat of each. The others draw their opponents by weight.
+    """Games that wait for a learner, which has one seat of each. The others sample their opponents by weight.
 
     Until opponents are seated it is self-play, in which the learner has every seat. It is a `Batch`, whose
     `observations`, `masks` and `seats` are always those of a seat that the learner plays.

@@ -32,7 +32,7 @@ class Record:
     Attributes:
         game: The game and its options.
         start: The first position.
-        chance: The state of the random stream at the start.
+        chance: The state of the RNG state at the start.
         moves: The seat and the notation of each action.
         result: The result as a position gives it, or None for a game left unfinished.
         rewards: Each seat's reward.
@@ -109,7 +109,7 @@ class Record:
         return [self.game.view(states[0], viewer) for states in self.states()]
 
     def transitions(self) -> dict[str, np.ndarray]:
-        """Return the game's decisions as the arrays of `ludix.collect`. If it is unfinished, returns are 0.
+        """Return the game's transitions as the arrays of `ludix.collect`. If it is unfinished, returns are 0.
 
         In `agents`, each goes by the first seat that has its name.
         """

@@ -1,4 +1,4 @@
-"""Games as arrays with one row for each decision, for learning from them."""
+"""Games as arrays with one row for each transition, for learning from them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

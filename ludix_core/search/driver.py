@@ -27,7 +27,7 @@ class SearchResult(NamedTuple):
 
     Attributes:
         actions: The action to play, which is one of the most visited.
-        visits: Each action's share of the simulations.
+        visits: Each action's fraction of the simulations.
         values: The reward that the seat to act expects from the action to play.
         policy: The probabilities to train toward: the visits under PUCT, and Gumbel's improved policy.
         action_values: The reward that the seat to act expects from each action, or NaN if it was not tried.
@@ -74,7 +74,7 @@ def search_with(
     Args:
         evaluator: A module of compiled functions that gives the priors and the values.
         game: The game that the states belong to.
-        states: Unfinished games from the engine. The search draws its chance from their streams.
+        states: Unfinished games from the engine. The search samples from their RNGs.
         simulations: The number of descents from each root.
         threads: How many threads share the games. It does not change the result.
         skip_forced: Whether to spend nothing on a state with one legal action. Its value is then NaN.

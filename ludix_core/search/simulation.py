@@ -1,4 +1,4 @@
-"""One simulation: draw again what the searching seat cannot know, descend to a leaf, and back up its values.
+"""One simulation: resample what the searching seat cannot know, descend to a leaf, and back up its values.
 
 An evaluator may value only the seat to act. With more than two seats, a simulation then plays on until every
 seat on its path has had a leaf of its own, and each of those leaves counts against the budget.

@@ -1,6 +1,6 @@
 """The scripted players of Symbolix, and the evaluator that guides `search`.
 
-They are given states in which all that the mover cannot know has been drawn again.
+They are given states in which all that the mover cannot know has been sampled again.
 """
 
 import numpy as np

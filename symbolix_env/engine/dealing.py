@@ -98,7 +98,7 @@ def _deal_cards(state: State, seat: int, how_many: int, deck: int) -> int:
 
 @compiled
 def resample(state: State, seat: int) -> None:
-    """Draw again the tiles, cards and colours that `seat` cannot know."""
+    """Resample the tiles, cards and colours that `seat` cannot know."""
     _deal_face_down_tiles(state, _resample_secret_tiles(state, seat))
     if not state.strategy:
         _resample_cards(state, seat)

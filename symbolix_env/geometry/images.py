@@ -23,7 +23,7 @@ _CELLS_TO_SQUARES = np.eye(SIDE * SIDE)[GRID[:, 0] * SIDE + GRID[:, 1]]
 
 
 def compact_planes(observations: np.ndarray) -> np.ndarray:
-    """Draw flat `observations` in `uint8`, as a batch holds them, as images in `uint8`. It is compiled."""
+    """Turn flat `observations` in `uint8`, as a batch holds them, into images in `uint8`. It is compiled."""
     if getattr(observations, "dtype", None) != np.uint8 or observations.shape[-1:] != (LAYOUT.size,):
         raise ValueError(f"observations must be a NumPy array of uint8, with {LAYOUT.size} values in a row")
     flat = np.ascontiguousarray(observations).reshape(-1, LAYOUT.size)
@@ -39,7 +39,7 @@ def _to_win(cells: Array) -> Array:
 
 
 def planes(observations: Array) -> Array:
-    """Draw flat `observations`, in NumPy or torch, as images of shape (..., channels, 9, 9).
+    """Turn flat `observations`, in NumPy or torch, into images of shape (..., channels, 9, 9).
 
     The result is `float32`, unless they have another floating type. Images are returned as they are, so a
     network that starts with this takes either kind of observation.

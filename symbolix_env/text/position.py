@@ -11,7 +11,7 @@ HIDDEN = "?"
 
 
 def write_position(state: State) -> Position:
-    """Return all of `state` but its random stream, as plain JSON values."""
+    """Return all of `state` but its RNG state, as plain JSON values."""
     seats, shown, face_down = range(state["players"]), int(state["shown"]), int(state["face_down"])
     tiles = state["tiles"].tolist()
     return {

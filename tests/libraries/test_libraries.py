@@ -63,17 +63,19 @@ sys.exit(subprocess.run(joining).returncode)
     assert proof(*isolated, sys.executable, "-c", program)["losses"] > 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/libraries.md"])
-def test_the_examples_in_the_docs_run(page):
+GUIDE = ROOT / "docs" / "how-to" / "libraries.md"
+
+
+def test_the_examples_in_the_docs_run():
     names = {}
-    for block in blocks(ROOT / page, "python"):
+    for block in blocks(GUIDE, "python"):
         if "from ray" not in block:
-            exec(compile(block, page, "exec"), names)
+            exec(compile(block, GUIDE, "exec"), names)
     assert "model" in names
 
 
 def test_so_does_that_of_rllib(isolated):
-    [block] = [each for each in blocks(ROOT / "docs" / "libraries.md", "python") if "from ray" in each]
+    [block] = [each for each in blocks(GUIDE, "python") if "from ray" in each]
     run(*isolated, sys.executable, "-c", f"import ludix\n{block}")
 
 

@@ -426,8 +426,8 @@ def test_the_first_notebooks_pictures_fit_and_its_link_to_the_rules_opens(open_n
     page.locator(".jp-RenderedSVG img").first.scroll_into_view_if_needed()
     assert page.locator(".jp-RenderedSVG img").first.evaluate(fits)
     page.evaluate("window.jupyterapp.shell.currentWidget.content.scrollToItem(0)")
-    page.get_by_role("link", name="docs/symbolix.md").click()
-    expect(page.locator(".jp-MarkdownViewer h2").first).to_contain_text("Rules", timeout=60_000)
+    page.get_by_role("link", name="Symbolix in pictures").click()
+    expect(page.locator(".jp-MarkdownViewer h2").first).to_contain_text("How to win", timeout=60_000)
 
 
 def test_a_fresh_notebook_shows_its_pictures_and_keeps_its_board_across_a_reload(open_notebook, folder):

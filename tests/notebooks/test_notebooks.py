@@ -12,8 +12,11 @@ def outputs_of(notebook):
     return [output for cell in notebook.cells for output in cell.get("outputs", ())]
 
 
-def test_there_are_three():
-    assert len(NOTEBOOKS) == 3
+def test_each_of_the_seven_says_its_time_and_its_score():
+    openings = [nbformat.read(path, as_version=4).cells[0].source for path in NOTEBOOKS]
+    assert len(openings) == 7 and all(
+        "**Time:**" in each and "**Score to expect:**" in each for each in openings
+    )
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -28,7 +31,7 @@ def test_a_notebook_is_stored_with_its_pictures_and_runs_from_top_to_bottom(path
     stored, fresh = kinds_shown(nbformat.read(path, as_version=4)), executed(path, tmp_path)
     for svg in filter(None, (output.get("data", {}).get("image/svg+xml") for output in outputs_of(fresh))):
         assert int(re.search(r' width="(\d+)" height="\d+" role', svg)[1]) <= 740
-    assert stored == kinds_shown(for_storing(fresh)) and stored.count(["image/png", "text/plain"]) > 1
+    assert stored == kinds_shown(for_storing(fresh)) != []
 
 
 INTERRUPTED = """

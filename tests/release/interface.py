@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+from documentation import PAGES, referenced_names
 from helpers import ROOT
 
 PACKAGES = ("ludix_core", "symbolix_env", "hexrot_env", "ludix")
@@ -73,7 +74,7 @@ def arguments_of(thing):
 
 def documented_names():
     """From each dotted name in the docs, the notebooks and the files to copy, to its arguments."""
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("training/*.py")]
+    pages = [*PAGES, *ROOT.glob("training/*.py")]
     texts = [path.read_text(encoding="utf-8") for path in (*pages, *ROOT.glob("tests/tiny_games/*.py"))]
     for path in ROOT.glob("notebooks/*.ipynb"):
         texts += ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
@@ -81,8 +82,7 @@ def documented_names():
     names = set(re.findall(rf"\b{package}(?:\.\w+)+", text))
     for module, imported in re.findall(rf"from ({package}[\w.]*) import (.+)", text):
         names |= {f"{module}.{name.strip()}" for name in imported.split(",")}
-    for entry, body in re.findall(rf"^### ({package}\S+)$(.*?)(?=^#|\Z)", text, re.MULTILINE | re.DOTALL):
-        names |= {f"{entry}.{member}" for member in re.findall(r"^\*\*`(\w+)", body, re.MULTILINE)}
+    names |= referenced_names()
     return {name: arguments_of(resolve(name)) for name in sorted(names)}
 
 

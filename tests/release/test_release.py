@@ -14,7 +14,7 @@ from helpers import DATA, ROOT
 from ludix.learners.saving import as_tensors
 from ludix.trainer.loop import Trainer
 from release.behaviour import CASES, games_of
-from release.interface import arguments_of, flags_of, resolve
+from release.interface import arguments_of, documented_names, flags_of, resolve
 from small_runs import weights
 
 RELEASES = DATA / "releases"
@@ -72,6 +72,13 @@ def test_a_documented_name_keeps_its_place_and_arguments_or_has_an_upgrade_step(
             is_kept = False
         broken += [name] * (not is_kept and f"| `{name}`" not in changelog)
     assert len(recorded("names")) > 200 and not broken
+
+
+def test_the_guard_reads_the_names_that_the_manual_shows():
+    names = documented_names()
+    assert {"ludix.train", "ludix_core.GameEnv.legal_moves", "symbolix_env.geometry"} <= names.keys()
+    last_release = json.loads((max(RELEASES.iterdir()) / "names.json").read_text())
+    assert len(last_release.keys() & names.keys()) > 0.95 * len(last_release)
 
 
 def test_every_flag_is_still_there():

@@ -1,4 +1,4 @@
-"""Games small enough to know the answers to. `nim` is the model in docs/architecture.md."""
+"""Games small enough to know the answers to."""
 
 import ludix
 from tiny_games.gamble import Gamble

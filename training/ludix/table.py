@@ -51,10 +51,10 @@ class Table:
         """Move the agents until each game is over or waits for an outsider, and return each seat's reward.
 
         Args:
-            random: The source of the agents' chance.
+            random: The agents' RNG.
             games: The indices of the games to play. By default all are played.
             watch: A function that is called as `watch(games, actions)` each time that an agent has moved.
-            streams: Each game's own chance, which built-in agents then use instead of `random`.
+            streams: Each game's own RNG, which built-in agents then use instead of `random`.
         """
         batch, rewards = self.batch, np.zeros(self.seated.shape, np.float32)
         games = np.arange(len(batch)) if games is None else games

@@ -53,11 +53,11 @@ class Agent:
         return f"<{type(self).__name__} {self.name!r} for {self.game.name}>"
 
     def seed(self, seed: int | None) -> None:
-        """Fix the chance that `act` uses, from `seed`. With None it is a fresh one."""
+        """Seed the RNG that `act` uses, from `seed`. With None it is a fresh one."""
         self._random = np.random.default_rng(checked_seed(seed))
 
     def probabilities(self, turns: Turns) -> np.ndarray:
-        """Return the chance of each action, with one row for each of `turns`. Rows are scaled to sum to 1."""
+        """Return each action's probability, with a row for each of `turns`. Rows are scaled to sum to 1."""
         raise UnstatedError(f"the agent {self.name!r} cannot state its action probabilities")
 
     def choose(self, turns: Turns) -> np.ndarray:

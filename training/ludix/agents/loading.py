@@ -56,7 +56,7 @@ def load_agent(
             checkpoint plays under its own options.
         temperature: Above 0, a network samples its actions instead of playing the most likely one. An `Agent`
             is copied for that, and at 0 keeps its own.
-        seed: The seed of the chance that its `act` uses.
+        seed: The seed of the RNG that its `act` uses.
         network: For a run or a checkpoint of a network of your own: its class, "module:Class", or an
             instance to load the weights into. Any other agent refuses it.
     """

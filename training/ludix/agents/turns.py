@@ -18,9 +18,9 @@ class Turns:
 
     Args:
         game: The game and its options.
-        states: Unfinished games from the engine. They are taken over, and their hidden parts drawn again.
-        random: The source of that draw, and of the agent's own chance.
-        seeds: A seed for each game, which that draw and `uniforms` then use instead of `random`.
+        states: Unfinished games from the engine. They are taken over, and their hidden parts sampled again.
+        random: The RNG of that sample, and of the agent.
+        seeds: A seed for each game, which that sample and `uniforms` then use instead of `random`.
         past: The games' past, or a function that gives it. Without it there are no `games` and no `history`.
 
     Attributes:
@@ -49,7 +49,7 @@ class Turns:
     def of_batch(
         cls, batch: Batch, games: Any, random: np.random.Generator, seeds: np.ndarray | None = None
     ) -> Self:
-        """Take the turns of some `games` of `batch`, drawing chance from `random` or their own `seeds`."""
+        """Take the turns of some `games` of `batch`, sampling from `random` or their own `seeds`."""
         past = batch.past(games) if batch.move_log else functools.partial(batch.past, games)
         return cls(batch.game, batch.snapshot(games), random, seeds, past)
 
@@ -58,7 +58,7 @@ class Turns:
 
     @functools.cached_property
     def imagined_states(self) -> np.ndarray:
-        """The states, with all that the seat to act cannot know drawn again. An agent may change them."""
+        """The determinized states: what the mover cannot know is sampled again. An agent may change them."""
         return self._states.take(np.arange(len(self)))
 
     def checked_states(self) -> np.ndarray:
@@ -119,7 +119,7 @@ class Turns:
         return None if self._seeds is None else Streams(self._seeds)
 
     def uniforms(self) -> np.ndarray:
-        """Draw a number from 0 to 1 for each game: from its own seed if it has one, else from `random`."""
+        """Sample a number from 0 to 1 for each game: from its own seed if it has one, else from `random`."""
         if self._streams is None:
             return self.random.random(len(self))
         return self._streams.uniforms(np.arange(len(self)))

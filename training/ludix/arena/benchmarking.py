@@ -67,13 +67,13 @@ class Benchmark(PrintsAsTable):
         score_interval: Its 95% interval: over the deals, or with several runs, over them.
         scores: The score against each opponent.
         score_intervals: The 95% interval of each.
-        draws: The share of the games against each opponent that were drawn.
+        draws: The fraction of the games against each opponent that were drawn.
         exploitability: The exact exploitability, or None unless every run has one.
         runs: A `RunResult` for each agent, in the order given.
         panel: The hash of each opponent's weights, or None for one that has no network.
         game: The game's name.
         options: The game's options.
-        seed: The seed of the deals and of the agents' chance.
+        seed: The seed of the deals and of the agents' RNGs.
         games: The games that each run played against each opponent.
         version: The version of Ludix.
         is_trial: Whether it played fewer games than the task's score takes.
@@ -196,7 +196,7 @@ def _require_distinct(agents: list[Agent], sources: list[Any], names: list[str])
 
 
 def _play(agent: Agent, name: str, opponent: Agent, game: Game, deals: int, progress: bool) -> Report:
-    """Every opponent meets the same deals. A match has its own chance, so no result depends on another."""
+    """Every opponent meets the same deals. A match has its own RNG, so no result depends on another."""
     random = np.random.default_rng(spawn_seeds(SEED, 1, Purpose.BENCHMARK_CHANCE))
     seated = seatings(2, game.players, deals, None).reshape(-1, game.players)
     seeds = spawn_seeds(SEED, deals, Purpose.BENCHMARK_DEALS).repeat(game.players)

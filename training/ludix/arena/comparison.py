@@ -6,6 +6,7 @@ from typing import Any
 from ludix.agents.own_options import game_for
 from ludix.agents.scripted import strongest_bot
 from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of, rotated_match
+from ludix.arena.printing import PrintsAsTable
 from ludix.arena.report import Report
 from ludix.arena.statistics import paired_test
 from ludix.importing import NetworkLike
@@ -16,13 +17,13 @@ from ludix_core.seeds import checked_seed
 
 
 @dataclasses.dataclass(frozen=True)
-class Comparison:
+class Comparison(PrintsAsTable):
     """The result of a paired test of two agents. It prints with the opponents and the options.
 
     Attributes:
         difference: The first agent's score less the second's.
         interval: The 95% interval of the difference.
-        p_value: The chance of a difference at least this large, either way, if the two were equally strong.
+        p_value: The two-sided p-value of the hypothesis that the two are equally strong.
         reports: The `Report` of each one's match, in which it comes first.
     """
 
@@ -70,7 +71,7 @@ def compare(
         second: The agent to compare it with.
         against: The opponent, or a list of them. By default it is the strongest bot.
         games: How many games each of the two plays, rounded up to whole deals.
-        seed: The seed of the deals, the seating and the agents' chance.
+        seed: The seed of the deals, the seating and the agents' RNGs.
         temperature: Above 0, networks sample their actions.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
             or "module:Class".

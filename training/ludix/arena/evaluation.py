@@ -58,7 +58,7 @@ def evaluate(
         *agents: Anything that `load_agent` takes: one by one, in a list, or in a dict that names them.
         games: How many games each agent plays, rounded up to whole deals. By default it plays 1,000, or
             more if that would be fewer than 100 deals.
-        seed: The seed of the deals, the seating and the agents' chance.
+        seed: The seed of the deals, the seating and the agents' RNGs.
         order: With "random", each deal has a new order of the agents round the table. With "given", they
             always follow each other as they are listed.
         temperature: Above 0, networks sample their actions.
@@ -142,7 +142,7 @@ def rotated_match(
     order: str = "random",
     rematch: int = 0,
 ) -> Match:
-    """Seat `agents` in each rotation of so many `deals`. A `rematch` differs only in the agents' chance."""
+    """Seat `agents` in each rotation of so many `deals`. A `rematch` differs only in the agents' RNGs."""
     random = np.random.default_rng(spawn_seeds(seed, 1, Purpose.ARENA_SEATING))
     seated = seatings(len(agents), game.players, deals, random if order == "random" else None)
     if rematch:

@@ -44,7 +44,7 @@ def evaluate_history(
         *others: More agents to take part. By default they are the bots.
         games: How many games each agent plays, rounded up to whole deals. By default it plays 200, or more
             if that would be fewer than 100 deals.
-        seed: The seed of the deals, the seating and the agents' chance.
+        seed: The seed of the deals, the seating and the agents' RNGs.
         temperature: Above 0, networks sample their actions.
         record: A file to save every game in.
         plot: A PNG, SVG or PDF file for the plot. By default it is the run's `history.png`.

@@ -29,7 +29,7 @@ class AgentResult:
         wins: The games that it won.
         draws: The games that were drawn.
         losses: The games that it lost.
-        score: Its share of the wins, with a draw split equally among the seats.
+        score: Its fraction of the wins, with a draw split equally among the seats.
         score_interval: The 95% interval of the score.
         rating: Its Elo rating, relative to `random` or else to the weakest agent.
         rating_interval: The 95% interval of the rating.

@@ -1,4 +1,4 @@
-"""Who sits where. Every deal is arranged alike and by its own chance, so deals are independent."""
+"""Who sits where. Every deal is arranged alike and by its own RNG, so deals are independent."""
 
 import numpy as np
 

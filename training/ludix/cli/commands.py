@@ -104,7 +104,7 @@ def play(given: dict[str, Any]) -> None:
 
 def replay(given: dict[str, Any]) -> None:
     """Step through a saved game, or export it as an animation or a web page."""
-    given = {"number": 1, "view": "public"} | given
+    given = {"number": 1, "view": "public", **given}
     record = ludix.load_record(given["file"], given["number"])
     exports = {"gif": ("the animation", ludix.save_gif), "html": ("the page", ludix.save_html)}
     wanted, taken = [flag for flag in exports if flag in given], [given["file"]]

@@ -26,7 +26,7 @@ class RunSettings(Options):
         None, "How long to train. It is 10 unless steps is given.", within=(0.001, 1_000_000)
     )
     steps: int | None = option(
-        None, "How many actions to train for, rounded up to whole updates.", within=(1, 10**15)
+        None, "How many steps to train for, rounded up to whole updates.", within=(1, 10**15)
     )
     seed: int = option(0, "The seed of the first weights, the games and the sampling.", within=(0, 2**63 - 1))
     checkpoint_every: int | None = option(
@@ -39,7 +39,7 @@ class RunSettings(Options):
     )
     threads: int = option(
         0,
-        "The CPU threads of each rank, which never change the weights. With 0 it uses every usable core.",
+        "The CPU threads of each process. They never change the weights. With 0 it uses every usable core.",
         within=(0, 256),
     )
     torch_threads: int = option(
@@ -48,8 +48,10 @@ class RunSettings(Options):
         within=(1, 256),
     )
     width: int = option(64, "The width of a built-in network, unless init gives it.", within=(2, 2048))
-    parallel_games: int = option(512, "The number of games that each rank plays at once.", within=(1, 65_536))
-    horizon: int = option(32, "The number of actions in each game between updates.", within=(8, 4096))
+    parallel_games: int = option(
+        512, "The games that each process plays at once (num_envs).", within=(1, 65_536)
+    )
+    horizon: int = option(32, "The steps in each game between updates (num_steps).", within=(8, 4096))
     minibatches: int = option(32, "The number of gradient steps in a pass over a rollout.", within=(1, 4096))
     learning_rate: float = option(3e-3, "Adam's learning rate at the start of the run.", within=(0, 1000))
     final_learning_rate: float = option(
@@ -58,7 +60,7 @@ class RunSettings(Options):
         within=(0, 1000),
     )
     discount: float = option(
-        0.99, "The discount from a decision to the one that gives its target.", within=(0, 1)
+        0.99, "The discount factor γ, from a transition to its successor.", within=(0, 1)
     )
 
     def __post_init__(self) -> None:
@@ -121,7 +123,7 @@ class PPOSettings(RunSettings):
     horizon: int = with_default(RunSettings, "horizon", 8)
     minibatches: int = with_default(RunSettings, "minibatches", 8)
     epochs: int = option(1, "The number of passes over each rollout.", within=(1, 100))
-    entropy: float = option(0.03, "The weight of the entropy bonus at the start of the run.", within=(0, 10))
+    entropy: float = option(0.03, "The weight of the entropy bonus at the start (ent_coef).", within=(0, 10))
     final_entropy: float = option(
         0.005,
         "The entropy weight at the end, reached linearly. Unless given, it is never above entropy.",
@@ -135,17 +137,17 @@ class PPOSettings(RunSettings):
     clip: float = option(
         0.2, "PPO's bound on the relative change in an action's probability.", within=(0, 10)
     )
-    value_weight: float = option(2.0, "The weight of the value loss.", within=(0, 100_000))
+    value_weight: float = option(2.0, "The weight of the value loss (vf_coef).", within=(0, 100_000))
     max_gradient_norm: float = option(
         1.0, "A larger gradient is scaled down to this norm.", within=(0, 1_000_000)
     )
     clock_drills: float = option(
         0.02,
-        "The share of decisions that are shown a draw by stalling one turn away, in games that have one.",
+        "The fraction of transitions that are shown a clock about to end the game in a draw.",
         within=(0, 1),
     )
     stalling_reward: float = option(
-        -0.5, "What a drilled decision gets for letting the clock run out.", within=(-1, 1)
+        -0.5, "The reward of such a transition if it lets the clock run out.", within=(-1, 1)
     )
     shaping: float = option(
         0.0, "The weight of a potential-based reward for progress toward a win.", within=(0, 100)
@@ -170,10 +172,10 @@ class TDSettings(RunSettings):
         0.02, "Self-play samples from a softmax of the values divided by this.", within=(0.0001, 1000)
     )
     random_share: float = option(
-        0.01, "The share of actions that are chosen uniformly instead.", within=(0, 1)
+        0.01, "The fraction of actions that are chosen uniformly instead (ε).", within=(0, 1)
     )
     clock_drills: float = option(
         0.004,
-        "The share of decisions before which a draw by stalling is brought near, in games that have one.",
+        "The fraction of steps before which the game's clock is run down, close to a draw.",
         within=(0, 1),
     )

@@ -45,7 +45,7 @@ def play(
         opponent: The agent in all the other seats, as `load_agent` takes it. By default it is "pretrained",
             or "expert" where that was trained on more of the options. A resumed game keeps its own.
         seat: Your seat, by default 0.
-        seed: The seed of the deal and of the opponent's chance.
+        seed: The seed of the deal and of the opponent's RNG.
         advisor: The agent that gives the hints, with the same default.
         temperature: Above 0, an opponent that is a network samples its actions.
         position: A position to start from, or its JSON file.

@@ -36,7 +36,7 @@ def review(
         agent: Who judges: "perfect" for the solver, or any agent with a network, which is given the budget
             of `master` unless it searches already. The default is the solver if there is one, else "master".
         view: A seat's number, "public" or "all". What rests on secrets beyond that view is left out.
-        seed: The seed of the search's chance. With None it is a fresh one.
+        seed: The seed of the search's RNG. With None it is a fresh one.
         network: For an agent that is a checkpoint of a network of your own, as `load_agent` takes it.
     """
     record = as_record(record)

@@ -75,7 +75,7 @@ def _cells(move: ReviewedMove) -> list[str]:
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Review(PrintsAsTable):
-    """The review of one game, and the sequence of its `moves`. It prints as a table, and displays as a graph.
+    """The review of one game, and the sequence of its `moves`. It prints as a table, and shows as a graph.
 
     Attributes:
         record: The game.
@@ -135,7 +135,7 @@ class Review(PrintsAsTable):
         return dict(sorted(totals.items()))
 
     def svg(self, step: int | None = None) -> str:
-        """Draw the values across the game in SVG, with a line at `step` moves if it is given.
+        """Plot the values across the game in SVG, with a line at `step` moves if it is given.
 
         The seats have the colours that they have there, or else at the end.
         """

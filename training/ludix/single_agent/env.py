@@ -17,23 +17,16 @@ _ONLY_GAME = np.zeros(1, np.int64)
 
 
 class SeatEnv(SeatView, gymnasium.Env[np.ndarray, Any]):
-    """One seat's view of a game as a Gymnasium environment, with agents in the other seats.
+    """One seat of a game as a Gymnasium environment, with agents in the other seats.
 
     A step plays the learner's action, then the other seats' until the learner is to act again.
 
     Args:
         game: A game's or a task's name.
         render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
-        **options: The game's options, and eleven more. `opponent` is any agent, by default "random". From a
-            list of them, or a mapping to their weights, each other seat draws one for each game. With
-            `history=True`, moves are kept for an agent that remembers and that joins later or acts for the
-            learner. `seat` is the learner's, by default a random one in each game. `temperature` above 0
-            makes opponents that are networks sample. `observation` is "flat", the default, or "planes", and
-            `dtype` is its type: "float32", the default, or "uint8". With `copy=False`, each step may
-            overwrite the arrays of the one before. `shaping` weighs a reward for progress toward a win.
-            `on_illegal` is "lose", the default, or "raise". `final_mask` is the mask of a finished game:
-            "ones", the default, or "zeros". `max_episode_steps` truncates a game after that many of the
-            learner's actions.
+        **options: The game's options, and `opponent`, `temperature`, `seat`, `observation`, `dtype`, `copy`,
+            `shaping`, `history`, `on_illegal`, `final_mask` and `max_episode_steps`. The manual's page on
+            Gymnasium explains each.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -57,7 +50,7 @@ class SeatEnv(SeatView, gymnasium.Env[np.ndarray, Any]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Deal from `seed`, or start from the "position" in `options`, and play up to the learner's turn.
 
-        With no seed, it draws one from `np_random`.
+        With no seed, it takes one from `np_random`.
         """
         position = reset_options(self.game, options).get("position")
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))

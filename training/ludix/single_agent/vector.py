@@ -66,8 +66,8 @@ class SeatVectorEnv(SeatView, VectorEnv):
 
         Args:
             seed: A seed for each game, or one number, which stands for itself and those after it. A game
-                whose seed in a list is None goes on with its own chance, as after an episode's end. With no
-                seed and no mask, all are drawn from `np_random`.
+                whose seed in a list is None goes on with its own RNG, as after an episode's end. With no
+                seed and no mask, all come from `np_random`.
             options: A "reset_mask" picks the games. A "position", or a list of one for each game, is where
                 they start instead of a deal.
         """

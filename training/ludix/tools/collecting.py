@@ -34,7 +34,7 @@ def collect(
     progress: bool = False,
     **options: Any,
 ) -> dict[str, np.ndarray]:
-    """Play games with the seats rotated, and return arrays with one row for each decision, game by game.
+    """Play games with the seats rotated, and return arrays with one row for each transition, game by game.
 
     `observations` and `masks` are what the mover saw, `actions` what it did, and `seats` its seat. `returns`
     is that seat's final reward, `games` the game's index, and `agents` the mover's index among the agents.
@@ -44,7 +44,7 @@ def collect(
         game: A game's or a task's name, or a `Game`.
         *agents: Anything that `load_agent` takes. With fewer agents than seats, the last fills the rest.
         games: How many games to play in all, each on a deal of its own.
-        seed: The seed of the deals, the seating and the agents' chance.
+        seed: The seed of the deals, the seating and the agents' RNGs.
         temperature: Above 0, networks sample their actions.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
             or "module:Class".

@@ -17,9 +17,9 @@ _MOST_POINTS = 500
 def plot_runs(
     groups: Mapping[str, Any], path: PathLike | None = None, *, metric: str = "score", x: str = "steps"
 ) -> Figure:
-    """Draw each group's mean curve, in a band from its lowest run to its highest, and return the figure.
+    """Plot each group's mean curve, in a band from its lowest run to its highest, and return the figure.
 
-    A group is drawn over the range that all its runs cover, and each run is interpolated between its rows.
+    A group is plotted over the range that all its runs cover, and each run is interpolated between its rows.
 
     Args:
         groups: For each name in the legend, a list of runs or of their folders, or just one.

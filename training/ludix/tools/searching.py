@@ -25,14 +25,14 @@ def search(
     Args:
         env: An environment or a batch. The result has one row for each game, and in a finished game of a
             batch it has no visits and values of NaN.
-        guide: A torch network, anything that `load_agent` takes and that has one, such as "expert", or a
+        guide: The leaf evaluator: a network, an agent that has one, such as "expert", or a
             function `f(observations, masks) -> (logits, values)` of NumPy batches. With None, the heuristics
             of the game's bots guide the search.
         simulations: The budget for each game.
         method: How it chooses what to try: "puct", or "gumbel", which suits small budgets.
         explore: Whether to add noise at the root, for self-play: Dirichlet's under PUCT, or else Gumbel's.
         c_puct: The weight of exploration under PUCT. By default it is the one that suits the guide.
-        seed: The seed of the search's chance. With None it is a fresh one.
+        seed: The seed of the search's RNG. With None it is a fresh one.
         network: For a guide that is a checkpoint of a network of your own, as `load_agent` takes it.
     """
     if guide is None and network is not None:

@@ -103,7 +103,7 @@ def train(
         network: The network to train, if not the default: a kind such as "cnn", "module:Class", a class or
             a function that takes the game, or an instance. To resume one of your own, give it again.
         opponents: A mapping from "self", "past" or any agent to its weight, or a list of equally likely ones.
-            The learner has one random seat in each game, and each other seat draws from these. To resume
+            The learner has one random seat in each game, and each other seat samples from these. To resume
             with objects or "module:name" among them, give them again.
         callback: A function that is called with each row of metrics. If it returns False the run is saved and
             stops.
