@@ -28,6 +28,6 @@ def commands(page):
 def referenced_names():
     """The dotted name of each function, class and member in the reference."""
     text = "".join(block for page in MANUAL for block in blocks(page, r"\{eval-rst\}"))
-    entries = re.findall(r"^\.\. auto\w+:: (\S+)\n(?: +:members: (.*))?", text, re.MULTILINE)
+    entries = re.findall(r"^\.\. auto\w+:: ([\w.]+).*\n(?: +:members: (.*))?", text, re.MULTILINE)
     members = {f"{entry}.{member}" for entry, listed in entries for member in re.findall(r"\w+", listed)}
     return {entry for entry, _ in entries} | members

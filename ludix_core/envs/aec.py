@@ -15,7 +15,6 @@ from ludix_core.checks import brief, known_name, unknown, whole_number
 from ludix_core.envs.move_log import NOT_KEPT, GameNumbers, Listener, Past, abandoned
 from ludix_core.envs.resetting import reset_options
 from ludix_core.envs.spaces import DeferredSpaces
-from ludix_core.envs.whole_states import whole_layout, whole_states
 from ludix_core.game import Game, Viewer
 from ludix_core.history import History, replayed
 from ludix_core.native.loops import GAME_OVER, REFUSED
@@ -23,6 +22,7 @@ from ludix_core.pictures import for_a_page, rasterise
 from ludix_core.records.record import Record
 from ludix_core.seeds import checked_seed, spawn_seeds
 from ludix_core.state import Position, State, copy_of_one, reward
+from ludix_core.whole_states import whole_layout, whole_states
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 ON_ILLEGAL = ("raise", "lose")

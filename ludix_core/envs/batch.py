@@ -8,13 +8,13 @@ from ludix_core.checks import brief, known_name, switch, whole_number
 from ludix_core.envs.aec import ON_ILLEGAL, GameEnv
 from ludix_core.envs.move_log import Listener, MoveLog, Past
 from ludix_core.envs.snapshots import checked_snapshot
-from ludix_core.envs.whole_states import whole_layout, whole_states
 from ludix_core.game import Game
 from ludix_core.native.buffers import aligned_rows, staging_row
 from ludix_core.native.streams import Streams
 from ludix_core.native.threads import MOST_THREADS, share_rows
 from ludix_core.seeds import Purpose, checked_seed, checked_seeds, spawn_seeds
 from ludix_core.state import Position
+from ludix_core.whole_states import whole_layout, whole_states
 
 MOST_GAMES = 1_000_000
 # Waking a thread costs more than stepping fewer games, or than checking or picking fewer actions.

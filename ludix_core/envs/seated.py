@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ludix_core.checks import brief
 from ludix_core.envs.batch import Batch, whole_numbers
 from ludix_core.envs.move_log import MoveLog
 from ludix_core.game import Game
@@ -34,6 +35,9 @@ class SeatedBatch(Batch):
         most_steps: After this many of the learner's actions, a game waits as a finished one does.
         on_illegal: "raise" to refuse an illegal action of the learner's, or "lose" to end its game.
     """
+
+    own_reward: Callable[..., Any] | None = None
+    own_potential: Callable[..., Any] | None = None
 
     def __init__(
         self,
@@ -178,10 +182,36 @@ class SeatedBatch(Batch):
         Returns:
             Each seat's reward in each game, and whether each game has just ended.
         """
+        seats = range(self.game.players if self.own_reward else 0)
+        seen = [self.observe(seat)[0] for seat in seats]
         ended = self.step_learners(actions)[1]
         rewards = self._rewards()
+        for seat in seats:
+            rewards[:, seat] = self.reward(seen[seat], self.observe(seat)[0], rewards[:, seat], ended)
         self.deal(np.flatnonzero(ended))
         return rewards, ended
+
+    def use_functions(self, reward: Any = None, potential: Any = None) -> None:
+        """Give the learner a `reward` or a `potential` of the user's. The games' results stay as they are."""
+        self.own_reward, self.own_potential = reward, potential
+
+    def reward(
+        self, before: np.ndarray, after: np.ndarray, rewards: np.ndarray, ended: np.ndarray
+    ) -> np.ndarray:
+        """Return the user's rewards for one seat's step, from its observations and the game's `rewards`."""
+        assert self.own_reward
+        found = self.own_reward(
+            before.astype(np.float32), after.astype(np.float32), rewards.copy(), ended.copy()
+        )
+        return _one_number_a_row("reward", found, len(rewards))
+
+    def potential(self, observations: np.ndarray) -> np.ndarray:
+        """Return the potential of each of `observations`: the user's, or else the game's."""
+        if self.own_potential is None:
+            return self.game.potential(observations)
+        return _one_number_a_row(
+            "potential", self.own_potential(observations.astype(np.float32)), len(observations)
+        )
 
     def step_learners(self, actions: Any) -> tuple[np.ndarray, np.ndarray, str | None]:
         """Play the learner's `actions` and the replies. A game that waits ignores its action.
@@ -240,3 +270,10 @@ class SeatedBatch(Batch):
         imagined = self.game.blank_states(1)
         self.seating = self.seating._replace(opponents=opponents, tallies=tallies, imagined=imagined)
         self._choose_loops()
+
+
+def _one_number_a_row(what: str, found: Any, rows: int) -> np.ndarray:
+    numbers = np.asarray(found, np.float32)
+    if numbers.shape != (rows,) or not np.isfinite(numbers).all():
+        raise ValueError(f"{what} must return {rows:,} finite numbers, one for each row, not {brief(found)}")
+    return numbers

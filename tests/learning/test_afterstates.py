@@ -9,7 +9,8 @@ import torch
 import ludix
 import symbolix_env
 from helpers import SOME_OPTIONS, is_over, random_game
-from ludix.learners.ppo import evaluate_actions
+from ludix.learners.minibatch import Minibatch
+from ludix.learners.ppo import PPO
 from ludix.networks import build_network, policy_and_value
 from ludix.networks.policy import Actor, Policy
 from small_runs import ppo_in
@@ -168,7 +169,8 @@ def test_sampled_actions_come_from_the_policy_and_stand_for_all_of_it():
     seen = (batch.observations[:1], batch.masks[:1])
     log_policy, value = (each[0].detach() for each in policy_and_value(network, *seen))
     policy, taken = log_policy.exp().numpy(), step.actions[:, 0]
-    log_probabilities, entropies, _ = evaluate_actions(ppo.policy, step)
+    minibatch = Minibatch(ppo.policy, step, {}, np.zeros(4000))
+    log_probabilities, entropies = minibatch.log_probabilities, minibatch.entropies
     assert (
         0.05 < policy.max() < 0.7 and np.abs(np.bincount(taken, minlength=511) / 4000 - policy).max() < 0.02
     )
@@ -178,16 +180,20 @@ def test_sampled_actions_come_from_the_policy_and_stand_for_all_of_it():
     assert np.allclose(step.state_values[:, 0], value, atol=1e-5)
 
 
-def test_it_learns_by_the_clipped_loss_and_not_without_it(monkeypatch):
-    def score():
-        run = ludix.train("symbolix", steps=130_000, eval_games=0, checkpoint_every=10**9, quiet=True)
+def test_it_learns_by_the_clipped_loss_and_not_without_it():
+    class Without(PPO):
+        def loss(self, minibatch):
+            return {name: term for name, term in super().loss(minibatch).items() if name != "policy_loss"}
+
+    def score(algorithm="ppo"):
+        brief = {"steps": 130_000, "eval_games": 0, "checkpoint_every": 10**9, "quiet": True}
+        run = ludix.train("symbolix", algorithm=algorithm, **brief)
         assert run.network.kind == "symbolix_afterstates"
         assert ludix.read_metrics(run)[-1]["explained_variance"] > 0.3  # the values learn either way
         return ludix.evaluate("symbolix", run, "greedy", games=100).agents[0].score_interval
 
     assert score()[0] > 0.7
-    monkeypatch.setattr("ludix.learners.ppo.clipped_loss", lambda ratio, *_: 0 * ratio.sum())
-    assert score()[1] < 0.4
+    assert score(Without)[1] < 0.4
 
 
 @pytest.mark.parametrize("width", [2, 33, 512])

@@ -13,6 +13,7 @@ import torch
 import ludix
 from forking import Forked
 from ludix.trainer.distributed import Ranks
+from own_code import Magnet
 from small_runs import FLAGS, train, weights
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
@@ -132,3 +133,14 @@ def test_ranks_on_one_machine_cannot_be_put_on_one_gpu(monkeypatch):
     assert Ranks().device("cuda") == torch.device("cuda:1")
     with pytest.raises(ValueError, match="cannot share cuda:0"):
         Ranks().device("cuda:0")
+
+
+@pytest.mark.parametrize("network", ["symbolix_afterstates", "gru"])
+def test_a_subclass_that_runs_the_network_again_keeps_its_ranks_in_step(network):
+    def program():
+        run = train("symbolix-small-v0", algorithm=Magnet, network=network, steps=2048, threads=2)
+        torch.save(run.network.state_dict(), f"rank{os.environ['RANK']}.pt")
+
+    train("symbolix-small-v0", algorithm=Magnet, network=network, steps=1)
+    on_two_ranks(program)
+    torch.testing.assert_close(torch.load("rank0.pt"), torch.load("rank1.pt"), rtol=0, atol=0)

@@ -71,7 +71,7 @@ def test_a_users_subclass_of_a_built_in_network_stays_custom():
 
 
 def test_a_games_default_can_change_without_touching_its_checkpoints(monkeypatch):
-    monkeypatch.setitem(networks.DEFAULT_KINDS, "symbolix", "flat")
+    monkeypatch.setitem(networks.DEFAULT_KINDS, "symbolix", ("flat",))
     assert type(build_network(ludix.make_game("symbolix"))) is FlatNetwork
     assert ludix.load_agent("pretrained", "symbolix").network.kind == "symbolix_lines"
 

@@ -204,7 +204,7 @@ def test_a_schedule_rises_only_to_an_end_that_was_given(cli):
 
 def test_a_runs_settings_repeat_it_with_its_network(monkeypatch):
     runs = [train(), train(network=build_network(GAME, 8, "flat"))]
-    monkeypatch.setitem(ludix.networks.DEFAULT_KINDS, "hexrot", "flat")
+    monkeypatch.setitem(ludix.networks.DEFAULT_KINDS, "hexrot", ("flat",))
     for run in runs:
         assert weights(ludix.train(GAME, config=run, quiet=True)) == weights(run)
     assert type(train(config=runs[1], network=Own).network) is Own

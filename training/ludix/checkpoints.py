@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import safetensors
 
-from ludix.games import find_game, game_of
-from ludix.importing import NetworkLike, how_to_give_network, import_name_of, is_import_name
+from ludix.games import GAMES, base_game, find_game, game_of, require_registered
+from ludix.importing import NetworkLike, how_to_give, import_name_of, is_import_name, last_name
 from ludix.version import __version__
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, listed, real_number, whole_number
@@ -69,9 +69,14 @@ class Checkpoint:
         """Its file and, if that is the latest of a run, the files that make the run."""
         return run_files(self.path.parent) if self.path.name == LATEST else (self.path,)
 
+    @property
+    def network_args(self) -> dict[str, Any]:
+        """The keywords that its network's constructor was given."""
+        return self.training.get("network_args", {})
+
     def require_game(self, game: Game) -> None:
-        """Raise `ValueError` unless it is a checkpoint of `game`, under any options."""
-        if game.name != self.game.name:
+        """Raise `ValueError` unless it is a checkpoint of `game`, or of a variant that fits it."""
+        if game.name != self.game.name and base_game(game).name != base_game(self.game).name:
             raise ValueError(f"{self.path} is a checkpoint of {self.game.name}, not of {game.name}")
 
     def tensors(self) -> dict[str, "torch.Tensor"]:
@@ -164,13 +169,16 @@ class Checkpoint:
         return isinstance(self.network["kind"], str) and self.network["kind"].strip().lower() in NETWORKS
 
     def _new_network(self, game: Game, source: NetworkLike | None) -> "torch.nn.Module":
+        import torch
+
         from ludix.networks.choosing import kind_of, make_network
         from ludix.networks.registry import network_of_kind
 
         settings = dict(self.network)
         kind, given_kind = settings.pop("kind"), kind_of(source)
         if source is not None and (kind == CUSTOM or not given_kind):
-            return self._of_its_class(make_network(source, game))
+            keywords = {} if isinstance(source, torch.nn.Module) else self.network_args
+            return self._of_its_class(make_network(source, game, network_args=keywords))
         if given_kind and given_kind != kind:
             raise ValueError(f"{self.path} holds the network {brief(kind)}, not {given_kind!r}")
         if not self._is_of_known_kind() and (kind == CUSTOM or self.network_class):
@@ -178,10 +186,10 @@ class Checkpoint:
             named = next(filter(is_import_name, (self.training.get("network"), self.network_class)), None)
             raise ValueError(
                 f"{self.path} holds weights for a user's network, {brief(settings.get('class', kind))}: "
-                + how_to_give_network(named)
+                + how_to_give("network", named)
             )
         try:
-            return network_of_kind(game, kind, settings)
+            return network_of_kind(game, kind, settings | self.network_args)
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from None
 
@@ -191,9 +199,7 @@ class Checkpoint:
 
         kind, inner = self.network["kind"], unwrapped(network)
         if kind == CUSTOM:  # a class may move to another module, or into a function
-            saved, given = (
-                str(name).rpartition(".")[2] for name in (self.network.get("class"), class_name(inner))
-            )
+            saved, given = last_name(self.network.get("class")), last_name(class_name(inner))
             is_same = saved == given or saved in _WRAPPERS
         else:
             is_same = vars(type(inner)).get("kind") == kind
@@ -247,6 +253,8 @@ def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
         if not isinstance(training, dict):
             raise ValueError(f"training must be a mapping, not {brief(training)}")
         whole_number("steps", training.get("steps"), 0, 10**18)
+        if not isinstance(training.get("network_args", {}), dict):
+            raise ValueError(f"network_args must be a mapping, not {brief(training['network_args'])}")
         if not isinstance(network, dict) or "kind" not in network:
             raise ValueError(f"network must be a mapping with the key 'kind', not {brief(network)}")
         if not isinstance(extra_state := parse_json(metadata.get("extra_state", "{}")), dict):
@@ -314,7 +322,8 @@ def save_checkpoint(
         path: The file to write.
         game: What the network was trained on: an environment, a batch, a `Game` or a game's name.
         network: The module whose weights are saved.
-        training: How it was made, as JSON values. Its number of `steps` is 0 unless given.
+        training: How it was made, as JSON values. Its number of `steps` is 0 unless given. Any
+            `network_args` in it go to the network's constructor on loading.
         extras: More tensors to store. Their names hold a slash, which sets them apart from weights.
     """
     import torch
@@ -326,6 +335,8 @@ def save_checkpoint(
     from ludix.networks.torch_state import torch_threads
 
     game = game_of(game)
+    if game.name not in GAMES:
+        require_registered(type(game))
     if not isinstance(network, torch.nn.Module):
         raise ValueError(f"network must be a torch module, not {brief(network)}")
     network, extras = unwrapped(network), extras or {}

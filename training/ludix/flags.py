@@ -1,6 +1,7 @@
 """Command-line flags made from `Options`, and a parser whose errors take one line."""
 
 import argparse
+import ast
 import contextlib
 import dataclasses
 import io
@@ -11,7 +12,7 @@ from typing import Any, NoReturn
 
 from ludix.games import GAMES
 from ludix.tasks import TASKS
-from ludix_core.checks import unknown
+from ludix_core.checks import brief, unknown
 from ludix_core.options import Options, value_type
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
@@ -104,6 +105,22 @@ def games_named(words: Sequence[str]) -> list[str]:
     names = (word.strip().lower() for word in words)
     named = GAMES.keys() & {TASKS[name].game if name in TASKS else name for name in names}
     return list(named if len(named) == 1 else GAMES)
+
+
+def keywords_of(words: Sequence[str]) -> dict[str, Any]:
+    """Read words of the form NAME=VALUE. A value is a Python literal, true or false, or else text."""
+    keywords: dict[str, Any] = {}
+    for word in words:
+        name, equals, text = word.partition("=")
+        if not equals or name in keywords:
+            raise UsageError(f"write each keyword once, as NAME=VALUE, unlike {brief(word)}")
+        try:
+            keywords[name] = ast.literal_eval(
+                text.capitalize() if text.lower() in ("true", "false") else text
+            )
+        except (ValueError, SyntaxError):
+            keywords[name] = text
+    return keywords
 
 
 def _default_in_words(field: dataclasses.Field[Any], defaults: Defaults) -> str:

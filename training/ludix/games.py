@@ -1,5 +1,6 @@
 """The games that Ludix knows by name, and the tasks, whose names go wherever a game's does."""
 
+import contextlib
 import functools
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -121,11 +122,43 @@ def game_of(source: Any, harmless: Collection[str] = HARMLESS_TO_AGENTS) -> Game
     # Scores, records and checkpoints know a game only by its name.
     named = GAMES.get(game.name, type(game))
     if named is not type(game) and _definition(named) != _definition(type(game)):
-        raise ValueError(
-            f"{type(game).__name__} is another game than {game.name}: give it a `name` of its own, "
-            f"and call ludix.register_game({type(game).__name__})"
-        )
+        require_registered(type(game))
     return game
+
+
+def require_registered(game_type: type[Game]) -> None:
+    """Raise `ValueError` unless `game_type` can be found by its name, which is all that files hold."""
+    if GAMES.get(game_type.name) is not game_type:
+        own, name = game_type.__name__, game_type.name
+        is_taken = import_name_of(GAMES.get(name, game_type)) != import_name_of(game_type)
+        cause = (
+            f"is another game than {name}: give it a `name` of its own, and"
+            if is_taken
+            else "is not registered:"
+        )
+        raise ValueError(f"{own} {cause} call ludix.register_game({own})")
+
+
+def base_game(game: Game) -> Game:
+    """Return the game whose networks and trained agents fit `game`.
+
+    That is its eldest registered ancestor with the same layout of observations and the same actions, under
+    the same options. Failing that, it is `game` itself.
+    """
+    options = game.options.as_dict()
+    for parent in reversed([each for each in type(game).__mro__[1:] if each in GAMES.values()]):
+        with contextlib.suppress(
+            ValueError, KeyError
+        ):  # the variant may have options that the parent refuses
+            twin: Game = parent(**{name: options[name] for name in parent.options_type.names()})  # type: ignore[attr-defined]
+            if (twin.layout.parts, twin.action_count) == (game.layout.parts, game.action_count):
+                return twin
+    return game
+
+
+def has_base_rules(game: Game) -> bool:
+    """Tell whether an action does in `game` just what it does in its `base_game`."""
+    return game.rules.play is base_game(game).rules.play
 
 
 def _definition(game_type: type[Game]) -> tuple[Any, ...]:

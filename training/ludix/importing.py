@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ludix_core.checks import brief
+
 # A user's network: a kind, "module:name", a class, a function or a torch module.
 NetworkLike = str | Callable[..., Any]
 
@@ -31,6 +33,14 @@ def import_object(what: str, name: str) -> Any:
         raise ValueError(f"cannot load the {what} {name!r}: {error}") from None
 
 
+def find_function(what: str, given: Any) -> Callable[..., Any]:
+    """Return the function that a user has `given` as `what`, or named as "module:function"."""
+    function = import_object(what, given) if is_import_name(given) else given
+    if not callable(function):
+        raise ValueError(f'{what} must be a function or "module:function", not {brief(given)}')
+    return function
+
+
 def class_if_imported(name: str) -> Any:
     """Return the class with this dotted `name`, for `isinstance`, or () if its library is not imported."""
     module, _, attribute = name.rpartition(".")
@@ -44,8 +54,18 @@ def import_name_of(thing: Any) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
-def how_to_give_network(name: Any) -> str:
-    """Tell the user how to supply the network that a file calls `name`."""
+def needs_import(name: Any) -> bool:
+    """Tell a user's code from a built-in name. Unlike `is_import_name`, it takes a lambda's."""
+    return isinstance(name, str) and ":" in name
+
+
+def last_name(name: Any) -> str:
+    """Return the part of "module:Outer.name" that stays when the code moves to another module or function."""
+    return re.split("[:.]", str(name))[-1]
+
+
+def how_to_give(what: str, name: Any) -> str:
+    """Tell the user how to supply the network, or whatever else it is, that a file calls `name`."""
     if is_import_name(name) and not name.startswith("__main__:") and len(name) <= 200:
-        return f"a file never causes an import, so add --network {name}, or in Python network={name!r}"
-    return "add --network MODULE:CLASS, or in Python pass its class or an instance as `network`"
+        return f"a file never causes an import, so add --{what} {name}, or in Python {what}={name!r}"
+    return f"add --{what} MODULE:NAME, or in Python pass it as `{what}`"

@@ -17,7 +17,7 @@ from ludix.arena import evaluate
 from ludix.arena.labels import game_in_words
 from ludix.arena.printing import percentages
 from ludix.flags import Parser, survive_any_encoding
-from ludix.games import stated_options
+from ludix.games import base_game, stated_options
 from ludix.learners.settings import PPOSettings
 from ludix_core import Game
 from ludix_core.files import require_file_name, user_path
@@ -46,7 +46,7 @@ class Job(Options):
         from ludix.networks import build_network, make_network
 
         if self.network is None:
-            return build_network(game, kind=kinds.get(game.name))
+            return build_network(game, kind=kinds.get(base_game(game).name))
         return make_network(self.network, game)
 
     def prepare(self) -> None:

@@ -40,9 +40,9 @@ def adapt(source: Any, name: str, game: Game) -> Agent:
             "and give the class as its network"
         )
     if isinstance(source, torch_module):
-        from ludix.agents.network import NetworkAgent
+        from ludix.agents.recurrent import network_agent
 
-        return NetworkAgent(name, game, source)
+        return network_agent(name, game, source)
     if not callable(source):
         raise ValueError(
             f"an agent is a name, a path, a function, a network or an Agent, not {brief(source)}"

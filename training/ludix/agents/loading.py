@@ -192,11 +192,13 @@ def under_search(agent: Agent) -> SearchAgent:
 
 def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, network: NetworkLike | None) -> Agent:
     checkpoint.require_game(game)
-    from ludix.agents.network import NetworkAgent
+    from ludix.agents.recurrent import network_agent
 
-    settings = checkpoint.training.get("settings")
-    shaping = game.checked_shaping(settings.get("shaping", 0) if isinstance(settings, dict) else 0)
-    agent = NetworkAgent(name, game, checkpoint.build(game, network), shaping=shaping)
+    settings = found if isinstance(found := checkpoint.training.get("settings"), dict) else {}
+    has_own_rewards = bool(settings.get("reward") or settings.get("potential"))
+    shaping = 0 if has_own_rewards else checkpoint.game.checked_shaping(settings.get("shaping", 0))
+    agent = network_agent(name, game, checkpoint.build(game, network), shaping=shaping)
+    agent.has_own_rewards = has_own_rewards
     agent.files, agent.trained_on = checkpoint.files, checkpoint.game
     if checkpoint.training["steps"] or settings:  # outside a run, 0 means that nobody said
         agent.training_steps = checkpoint.training["steps"]

@@ -23,6 +23,8 @@ class NetworkAgent(Agent, may_remember=False):
     A network that learnt with `shaping` gives values that lack that much of the potential, which is put back.
     """
 
+    has_own_rewards = False  # if it learnt from any, its values are not the game's
+
     def __init__(
         self, name: str, game: Game, network: nn.Module, temperature: float = 0.0, shaping: float = 0.0
     ) -> None:
@@ -36,6 +38,10 @@ class NetworkAgent(Agent, may_remember=False):
 
     def require_values(self) -> None:
         """Raise `ValueError` unless its values are in the units of the game's rewards."""
+        if self.has_own_rewards:
+            raise ValueError(
+                f"{self.name!r} learnt from a reward of your own, so its values are not the game's"
+            )
 
     @torch_threads()
     def as_guide(self, game: Game) -> Guide:
@@ -53,9 +59,11 @@ class NetworkAgent(Agent, may_remember=False):
         return self.evaluate(turns.observations, turns.masks)
 
     @torch_threads()
-    def evaluate(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    def evaluate(
+        self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the network's log-policy and values."""
-        logits, values = self.outputs(observations, masks)
+        logits, values = self.outputs(observations, masks, memory)
         log_policy = masked_for(self.network, logits, masks).log_softmax(1)
         if log_policy[:, 0].isnan().any():
             raise ValueError(
@@ -64,12 +72,16 @@ class NetworkAgent(Agent, may_remember=False):
         return log_policy, values
 
     @torch_threads()
-    def outputs(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    def outputs(
+        self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the network's own logits, and its values: on the CPU, and as in evaluation mode."""
         with evaluation_mode(self.network), torch.no_grad():
-            logits, values = run_on_arrays(self.network, observations, masks, self.game.players)
+            logits, values = run_on_arrays(self.network, observations, masks, self.game.players, memory)
         if self.shaping:
-            potentials = self.shaping * torch.from_numpy(self.game.potential(observations))
+            potentials = self.shaping * torch.from_numpy(
+                (self.trained_on or self.game).potential(observations)
+            )
             if values.dim() == 2:
                 potentials = potentials[:, None] * torch.from_numpy(seat_shares(values.shape[1]))
             values = (values.cpu() + potentials).clamp(-1, 1)  # the range of the rewards
@@ -92,4 +104,4 @@ class NetworkAgent(Agent, may_remember=False):
     @torch_threads()
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         log_policy, values = self._evaluate(turns)
-        return log_policy.exp().numpy(), observers_values(values).numpy()
+        return log_policy.exp().numpy(), None if self.has_own_rewards else observers_values(values).numpy()

@@ -46,8 +46,7 @@ def _supplier(source: Any) -> tuple[str, Game | None]:
 
 def caveat_for(name: str, trained_on: Game | None, game: Game) -> str:
     """Say how `game` differs from the one that the agent `name` was `trained_on`, if it does."""
-    trained, playing = (trained_on or game).options.as_dict(), game.options.as_dict()
-    changes = [
-        f"{key}={playing[key]} (trained on {trained[key]})" for key in trained if trained[key] != playing[key]
-    ]
+    trained, playing = ({"game": each.name} | each.options.as_dict() for each in (trained_on or game, game))
+    changed = (key for key in trained if trained[key] != playing.get(key, trained[key]))
+    changes = [f"{key}={playing[key]} (trained on {trained[key]})" for key in changed]
     return f"{name} plays under options that it was not trained on: {', '.join(changes)}" if changes else ""

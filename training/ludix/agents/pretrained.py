@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ludix.checkpoints import Checkpoint, read_checkpoint
+from ludix.games import base_game
 from ludix_core import Game
 
 FOLDER = Path(__file__).parent / "weights"
@@ -17,6 +18,7 @@ _WEIGHT = {"max_card": 100, "players": 8, "level": 4}
 
 def pretrained_checkpoint(game: Game) -> Checkpoint:
     """Return the shipped checkpoint that was trained under the options nearest to those of `game`."""
+    game = base_game(game)
     shipped = [read_checkpoint(path) for path in sorted(FOLDER.glob(f"{game.name}-*.safetensors"))]
     if not shipped:
         raise ValueError(f"there is no pretrained agent for {game.name}")
@@ -25,6 +27,7 @@ def pretrained_checkpoint(game: Game) -> Checkpoint:
 
 def expert_checkpoint(game: Game) -> Checkpoint:
     """Return the shipped pattern network nearest to `game`. A game that has none gets `pretrained`."""
+    game = base_game(game)
     shipped = [read_checkpoint(path) for path in sorted(EXPERTS.glob(f"{game.name}-*.safetensors"))]
     if not shipped:
         return pretrained_checkpoint(game)
@@ -40,7 +43,7 @@ def default_agent(game: Game) -> str:
 
 def master_simulations(game: Game) -> int:
     """Return the budget of `master`. Its network runs once for each rival, so a larger table gets less."""
-    return MASTER_SIMULATIONS.get(game.name, 400) // (game.players - 1)
+    return MASTER_SIMULATIONS.get(base_game(game).name, 400) // (game.players - 1)
 
 
 def _distance_of_expert(trained: Any, wanted: Any) -> tuple[bool, ...]:

@@ -31,18 +31,24 @@ class SB3Agent(NetworkAgent, may_remember=False):
         network = SB3Network(model.policy, game, model.get_vec_normalize_env())
         if model.num_timesteps:
             _require_same_observations(model, network)
-        shaping = getattr(getattr(model.get_env(), "unwrapped", None), "shaping", 0)
-        super().__init__(name, game, network, shaping=shaping)
+        envs = getattr(model.get_env(), "unwrapped", None)
+        self.has_own_rewards = getattr(envs, "has_own_rewards", False)
+        super().__init__(
+            name, game, network, shaping=0 if self.has_own_rewards else getattr(envs, "shaping", 0)
+        )
         self.training_steps = int(model.num_timesteps)
         self._has_values = not _has_lost_its_normaliser(model)
 
     def require_values(self) -> None:
+        super().require_values()
         if not self._has_values:
             raise ValueError(
                 f"{self.name} has lost its VecNormalize, and so the units of its values: {_GIVE_NORMALISER}"
             )
 
-    def outputs(self, observations: np.ndarray, masks: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    def outputs(
+        self, observations: np.ndarray, masks: np.ndarray, memory: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         logits, values = super().outputs(observations, masks)
         return logits, values.clamp(-1, 1)  # a critic has no bounds, but a game's rewards do
 

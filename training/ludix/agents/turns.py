@@ -1,7 +1,7 @@
 """What an agent is given: some games, each as its seat to act knows it."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -109,6 +109,16 @@ class Turns:
         if not np.array_equal(replayed, present):
             raise ValueError("this game's moves do not lead to this turn: it has moved on, or was changed")
         return History(self.game, states, actions, seat)
+
+    def earlier_observations(self, row: int, skipped: int) -> tuple[int, Iterable[tuple[np.ndarray, ...]]]:
+        """Count the mover's past actions in `row`, and give what it saw before each, after `skipped`."""
+        states, seat = self._past.replay(row)[0], self._states["to_move"][row]
+        own = np.flatnonzero(states["to_move"][:-1] == seat)
+        if not len(wanted := own[skipped:]):
+            return len(own), ()
+        return len(own), zip(
+            *observe(self.game, states.take(wanted), np.full(len(wanted), seat, int)), strict=True
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave the past behind, since it holds what is hidden."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import ludix
 from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
-from ludix.flags import UsageError
+from ludix.flags import UsageError, keywords_of
 from ludix.games import stated_options
 from ludix.opponents import opponents_of_flags
 from ludix_core.checks import printable
@@ -21,6 +21,8 @@ def train(given: dict[str, Any]) -> None:
     """Train an agent by self-play, then rate it against the bots."""
     if "opponent" in given:
         given["opponents"] = opponents_of_flags(given.pop("opponent"))
+    if "network_arg" in given:
+        given["network_args"] = keywords_of(given.pop("network_arg"))
     run = ludix.train(**given)
     if run.is_writer:
         print(f"Saved {printable(str(run.latest))} after {run.steps:,} steps.")

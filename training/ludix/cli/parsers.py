@@ -1,11 +1,12 @@
 """Each command's arguments. A value called N is an integer, and one called X is any number."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ludix.flags import Parser, games_named
 from ludix.games import GAMES
-from ludix.learners.registry import ALGORITHMS
+from ludix.importing import is_import_name
+from ludix.learners.registry import ALGORITHMS, algorithm_name, find_algorithm
 from ludix.tasks import TASKS
 
 _AGENTS = (
@@ -28,8 +29,11 @@ _RECORD = {"FILE": "a file of recorded games", "--number N": "which game of the 
 
 ARGUMENTS = {
     "train": {
-        "--algorithm NAME": "ppo or td (default: ppo)",
+        "--algorithm NAME|MODULE:CLASS": "ppo, td, or your own (default: ppo)",
         "--network KIND|MODULE:CLASS": "a kind, such as cnn, or your own",
+        "--network-arg NAME=VALUE...": "keywords for the network's constructor, as Python writes them",
+        "--reward MODULE:FUNCTION": "a reward of your own, for training alone",
+        "--potential MODULE:FUNCTION": "a potential of your own, for shaping",
         "--opponent AGENT[=WEIGHT]...": "self, past or any agents, for the other seats (default: self)",
         "--init FROM": "start from the weights of a run, a checkpoint, pretrained or expert",
         "--device NAME": "cpu, cuda or mps (default: cpu)",
@@ -108,18 +112,22 @@ def add_arguments(parser: Parser, command: str, words: Sequence[str]) -> None:
     for usage, meaning in ARGUMENTS.get(command, {}).items():
         parser.add(usage, meaning)
     if command == "train":
-        for name, algorithm in ALGORITHMS.items():
-            # Finding the defaults imports torch, which only the help should wait for.
-            defaults = _defaults(name, words) if {"-h", "--help"} & set(words) else None
-            parser.add_options(f"settings of {name}", algorithm.settings_type, defaults)
-        parser.epilog = "The defaults depend on the network: name it with --network to see its own."
+        _add_settings(parser, words)
 
 
-def _defaults(algorithm: str, words: Sequence[str]) -> Mapping[str, Mapping[str, object]]:
-    """Return the settings that a run of `algorithm` would get, in each game that `words` may mean."""
-    from ludix.trainer.start import default_settings
-
+def _add_settings(parser: Parser, words: Sequence[str]) -> None:
     reader = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     reader.add_argument("--network", nargs="?")
-    network = reader.parse_known_args(words)[0].network
-    return {name: default_settings(GAMES[name](), algorithm, network) for name in games_named(words)}
+    reader.add_argument("--algorithm", nargs="?")
+    named = reader.parse_known_args(words)[0]
+    own = [algorithm_name(named.algorithm)] if is_import_name(named.algorithm) else []
+    for name in dict.fromkeys([*own, *ALGORITHMS]):
+        defaults = {}
+        if {"-h", "--help"} & set(words):  # nothing else should wait for torch to be imported
+            from ludix.trainer.start import default_settings
+
+            defaults = {
+                game: default_settings(GAMES[game](), name, named.network) for game in games_named(words)
+            }
+        parser.add_options(f"settings of {name}", find_algorithm(name)[1].settings_type, defaults)
+    parser.epilog = "The defaults depend on the network: name it with --network to see its own."

@@ -6,9 +6,9 @@ run side by side or one after the other.
 
 import abc
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
@@ -16,15 +16,28 @@ from torch import nn
 
 from ludix.learners.base import Learner, Peers
 from ludix.learners.optimiser import denormals_flushed
-from ludix.learners.rollout import NO_SEAT, Rollout, collect
+from ludix.learners.rollout import NO_SEAT, Columns, Rollout, collect
 from ludix.memory import require_memory, reuse_freed_blocks
 from ludix.networks.modules import class_name, evaluation_mode, input_form
+from ludix.networks.outputs import blank_memory, has_critic, memory_size
 from ludix.networks.policy import Actor, Policy, Scores
 from ludix.networks.torch_state import rng_state, training_thread
 from ludix_core.envs.seated import SeatedBatch
 from ludix_core.native.threads import thread_budget
 
 Metrics = dict[str, float]
+Item = TypeVar("Item")
+
+
+class _Computing(nn.Module):
+    """A module that computes whatever it is given, so that ranks average all the gradients of a loss."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, compute: Callable[[], Any]) -> Any:
+        return compute()
 
 
 class ActorLearner(Learner):
@@ -53,15 +66,42 @@ class ActorLearner(Learner):
         self._overlaps = self.threads > 1 and not uses_rng and self.device.type != "mps"
         self._is_cancelled = False
 
-        transition_bytes = input_size * game.layout.dtype.itemsize + game.action_count
+        self.memories = np.zeros((len(batch), game.players, memory_size(network)), np.float32)
+        self.columns = Columns(self._columns(), len(batch))
+        extra_bytes = self.columns.record.itemsize
+        transition_bytes = input_size * game.layout.dtype.itemsize + game.action_count + extra_bytes
         transitions = 2 * len(batch) * (game.players + settings.horizon)
         require_memory("the rollout", peers.on_this_machine * transitions * transition_bytes)
         reuse_freed_blocks()
         listed_actions = 1 + self.sampled_actions if self.policy.scores_listed_actions else 1
-        sizes = (len(batch), settings.horizon, input_size, listed_actions, valued_seats)
+        sizes = (len(batch), settings.horizon, input_size, listed_actions, valued_seats, extra_bytes)
         self.rollout = Rollout.empty(game, *sizes)  # the last one played, which the next update learns from
         self._next_rollout = Rollout.empty(game, *sizes)
-        self.synchronised = peers.synchronised(self.policy, find_unused_parameters=True)
+        self.synchronised = peers.synchronised(_Computing(network), find_unused_parameters=True)
+
+    def extra_columns(self) -> dict[str, np.ndarray]:
+        """Return more arrays to keep with the transitions, each with a row for every game of `batch`.
+
+        It is called before each step, and once by the constructor. The columns reach the loss, and never the
+        policy or an opponent, so they may hold secrets such as `batch.state()`. By default there are none.
+        """
+        return {}
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        columns = dict(self.extra_columns())
+        if has_critic(self.network):
+            columns["states"] = self.batch.state()
+        if self.memories.size:
+            columns["memory"] = self.memories[np.arange(len(self.batch)), self.batch.seats]
+        return columns
+
+    def ask_actor(self, step: Rollout) -> Scores:
+        """Ask the actor about a time `step`, with each mover's own memory, and keep the next one."""
+        movers = (np.arange(len(step.seats)), step.seats)
+        memory = self.memories[movers]
+        scores = self.actor(step.observations, step.masks, memory)
+        self.memories[movers] = memory
+        return scores
 
     @abc.abstractmethod
     def require_outputs(self, scores: Scores) -> None:
@@ -109,10 +149,11 @@ class ActorLearner(Learner):
 
         def act(step: Rollout) -> None:
             thread_budget.set(self.threads - self.threads // 2 if is_learning() else self.threads)
+            self.columns.write(step, self._columns())
             self.act(step, random)
             thread_budget.set(1)
 
-        collect(self.batch, act, self.rollout, played := self._next_rollout)
+        collect(self.batch, act, self.rollout, played := self._next_rollout, self.memories)
         if not (np.isfinite(played.state_values).all() and np.isfinite(played.log_probabilities).all()):
             raise FloatingPointError("the network gives NaN or infinity")
         played.returns[:] = self.returns(played)
@@ -130,7 +171,13 @@ class ActorLearner(Learner):
     def minibatches(self, transitions: Rollout, random: np.random.Generator) -> Iterator[np.ndarray]:
         """Yield the rows of each minibatch, in one pass over the transitions that have their returns."""
         rows, count = random.permutation(np.flatnonzero(transitions.has_return)), self.settings.minibatches
-        for minibatch in np.array_split(np.resize(rows, max(len(rows), count)), count):  # none may be empty
+        return self.until_cancelled(
+            np.array_split(np.resize(rows, max(len(rows), count)), count)
+        )  # none empty
+
+    def until_cancelled(self, minibatches: Iterable[Item]) -> Iterator[Item]:
+        """Yield `minibatches`, and stop the learning thread if the other has had an error."""
+        for minibatch in minibatches:
             if self._is_cancelled:
                 raise InterruptedError
             yield minibatch
@@ -141,9 +188,10 @@ class ActorLearner(Learner):
         This refuses a wrong one now, and compiles off the run's clock.
         """
         observations, masks = self.batch.observations[:2].copy(), self.batch.masks[:2].copy()
-        self.require_outputs(scores := self.actor(observations, masks))
+        memory = blank_memory(self.network, len(masks))
+        self.require_outputs(scores := self.actor(observations, masks, memory))
         inputs = self.policy.encode(observations, actions := masks.argmax(1))
-        logits, _, values = self.policy(inputs, masks, actions[:, None])
+        logits, _, values, _ = self.policy(inputs, masks, actions[:, None], memory, [len(masks)])
         if values.shape[1] != scores.values.shape[-1]:
             raise ValueError(f"{class_name(self.network)} and its actor must value the same number of seats")
         (values.sum() if logits is None else values.sum() + logits.sum()).backward()
@@ -153,21 +201,26 @@ class ActorLearner(Learner):
     def check_network(self) -> None:
         """Check what the network gives too, since finite weights can still overflow."""
         super().check_network()
+        memory = blank_memory(self.network, len(self.batch))
         with evaluation_mode(self.network):
             self.actor.refresh()
-            logits, values, _ = self.actor(self.batch.observations.copy(), self.batch.masks.copy())
+            logits, values, _ = self.actor(self.batch.observations.copy(), self.batch.masks.copy(), memory)
         legal = self.batch.masks != 0
         has_bad_logits = logits is not None and np.isnan(logits[legal]).any()
         if has_bad_logits or not np.isfinite(values[legal] if values.ndim == 3 else values).all():
             raise FloatingPointError("the network gives NaN or infinity")
 
     def carried(self) -> dict[str, np.ndarray]:
-        """Return the rollout that has not been learnt from yet."""
-        return {f"rollout/{name}": column for name, column in self.rollout._asdict().items()}
+        """Return the rollout that has not been learnt from yet, and any memories."""
+        arrays = {f"rollout/{name}": column for name, column in self.rollout._asdict().items()}
+        return {name: array for name, array in (arrays | {"memories": self.memories}).items() if array.size}
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        """Return that rollout itself, since the next update writes only into the other."""
-        return self.carried()
+        """Copy all but that rollout, since the next update writes only into the other."""
+        return {
+            name: each if name.startswith("rollout/") else each.copy()
+            for name, each in self.carried().items()
+        }
 
     def check_carried(self) -> None:
         """Check the numbers that compiled code uses as indices."""

@@ -1,12 +1,13 @@
 """What the run loop asks of a learning algorithm, and what it offers one."""
 
 import abc
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import torch
 from torch import nn
 
+from ludix.learners.settings import RunSettings
 from ludix.networks import build_network
 from ludix_core import Game
 from ludix_core.envs.seated import SeatedBatch
@@ -29,16 +30,18 @@ class Learner(abc.ABC):
     """A learning algorithm. It trains a network in place, and knows nothing of folders or opponents.
 
     Args:
-        settings: An instance of the settings that it was registered with.
+        settings: An instance of its `settings_type`, or of the settings that it was registered with.
         network: The network to train.
         batch: The games, which always wait for it. An update plays `settings.horizon` actions in each.
         peers: The processes that learn together.
 
     Attributes:
         optimiser: Any torch optimiser, which a subclass makes. All its state is saved with the run.
+        settings_type: The class of its settings, if it is given to `train` as a class.
     """
 
     optimiser: torch.optim.Optimizer
+    settings_type: ClassVar[type[RunSettings]] = RunSettings
 
     def __init__(self, settings: Any, network: nn.Module, batch: SeatedBatch, peers: Peers) -> None:
         self.settings, self.network, self.batch, self.peers = settings, network, batch, peers

@@ -10,7 +10,7 @@ from torch import nn
 from ludix.agents import Agent
 from ludix.agents.base import network_of
 from ludix.agents.names import PAST, SELF
-from ludix.agents.network import NetworkAgent
+from ludix.agents.recurrent import network_agent
 from ludix.learners import saving
 from ludix.learners.saving import Snapshot, Tensors
 from ludix.learners.settings import RunSettings
@@ -33,7 +33,7 @@ class PastSelves:
 
     def __init__(self, network: nn.Module, game: Game) -> None:
         self.agents = [
-            NetworkAgent(PAST, game, copy_of(network).requires_grad_(False), temperature=1) for _ in range(2)
+            network_agent(PAST, game, copy_of(network).requires_grad_(False), temperature=1) for _ in range(2)
         ]
         self.playing, self.newest = np.zeros(2, np.int64), 0  # the agents' steps, and which meets new games
         self.pool: dict[int, Tensors] = {}

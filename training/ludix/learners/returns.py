@@ -9,10 +9,11 @@ from ludix_core.compiling import compiled
 def lambda_returns(rollout: Rollout, discount: float, lam: float) -> np.ndarray:
     """Return the return G of each transition and seat valued, [T, N, S], or NaN where it is pending.
 
-        G = that seat's reward                      if the game ends before the seat is valued again
-        G = discount * (V' + lam * (G' - Q'))       otherwise
+        G = R                                       if the game ends before the seat is valued again
+        G = R + discount * (V' + lam * (G' - Q'))   otherwise
 
-    A prime marks the next transition that values the seat. If that one is pending, G' - Q' counts as 0.
+    A prime marks the next transition that values the seat, and R is the sum of the seat's rewards until then.
+    If that transition is pending, G' - Q' counts as 0.
 
     Where a network values only positions, Q' = V', and G - V is the advantage of GAE. Where it values
     actions, Q' - V' is a control variate: it takes the luck of exploration out of G. V is then the policy's
@@ -43,9 +44,8 @@ def _sweep_backward(
     for game in range(games):
         targets[:] = np.nan
         for time in range(times - 1, -1, -1):
-            if ended[time, game]:
-                for seat in range(players):
-                    targets[seat] = rewards[time, game, seat]
+            for seat in range(players):
+                targets[seat] = rewards[time, game, seat] + (0.0 if ended[time, game] else targets[seat])
             if movers[time, game] < 0:  # an empty slot
                 continue
             for column in range(returns.shape[2]):

@@ -5,7 +5,7 @@ return only once a later one values its seat, or the game ends. Until then it is
 into the next rollout.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -36,10 +36,18 @@ class Rollout(NamedTuple):
     rewards: np.ndarray  # [P], by seat number
     ended: np.ndarray
     returns: np.ndarray  # [S]: the target of Q, or NaN while it is pending
+    extras: np.ndarray  # the bytes of any `Columns`
 
     @classmethod
     def empty(
-        cls, game: Game, games: int, horizon: int, input_size: int, listed_actions: int, valued_seats: int
+        cls,
+        game: Game,
+        games: int,
+        horizon: int,
+        input_size: int,
+        listed_actions: int,
+        valued_seats: int,
+        extra_bytes: int = 0,
     ) -> Self:
         """Allocate a rollout of `horizon` steps in so many `games`."""
 
@@ -59,6 +67,7 @@ class Rollout(NamedTuple):
             rewards=zeros(np.float32, game.players),
             ended=zeros(bool),
             returns=zeros(np.float32, valued_seats) + np.nan,
+            extras=zeros(np.uint8, extra_bytes),
         )
 
     @property
@@ -72,7 +81,7 @@ class Rollout(NamedTuple):
 
     def flattened(self) -> Self:
         """Return a view whose arrays start with [T * N]."""
-        return type(self)(*(column.reshape(-1, *column.shape[2:]) for column in self))
+        return type(self)(*(column.reshape(self.seats.size, *column.shape[2:]) for column in self))
 
     def take(self, rows: np.ndarray) -> Self:
         """Copy some `rows` of a flat rollout."""
@@ -88,10 +97,45 @@ class Rollout(NamedTuple):
         )
 
 
-def collect(batch: SeatedBatch, act: Callable[[Rollout], None], previous: Rollout, rollout: Rollout) -> None:
+class Columns:
+    """Named arrays that a learner keeps in a rollout's `extras`, typed and shaped as in `example`."""
+
+    def __init__(self, example: Mapping[str, Any], games: int) -> None:
+        for name, column in example.items():
+            if (
+                not isinstance(column, np.ndarray)
+                or column.dtype.kind not in "biuf"
+                or column.shape[:1] != (games,)
+            ):
+                raise ValueError(f"the column {name!r} must be a NumPy array with a row for each game")
+        self.names = list(example)
+        self.record = np.dtype(
+            [(name, each.dtype, each.shape[1:]) for name, each in example.items()], align=True
+        )
+
+    def read(self, rollout: Rollout) -> dict[str, np.ndarray]:
+        """Return a view of each column of `rollout`."""
+        return {name: rollout.extras.view(self.record)[..., 0][name] for name in self.names}
+
+    def write(self, step: Rollout, columns: Mapping[str, np.ndarray]) -> None:
+        """Put `columns` into one time `step`."""
+        if list(columns) != self.names:
+            raise ValueError(f"the extra columns must always be {self.names}, not {list(columns)}")
+        for name, kept in self.read(step).items():
+            np.copyto(kept, columns[name])
+
+
+def collect(
+    batch: SeatedBatch,
+    act: Callable[[Rollout], None],
+    previous: Rollout,
+    rollout: Rollout,
+    memories: np.ndarray,
+) -> None:
     """Fill `rollout` with the transitions that are pending in `previous`, and then with new ones.
 
     `act` gets one time step with its seats, and writes what they saw, their actions and the values.
+    The `memories` [N, P, ...] of a game's seats are cleared when it ends.
     """
     players = batch.game.players
     for column in rollout:
@@ -103,9 +147,13 @@ def collect(batch: SeatedBatch, act: Callable[[Rollout], None], previous: Rollou
     seats = previous.seats[times, games]
     for column, earlier in zip(rollout, previous, strict=True):
         column[seats, games] = earlier[times, games]
+    if batch.own_reward and rollout.returns.shape[2] == 1:  # which may have come at any step since
+        since = previous.rewards[::-1].cumsum(0)[::-1]
+        rollout.rewards[seats, games] = since[times, games] * np.eye(players)[seats]
 
     for time in range(players, len(rollout.seats)):
         step = rollout.at(time)
         step.seats[:] = batch.seats
         act(step)
         step.rewards[:], step.ended[:] = batch.advance(step.actions[:, 0])
+        memories[step.ended] = 0

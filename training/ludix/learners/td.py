@@ -3,6 +3,7 @@
 Targets bootstrap from the best action of the next decision, so exploring does not drag them down.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -17,8 +18,9 @@ from ludix.learners.optimiser import MixedPrecisionAdam, densify_gradients
 from ludix.learners.returns import lambda_returns
 from ludix.learners.rollout import Rollout
 from ludix.learners.settings import TDSettings
-from ludix.networks import DEFAULT_VALUE_KINDS, ValueNetwork, build_network
+from ludix.networks import ValueNetwork, build_network, default_kind
 from ludix.networks.modules import class_name, to_device, unwrapped
+from ludix.networks.outputs import has_critic, memory_size
 from ludix.networks.policy import Scores
 from ludix_core import Game
 from ludix_core.envs.seated import SeatedBatch
@@ -27,9 +29,14 @@ from ludix_core.envs.seated import SeatedBatch
 class TD(ActorLearner):
     """Temporal-difference learning: the value of each action taken descends toward its λ-return."""
 
+    settings_type = TDSettings
     settings: TDSettings
 
     def __init__(self, settings: TDSettings, network: nn.Module, batch: SeatedBatch, peers: Peers) -> None:
+        if memory_size(network) or has_critic(network):
+            raise ValueError(
+                f"{class_name(network)} has a memory or a critic, which only the algorithm ppo trains"
+            )
         if isinstance(unwrapped(network), ValueNetwork):
             network.float()  # its compiled form has no other precision
         super().__init__(settings, network, batch, peers)
@@ -38,7 +45,7 @@ class TD(ActorLearner):
     @staticmethod
     def new_network(game: Game, settings: TDSettings) -> nn.Module:
         """Build the value network that suits `game`."""
-        return build_network(game, settings.width, DEFAULT_VALUE_KINDS.get(game.name, "flat_values"))
+        return build_network(game, settings.width, default_kind(game, has_policy=False))
 
     def require_outputs(self, scores: Scores) -> None:
         if scores.logits is not None or scores.values.ndim != 3:
@@ -67,7 +74,8 @@ class TD(ActorLearner):
         losses = []
         for rows in self.minibatches(transitions, random):
             minibatch = transitions.take(rows)
-            values = self.synchronised(minibatch.observations, minibatch.masks, minibatch.actions).values
+            inputs = (minibatch.observations, minibatch.masks, minibatch.actions)
+            values = self.synchronised(functools.partial(self.policy, *inputs)).values
             value_loss = (values - to_device(minibatch.returns, self.device)).square().mean()
 
             self.optimiser.zero_grad()

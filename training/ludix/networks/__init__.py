@@ -1,15 +1,17 @@
 """The built-in networks, and which of them is each game's default."""
 
+import warnings
 from typing import Any
 
-from ludix.games import game_of
+from ludix.games import base_game, game_of, has_base_rules
 from ludix.networks.base import BuiltInNetwork, NetworkSettings
 from ludix.networks.choosing import make_network
 from ludix.networks.cnn import ConvolutionalNetwork
 from ludix.networks.flat import FlatNetwork, FlatValueNetwork
+from ludix.networks.gru import GRUNetwork
 from ludix.networks.hexrot import HexRotNetwork
 from ludix.networks.outputs import logits_and_values, policy_and_value
-from ludix.networks.registry import network_of_kind, register_network
+from ludix.networks.registry import NETWORKS, network_of_kind, register_network
 from ludix.networks.symbolix import SymbolixNetwork
 from ludix.networks.symbolix_afterstates import AfterstateNetwork
 from ludix.networks.symbolix_patterns import PatternNetwork
@@ -17,13 +19,12 @@ from ludix.networks.values import ValueNetwork
 from ludix_core import Game
 
 __all__ = [
-    "DEFAULT_KINDS",
-    "DEFAULT_VALUE_KINDS",
     "AfterstateNetwork",
     "BuiltInNetwork",
     "ConvolutionalNetwork",
     "FlatNetwork",
     "FlatValueNetwork",
+    "GRUNetwork",
     "HexRotNetwork",
     "NetworkSettings",
     "PatternNetwork",
@@ -37,15 +38,20 @@ __all__ = [
     "register_network",
 ]
 
-# Only new networks go by this: a checkpoint names its own kind. Any other game gets "flat".
-DEFAULT_KINDS = {"symbolix": "symbolix_afterstates", "hexrot": "hexrot_places"}
-# The same for TD learning. Any other game gets "flat_values".
-DEFAULT_VALUE_KINDS = {"symbolix": "symbolix_patterns"}
+# Each game's networks for PPO and for TD, the best first. A checkpoint names its own kind.
+DEFAULT_KINDS = {"symbolix": ("symbolix_afterstates", "symbolix_lines"), "hexrot": ("hexrot_places",)}
+DEFAULT_VALUE_KINDS = {"symbolix": ("symbolix_patterns",)}
 
 
-def default_kind(game: Game) -> str:
-    """Return the kind of network that suits `game`, for a learner that needs a policy."""
-    return DEFAULT_KINDS.get(game.name, "flat")
+def default_kind(game: Game, has_policy: bool = True) -> str:
+    """Return the best kind of network that fits `game`. A variant that loses its parent's is warned."""
+    kinds, flat = (DEFAULT_KINDS, "flat") if has_policy else (DEFAULT_VALUE_KINDS, "flat_values")
+    for kind in kinds.get(base_game(game).name, ()):
+        if has_base_rules(game) or not NETWORKS[kind].knows_the_rules:
+            return kind
+    for parent in kinds.keys() & {getattr(each, "name", None) for each in type(game).__mro__}:
+        warnings.warn(f"no network of {parent} fits {game.name}, which gets the weak {flat!r}", stacklevel=1)
+    return flat
 
 
 def build_network(game: Game, width: Any = None, kind: Any = None, **settings: Any) -> BuiltInNetwork:

@@ -38,6 +38,7 @@ class BuiltInNetwork(nn.Module):
         game_name: The one game that it can play, or None if it can play any.
         settings_type: The `NetworkSettings` class that declares and checks its settings.
         is_plain_torch: Whether `forward` uses nothing but torch, which exporting it needs.
+        knows_the_rules: Whether it takes exact values from its game's rules, and so cannot learn a variant's.
         converts_and_masks: Set it beside `forward` to be spared Ludix's own conversion and masking. The
             network then gets CPU tensors as the games store them, and must not write into them.
         ppo_defaults: The settings of PPO that suit it, by name, where they are not the usual ones.
@@ -47,6 +48,7 @@ class BuiltInNetwork(nn.Module):
     game_name: ClassVar[str | None] = None
     settings_type: ClassVar[type[NetworkSettings]] = NetworkSettings
     is_plain_torch: ClassVar[bool] = True
+    knows_the_rules: ClassVar[bool] = False
     ppo_defaults: ClassVar[Mapping[str, Any]] = {}
 
     def __init__(self, width: int) -> None:

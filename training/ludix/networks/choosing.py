@@ -1,7 +1,7 @@
 """From whatever a user gives as `network` to a torch module."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -11,13 +11,15 @@ from ludix.games import game_of
 from ludix.importing import NetworkLike, import_name_of, import_object, is_import_name
 from ludix.networks.base import BuiltInNetwork
 from ludix.networks.modules import class_name, unwrapped
-from ludix.networks.outputs import policy_and_value
+from ludix.networks.outputs import blank_memory, run_on_arrays
 from ludix.networks.registry import NETWORKS, network_of_kind
 from ludix_core import Batch, Game
 from ludix_core.checks import brief, known_name
 
 
-def make_network(network: NetworkLike, game: Game, width: int | None = None) -> nn.Module:
+def make_network(
+    network: NetworkLike, game: Game, width: int | None = None, network_args: Mapping[str, Any] | None = None
+) -> nn.Module:
     """Return the torch module that a user means, with new weights unless it is an instance already.
 
     Args:
@@ -25,18 +27,25 @@ def make_network(network: NetworkLike, game: Game, width: int | None = None) -> 
             with the game, or with nothing if it takes nothing.
         game: The game that it is to play.
         width: The width of a registered kind, by default its own. Any other refuses one that it lacks.
+        network_args: Keywords for a class or a function, or the settings of a kind.
     """
-    source, game = find_network(network), game_of(game)
+    source, game, keywords = find_network(network), game_of(game), dict(network_args or {})
     if kind := kind_of(source):
-        return network_of_kind(game, kind, {} if width is None else {"width": width})
-    made = source if isinstance(source, nn.Module) else source(*_arguments_for(source, game))
+        return network_of_kind(game, kind, keywords if width is None else {"width": width} | keywords)
+    if isinstance(source, nn.Module) and keywords:
+        raise ValueError("network_args are for a constructor, and this network is an instance already")
+    made = (
+        source
+        if isinstance(source, nn.Module)
+        else source(*_arguments_for(source, game, keywords), **keywords)
+    )
     if not isinstance(made, nn.Module):
         raise ValueError(f"network must be a torch module, not {brief(made)}")
     require_width(made, width)
     if any(map(nn.parameter.is_lazy, made.state_dict(keep_vars=True).values())):
         batch = Batch(game, 2, 0)
         with torch.no_grad():  # lazy layers take their sizes from their first input
-            policy_and_value(made, batch.observations, batch.masks, game.players)
+            run_on_arrays(made, batch.observations, batch.masks, game.players, blank_memory(made, 2))
     return made
 
 
@@ -81,14 +90,15 @@ def require_width(network: nn.Module, width: int | None) -> None:
         raise ValueError(f"width={width} cannot be used, since the network {class_name(network)} {fact}")
 
 
-def _arguments_for(maker: Any, game: Game) -> tuple[Game, ...]:
+def _arguments_for(maker: Any, game: Game, keywords: dict[str, Any]) -> tuple[Game, ...]:
+    causes = []
     for arguments in ((game,), ()):
         try:
-            inspect.signature(maker).bind(*arguments)
-        except TypeError:
-            continue
-        return arguments
+            inspect.signature(maker).bind(*arguments, **keywords)
+            return arguments
+        except TypeError as error:
+            causes.append(error)
     raise ValueError(
-        f"{import_name_of(maker)} must take the game as its one argument, or take none: "
-        "otherwise give an instance, or a function that makes one"
+        f"{import_name_of(maker)} must take the game or nothing, "
+        f"and then the network_args {brief(keywords)}: {causes[0]}"
     )

@@ -24,6 +24,22 @@ class Output(NamedTuple):
 
     logits: torch.Tensor | None  # [B, A], not masked yet; None if it has no policy
     values: torch.Tensor  # [B, S] of the positions, or [B, A, S] of the actions
+    extras: dict[str, torch.Tensor]  # its third output, if it gave one
+
+
+def memory_size(network: nn.Module) -> int:
+    """Return the length of the memory that `network` has for each seat: 0 unless it is recurrent."""
+    return getattr(unwrapped(network), "memory_size", 0)
+
+
+def blank_memory(network: nn.Module, games: int) -> np.ndarray:
+    """Return the memory of `network` at the start of so many `games`."""
+    return np.zeros((games, memory_size(network)), np.float32)
+
+
+def has_critic(network: nn.Module) -> bool:
+    """Tell whether `network` has a critic that sees the true state."""
+    return hasattr(unwrapped(network), "value_from_state")
 
 
 def policy_and_value(
@@ -53,13 +69,17 @@ def logits_and_values(
 
 
 def run_on_arrays(
-    network: nn.Module, observations: np.ndarray, masks: np.ndarray, seats: int
+    network: nn.Module,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    seats: int,
+    memory: np.ndarray | None = None,
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Do as `policy_and_value` does, but return the network's own logits, which may be unmasked."""
+    """Do as `policy_and_value` does, but the logits may be unmasked. Any `memory` is advanced in place."""
     if not isinstance(network, nn.Module):
         raise ValueError(f"network must be a torch module, not {brief(network)}")
     seen, legal = inputs_for(network, observations, masks)
-    return _for_positions(_run(network, seen, legal, seats), legal)
+    return _for_positions(_run(network, seen, legal, seats, memory), legal)
 
 
 def observers_values(values: torch.Tensor) -> torch.Tensor:
@@ -90,23 +110,67 @@ def masked_for(network: nn.Module, logits: torch.Tensor, masks: np.ndarray) -> t
     return _masked(logits, to_device(masks.view(bool), logits.device))
 
 
-def call_forward(network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, seats: int) -> Output:
-    """Call the network's `forward`, and check what it returns."""
+def call_forward(
+    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, seats: int, memory: Any = None
+) -> Output:
+    """Call the network's `forward`, and check what it returns. A `memory` in NumPy is advanced in place."""
     games, actions = masks.shape
-    output = network(observations, _own_copy(network, masks))
+    if memory_size(network):
+        output, extras = _call_with_memory(network, observations, _own_copy(network, masks), memory)
+    else:
+        output, extras = _without_extras(network(observations, _own_copy(network, masks)))
     logit_shape, value_shape = _shapes_of(output)
     of_actions = value_shape in ((games, actions, 1), (games, actions, seats))
     of_positions = value_shape in ((games,), (games, 1), (games, seats))
     is_squeezed = games == 1 and value_shape in ((), (seats,))
     has_logits = logit_shape == (games, actions) or (games == 1 and logit_shape == (actions,))
     if has_logits and (of_positions or is_squeezed):
-        return Output(output[0].float().reshape(games, actions), _with_seat_axis(output[1], games))
+        return Output(output[0].float().reshape(games, actions), _with_seat_axis(output[1], games), extras)
     if of_actions and (has_logits or output[0] is None):
-        return Output(output[0].float().reshape(games, actions) if has_logits else None, output[1].float())
+        return Output(
+            output[0].float().reshape(games, actions) if has_logits else None, output[1].float(), extras
+        )
     raise ValueError(
         f"a network must return logits of shape {(games, actions)} and values of shape ({games},), "
         f"or {(games, actions, 1)} for each action, but {class_name(network)} returned {_described(output)}"
     )
+
+
+def _call_with_memory(
+    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, memory: Any
+) -> tuple[Any, dict[str, torch.Tensor]]:
+    if memory is None:
+        raise ValueError(f"{class_name(network)} is recurrent, and only PPO and agents carry its memory")
+    output, extras = _without_extras(
+        network(observations, masks, to_device(memory, *input_form(network)).clone())
+    )
+    if getattr(extras.get("memory"), "shape", None) != memory.shape:
+        raise ValueError(
+            f'{class_name(network)} has a memory_size, so it must return a third output, {{"memory": ...}}, '
+            f"with its next memory, of shape {tuple(memory.shape)}"
+        )
+    if isinstance(memory, np.ndarray):
+        memory[:] = extras["memory"].detach().float().cpu().numpy()
+    return output, extras
+
+
+def _without_extras(output: Any) -> tuple[Any, dict[str, torch.Tensor]]:
+    has_extras = isinstance(output, tuple | list) and len(output) == 3 and isinstance(output[2], dict)
+    return (output[:2], output[2]) if has_extras else (output, {})
+
+
+def call_critic(
+    network: nn.Module, observations: np.ndarray, states: np.ndarray, movers: np.ndarray, seats: int
+) -> torch.Tensor:
+    """Call the network's `value_from_state`, and return values [B, S] for so many `seats`."""
+    (device, precision), critic = input_form(network), unwrapped(network).value_from_state
+    inputs = (to_device(each.copy(), device, precision) for each in (observations, states))
+    values = critic(*inputs, to_device(movers.copy(), device))  # type: ignore[operator]
+    if getattr(values, "shape", None) not in ((len(movers),), (len(movers), 1)):
+        raise ValueError(
+            f"value_from_state must return values of shape ({len(movers)},), not {_described([values])}"
+        )
+    return values.float().reshape(-1, 1) * to_device(seat_shares(seats), device)
 
 
 def call_score_actions(
@@ -119,12 +183,16 @@ def call_score_actions(
 ) -> Output:
     """Call the network's `score_actions` on M actions, and return logits [M] and values [M, S]."""
     scorer: Any = unwrapped(network)
-    output = scorer.score_actions(observations, _own_copy(network, masks), games, actions)
+    output, extras = _without_extras(
+        scorer.score_actions(observations, _own_copy(network, masks), games, actions)
+    )
     logit_shape, value_shape = _shapes_of(output)
     count = len(actions)
     has_logits = logit_shape in ((count,), (count, 1))
     if value_shape in ((count,), (count, 1), (count, seats)) and (has_logits or output[0] is None):
-        return Output(output[0].float().flatten() if has_logits else None, _with_seat_axis(output[1], count))
+        return Output(
+            output[0].float().flatten() if has_logits else None, _with_seat_axis(output[1], count), extras
+        )
     raise ValueError(
         f"score_actions must return logits of shape ({count},) and values of shape ({count},) or "
         f"{(count, seats)}, but that of {class_name(network)} returned {_described(output)}"
@@ -136,20 +204,22 @@ def score_legal_actions(
 ) -> Output:
     """Call the network's `score_actions` on every legal action, and lay the results out as `masks`."""
     legal = masks.nonzero(as_tuple=True)
-    logits, values = call_score_actions(network, observations, masks, seats, *legal)
+    logits, values, extras = call_score_actions(network, observations, masks, seats, *legal)
     if logits is not None:
         logits = logits.new_full(masks.shape, ILLEGAL_LOGIT).index_put_(legal, logits)
-    return Output(logits, values.new_zeros(*masks.shape, values.shape[1]).index_put_(legal, values))
+    return Output(logits, values.new_zeros(*masks.shape, values.shape[1]).index_put_(legal, values), extras)
 
 
 def _own_copy(network: nn.Module, masks: torch.Tensor) -> torch.Tensor:
     return masks if declared(network, "converts_and_masks") else masks.clone()  # a user's may write into them
 
 
-def _run(network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, seats: int) -> Output:
+def _run(
+    network: nn.Module, observations: torch.Tensor, masks: torch.Tensor, seats: int, memory: Any = None
+) -> Output:
     if declared(network, "score_actions") and not declared(network, "forward"):
         return score_legal_actions(network, observations, masks, seats)
-    return call_forward(network, observations, masks, seats)
+    return call_forward(network, observations, masks, seats, memory)
 
 
 def _for_positions(output: Output, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -157,7 +227,7 @@ def _for_positions(output: Output, masks: torch.Tensor) -> tuple[torch.Tensor, t
 
     From action values Q, a position is worth Σ π(a) Q(a). With no policy π, it is worth its best Q.
     """
-    logits, values = output
+    logits, values, _ = output
     if values.dim() == 3:
         masks = masks.to(values.device)
         values = values.masked_fill(~masks[:, :, None], 0)

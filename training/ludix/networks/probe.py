@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from ludix.networks.modules import evaluation_mode, input_form
-from ludix.networks.outputs import run_on_arrays
+from ludix.networks.outputs import blank_memory, run_on_arrays
 from ludix.networks.torch_state import torch_threads
 from ludix_core import Batch, Game
 
@@ -59,7 +59,11 @@ def _probe(network: nn.Module, batch: Batch) -> dict[str, Any]:
         torch.no_grad(),
         torch.autocast(device.type, enabled=False),
     ):
-        logits, values = run_on_arrays(network, batch.observations, batch.masks, batch.game.players)
+        memory = blank_memory(network, len(batch))
+        for _ in range(2 if memory.size else 1):  # the second time, a memory is not blank
+            logits, values = run_on_arrays(
+                network, batch.observations, batch.masks, batch.game.players, memory
+            )
     return {
         "positions": zlib.crc32(batch.observations.tobytes() + batch.masks.tobytes()),
         "tolerance": max(_TOLERANCE, 20 * torch.finfo(precision).eps),

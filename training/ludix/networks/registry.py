@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from torch import nn
 
+from ludix.games import base_game
 from ludix.networks.base import BuiltInNetwork
 from ludix_core import Game
 from ludix_core.checks import brief, keyed, known_name
@@ -34,7 +35,7 @@ def register_network(network_type: NetworkType) -> NetworkType:
 def network_of_kind(game: Game, kind: Any, settings: Mapping[str, Any]) -> BuiltInNetwork:
     """Build a registered network for `game`, with new weights."""
     network_type = NETWORKS[known_name("network", kind, NETWORKS)]
-    if network_type.game_name not in (None, game.name):
+    if network_type.game_name not in (None, game.name, base_game(game).name):
         raise ValueError(f"the network {network_type.kind!r} plays {network_type.game_name}, not {game.name}")
     checked = network_type.settings_type(
         **keyed(f"the settings of {network_type.kind}", settings, (), network_type.settings_type.names())

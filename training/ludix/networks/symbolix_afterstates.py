@@ -42,7 +42,7 @@ class AfterstateNetwork(BuiltInNetwork, PatternLayers):
 
     kind, game_name = "symbolix_afterstates", "symbolix"
     settings_type, is_plain_torch = AfterstateSettings, False
-    converts_and_masks = True
+    converts_and_masks = knows_the_rules = True
     ppo_defaults: ClassVar = {
         "width": AfterstateSettings.width,
         "parallel_games": 256,

@@ -35,6 +35,7 @@ class PatternNetwork(ValueNetwork, PatternLayers):
     """It values the position that each action leaves, from a learnt vector for each line of three cells."""
 
     kind, game_name = "symbolix_patterns", "symbolix"
+    knows_the_rules = True
     settings_type, compiled_form = PatternSettings, compiled_values
 
     def __init__(self, game: Game, width: int) -> None:

@@ -52,13 +52,15 @@ class Advisor:
 
     @functools.cached_property
     def _searcher(self) -> Agent:
-        """The agent if it searches, its network under search if it has one, or else the best at hand."""
+        """The agent if it searches, its network under search if that can be, or else the best at hand."""
         if isinstance(self.agent, SearchAgent):
             return self.agent
         if network_of(self.agent) is not None:
-            searcher: Agent = under_search(self.agent)
-            searcher.seed(0)
-            return searcher
+            try:
+                return load_agent(under_search(self.agent), self.game, seed=0)
+            except ValueError:
+                if not self._built_in_searchers:
+                    raise
         return load_agent(self._built_in_searchers[-1], self.game, seed=0)
 
     @functools.cached_property

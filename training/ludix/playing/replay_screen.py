@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ludix.playing.advice import Advisor
 from ludix.playing.controls import Control, button, menu
 from ludix.playing.overlays import Overlay
@@ -138,6 +140,9 @@ class ReplayScreen(Screen):
         if states["over"][0] or game.is_privy(states[0], self.viewer, mover):
             env = GameEnv(game, view=self.viewer)
             env.start_from(states)
+            env.inherit_moves(
+                self._states[0], np.array(self.record.actions[: self.step], int)
+            )  # for a memory
             clicks = game.clicks(env.view(), env.legal_moves())
             parts |= overlay.parts(env, clicks) | {"hinted": _picks_of_better_move(judged, clicks)}
         elif overlay.name != "none":

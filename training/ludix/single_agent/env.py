@@ -25,8 +25,8 @@ class SeatEnv(SeatView, gymnasium.Env[np.ndarray, Any]):
         game: A game's or a task's name.
         render_mode: "ansi", "human" or "rgb_array". Each shows only what the learner's seat sees.
         **options: The game's options, and `opponent`, `temperature`, `seat`, `observation`, `dtype`, `copy`,
-            `shaping`, `history`, `on_illegal`, `final_mask` and `max_episode_steps`. The manual's page on
-            Gymnasium explains each.
+            `shaping`, `potential`, `reward`, `history`, `on_illegal`, `final_mask` and `max_episode_steps`.
+            The manual's page on Gymnasium explains each.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -89,6 +89,10 @@ class SeatEnv(SeatView, gymnasium.Env[np.ndarray, Any]):
     def action_masks(self) -> np.ndarray:
         """Return a boolean for each action, true if it is legal."""
         return self._games.masks()[0]
+
+    def state(self) -> np.ndarray:
+        """Return the true state, secrets included, for a critic or as labels."""
+        return self._games.state()[0]
 
     def legal_moves(self) -> dict[str, int]:
         """Map the notation of each legal move, such as "e3xe5", to its action."""

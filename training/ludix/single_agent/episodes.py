@@ -16,11 +16,12 @@ from ludix.agents.base import network_of
 from ludix.agents.names import parse_name
 from ludix.agents.own_options import supplied_options
 from ludix.games import stated_options
+from ludix.importing import find_function
 from ludix.opponents import Opponents, load_pool, weighted
 from ludix.single_agent import observing
 from ludix.single_agent.episode_seeds import EpisodeSeeds
 from ludix_core import Game
-from ludix_core.checks import known_name, switch, whole_number
+from ludix_core.checks import known_name, real_number, switch, whole_number
 from ludix_core.envs.aec import ON_ILLEGAL
 from ludix_core.envs.seated import NO_LIMIT, SeatedBatch
 from ludix_core.seeds import checked_seed
@@ -32,6 +33,8 @@ OPTIONS = (
     "on_illegal",
     "max_episode_steps",
     "shaping",
+    "reward",
+    "potential",
     "history",
     *observing.OPTIONS,
 )
@@ -66,9 +69,14 @@ class Episodes:
             NO_LIMIT if limit in (None, -1) else whole_number("max_episode_steps", limit, 1, NO_LIMIT)
         )
         self.temperature = own.get("temperature", 0.0)
-        self.shaping = self.game.checked_shaping(own.get("shaping", 0.0))
+        functions = {n: find_function(n, own[n]) for n in ("reward", "potential") if own.get(n) is not None}
+        if "potential" in functions:
+            self.shaping = real_number("a potential's shaping", own.get("shaping", 1.0), 1e-9, 100)
+        else:
+            self.shaping = self.game.checked_shaping(own.get("shaping", 0.0))
 
         self.batch = SeatedBatch(self.game, size, None, seat, self.most_steps, on_illegal)
+        self.batch.use_functions(**functions)
         self.seats, self.steps = self.batch.seating.learners, self.batch.seating.steps
         self.observer = observing.Observer(self.batch, **{n: own[n] for n in observing.OPTIONS if n in own})
         self.observation_space = self.observer.space
@@ -157,11 +165,18 @@ class Episodes:
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return the learner's rewards and which games ended. A game that is `waiting` ignores its action."""
         self._require_deal()
+        if self.batch.own_reward:
+            before, is_playing = self.batch.observe(self.seats)[0], ~self.waiting
         rewards, ended, forfeit = self.batch.step_learners(actions)
         if forfeit and not self._has_warned:
             self._warn_of_forfeit(forfeit)
+        if self.batch.own_reward:
+            rewards = is_playing * self.batch.reward(
+                before, self.batch.observe(self.seats)[0], rewards, ended
+            )
         if self.shaping:
-            potentials = self.shaping * self.game.potential(self.batch.observe(self.seats)[0])
+            potentials = self.shaping * self.batch.potential(self.batch.observe(self.seats)[0])
+            potentials[self.batch.finished] = 0
             rewards += potentials - self._potentials
             self._potentials[:] = potentials
         return rewards, ended
@@ -187,6 +202,11 @@ class Episodes:
         """Return a new array of the learner's action masks, as booleans."""
         self._require_deal()
         return self.observer.masks()
+
+    def state(self) -> np.ndarray:
+        """Return a new array with the true state of each game."""
+        self._require_deal()
+        return self.batch.state()
 
     def legal_moves(self, game: int) -> dict[str, int]:
         """Map the notation of each of the learner's legal moves in one game to its action."""

@@ -36,6 +36,7 @@ class SeatVecEnv(SeatView, VecEnv):
         self._games = Episodes(game, num_envs, **options)
         self._games.observer.last_one_step_longer()
         self.game, self.shaping = self._games.game, self._games.shaping
+        self.has_own_rewards = bool(self._games.batch.own_reward or self._games.batch.own_potential)
         self._returns, self._made_at = np.zeros(num_envs), time.time()
         self._each_game = [_OneGame(self, game) for game in range(num_envs)]
         super().__init__(num_envs, self._games.observation_space, self._games.action_space)
@@ -146,6 +147,9 @@ class _OneGame:
 
     def action_masks(self) -> np.ndarray:
         return self._envs.action_masks()[self._game]
+
+    def state(self) -> np.ndarray:
+        return self._envs._games.batch.state([self._game])[0]
 
     def legal_moves(self) -> dict[str, int]:
         return self._envs._games.legal_moves(self._game)

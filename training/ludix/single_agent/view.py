@@ -21,6 +21,15 @@ class SeatView:
         """Seat `opponent` from the next action on. It may be a list or weights, as at the start."""
         self._games.set_opponent(opponent)
 
+    def state(self) -> np.ndarray:
+        """Return the true state of each game, secrets included, for a critic or as labels."""
+        return self._games.state()
+
+    @property
+    def state_slices(self) -> dict[str, slice]:
+        """The slice of each part of a `state`, by name."""
+        return self._games.batch.state_slices
+
     def snapshot(self) -> np.ndarray:
         """Return a copy of the engine's states, which lets an `Agent` act for the learner."""
         return self._games.batch.snapshot()

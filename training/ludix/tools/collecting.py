@@ -16,7 +16,7 @@ from ludix.importing import NetworkLike
 from ludix.memory import memory_limit
 from ludix.progress import progress_bar
 from ludix_core import Game
-from ludix_core.checks import whole_number
+from ludix_core.checks import switch, whole_number
 from ludix_core.records.transitions import bytes_a_decision, transitions
 from ludix_core.seeds import Purpose, checked_seed, spawn_seeds
 
@@ -29,6 +29,7 @@ def collect(
     *agents: Any,
     games: int = 1000,
     seed: int = 0,
+    states: bool = False,
     temperature: float = 0.0,
     network: NetworkLike | None = None,
     progress: bool = False,
@@ -45,6 +46,7 @@ def collect(
         *agents: Anything that `load_agent` takes. With fewer agents than seats, the last fills the rest.
         games: How many games to play in all, each on a deal of its own.
         seed: The seed of the deals, the seating and the agents' RNGs.
+        states: Whether to add `states`, the true `state()` before each action, for labels.
         temperature: Above 0, networks sample their actions.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
             or "module:Class".
@@ -55,11 +57,12 @@ def collect(
     game = game_for(game, options, sources_of(entrants))
     games = whole_number("games", games, 1, MOST_GAMES)
     loaded, names = load_entrants(entrants, game, temperature, network)
-    _require_room(game, games, games * _likely_length(game, loaded))
+    row_bytes = bytes_a_decision(game, switch("states", states))
+    _require_room(games, games * _likely_length(game, loaded) * row_bytes)
     with progress_bar("playing", progress) as report:
         played = list(_match(game, loaded, names, games, seed).games(report))
-    _require_room(game, games, sum(len(each.actions) for each in played))
-    return transitions(game, played)
+    _require_room(games, sum(len(each.actions) for each in played) * row_bytes)
+    return transitions(game, played, states)
 
 
 def _match(game: Game, agents: Sequence[Agent], names: Sequence[str], games: int, seed: int) -> Match:
@@ -78,8 +81,8 @@ def _likely_length(game: Game, agents: Sequence[Agent]) -> float:
     return float(np.mean([len(each.actions) for each in trial]))
 
 
-def _require_room(game: Game, games: int, decisions: float) -> None:
-    needed, memory = decisions * bytes_a_decision(game), memory_limit()
+def _require_room(games: int, needed: float) -> None:
+    memory = memory_limit()
     room = _SHARE_OF_MEMORY * (memory if math.isfinite(memory) else _BYTES_IF_UNKNOWN)
     if needed > room:
         raise ValueError(

@@ -36,9 +36,9 @@ def export_onnx(path: PathLike, env: Any, agent: Any, *, network: NetworkLike | 
     require_file_name(path, "the network", loaded.files)
     if not isinstance(loaded, NetworkAgent):
         raise ValueError(f"only a network can be exported, and the agent {loaded.name!r} is not just one")
+    loaded.require_values()
     if isinstance(inner := unwrapped(loaded.network), BuiltInNetwork) and not inner.is_plain_torch:
         raise ValueError(f"{inner.kind} runs compiled code outside torch, which ONNX cannot hold")
-    loaded.require_values()
     with needs("onnx", ValueError):
         import onnxruntime  # noqa: F401
         import onnxscript  # noqa: F401
@@ -54,6 +54,7 @@ class _Exported(nn.Module):
     def __init__(self, agent: NetworkAgent) -> None:
         super().__init__()
         self.network, self.game, self.shaping = unwrapped(agent.network), agent.game, agent.shaping
+        self.potential = (agent.trained_on or agent.game).potential
         self.device, self.precision = input_form(self.network)
         self.training = False
 
@@ -62,7 +63,7 @@ class _Exported(nn.Module):
         logits, values = logits_and_values(self.network, seen, masks, self.game.players)
         values = observers_values(values)
         if self.shaping:
-            values = (values + self.shaping * self.game.potential(observations)).clamp(-1, 1)
+            values = (values + self.shaping * self.potential(observations)).clamp(-1, 1)
         return logits, values
 
 

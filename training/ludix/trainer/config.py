@@ -1,25 +1,29 @@
 """All that defines a run, resolved from one flat mapping, and written back as a file or a command."""
 
 import dataclasses
+import json
 import os
 import re
 import shlex
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
 import tomli_w
 
 from ludix.agents.names import parse_name
-from ludix.learners.registry import ALGORITHMS
+from ludix.importing import last_name, needs_import
+from ludix.learners.registry import ALGORITHMS, find_algorithm
 from ludix.learners.settings import RunSettings
 from ludix.opponents import named_opponents
 from ludix_core import Game
-from ludix_core.checks import brief, known_name, unknown
+from ludix_core.checks import brief, unknown
 from ludix_core.options import value_type
 
 FORMAT_VERSION = 3
 MAX_FILE_BYTES = 16_384
 DEFAULT_ALGORITHM = "ppo"
+FUNCTIONS = ("reward", "potential")
 _LENGTHS = ("minutes", "steps")
 # These may differ when a run is resumed. A network may go by another name, as long as it computes the same.
 _ADJUSTABLE = (*_LENGTHS, "threads", "torch_threads", "checkpoint_every", "eval_games", "device", "network")
@@ -30,26 +34,35 @@ class RunConfig:
     """All that defines a run."""
 
     game: Game
+    algorithm: str  # its name, or "module:Class"
     settings: RunSettings
     device: str
     init: str | None  # the checkpoint or run whose weights it starts from
     network: str | None  # its kind or "module:name"; None leaves it to the learner, or to `init`
     opponents: tuple[tuple[str, float], ...]  # names and weights; none for plain self-play
+    network_args: dict[str, Any]
+    reward: str | None  # "module:function"
+    potential: str | None
 
     def values(self) -> dict[str, Any]:
         """Return the flat mapping that `resolve` would rebuild it from."""
         own = {
-            "algorithm": self.settings.algorithm,
+            "algorithm": self.algorithm,
             "network": self.network,
             "device": self.device,
             "init": self.init,
             "opponents": dict(self.opponents) or None,
+            "network_args": self.network_args or None,
+            "reward": self.reward,
+            "potential": self.potential,
         }
         return self.game.options.as_dict() | self.settings.as_dict() | own
 
     def first_change(self, other: "RunConfig") -> tuple[str, Any, Any] | None:
         """Return the name and both values of the first difference that a run cannot survive."""
         ours, theirs = self.values(), other.values()
+        for name in FUNCTIONS:  # which may have moved to another module
+            ours[name], theirs[name] = (each[name] and last_name(each[name]) for each in (ours, theirs))
         fixed = (name for name in ("algorithm", *ours) if name not in _ADJUSTABLE)
         return next(((name, ours[name], theirs[name]) for name in fixed if ours[name] != theirs[name]), None)
 
@@ -66,10 +79,10 @@ class RunConfig:
 
     def as_command(self, defaults: Mapping[str, Any]) -> str:
         """Write the command that repeats the run, given the `defaults` that its network brings."""
-        usual = resolve(type(self.game), {"algorithm": self.settings.algorithm}, defaults).values()
+        usual = resolve(type(self.game), {"algorithm": self.algorithm}, defaults).values()
         given = {name: value for name, value in self.values().items() if value != usual[name]}
         # Some defaults follow other settings, as a schedule's end follows its start.
-        implied = resolve(type(self.game), given | {"algorithm": self.settings.algorithm}, defaults).values()
+        implied = resolve(type(self.game), given | {"algorithm": self.algorithm}, defaults).values()
         implied["algorithm"] = DEFAULT_ALGORITHM
         # A run among its inputs would supply the options that the command left out.
         spelt_out = {"seed", *given, *(self.game.options.names() if self.init or self.opponents else ())}
@@ -83,6 +96,8 @@ class RunConfig:
                 words += [
                     word for each, weight in self.opponents for word in ("--opponent", f"{each}={weight}")
                 ]
+            elif name == "network_args":
+                words += [word for key in value or () for word in ("--network-arg", f"{key}={value[key]!r}")]
             elif is_needed and isinstance(value, bool):
                 words.append(f"--{flag}" if value else f"--no-{flag}")
             elif is_needed and (value is not None or name in (*given, *texts)):
@@ -95,7 +110,7 @@ def resolve(
 ) -> RunConfig:
     """Check `values`, which mix a game's options with a run's settings. `defaults` replace the usual ones."""
     settings_type = settings_type_of(values)
-    others = ("algorithm", "device", "init", "network", "opponents")
+    others = ("algorithm", "device", "init", "network", "opponents", "network_args", *FUNCTIONS)
     game, rest = game_type.with_extras(values, [*settings_type.names(), *others])
     given = {name: value for name, value in rest.items() if name not in others}
 
@@ -106,33 +121,49 @@ def resolve(
         raise ValueError(f"init must be the path of a checkpoint or a run, not {brief(init)}")
     if not isinstance(network := rest.get("network"), str | None):
         raise ValueError(f'network must be a kind or "module:Class", not {brief(network)}')
+    for function in FUNCTIONS:
+        if rest.get(function) is not None and not needs_import(rest[function]):
+            raise ValueError(
+                f'{function} must be a function or "module:function", not {brief(rest[function])}'
+            )
+    if rest.get("potential"):
+        if "shaping" not in settings_type.names() or given.get("shaping") == 0:
+            raise ValueError("a potential needs the algorithm ppo, and shaping above 0")
+        defaults = {**(defaults or {}), "shaping": 1.0}
     opponents = {} if rest.get("opponents") is None else named_opponents(rest["opponents"])
     return RunConfig(
         game,
+        find_algorithm(values.get("algorithm", DEFAULT_ALGORITHM))[0],
         settings_type.with_defaults(defaults or {}, given),
         device,
         init=name.text if (name := parse_name(init)) else None,
         network=network if network is None or needs_import(network) else network.strip().lower(),
         opponents=tuple((name, weight) for name, (weight, _) in opponents.items()),
+        network_args=_plain_arguments(rest.get("network_args")),
+        reward=rest.get("reward"),
+        potential=rest.get("potential"),
     )
+
+
+def _plain_arguments(arguments: Any) -> dict[str, Any]:
+    """Return a network's `arguments` as they will be read again from a checkpoint or a settings file."""
+    try:
+        plain = json.loads(json.dumps({} if arguments is None else arguments, allow_nan=False))
+        return tomllib.loads(tomli_w.dumps(plain))
+    except (TypeError, ValueError, AttributeError, RecursionError):
+        raise ValueError(
+            f"network_args must map names to numbers, text, booleans or lists of them, not {brief(arguments)}"
+        ) from None
 
 
 def settings_type_of(values: Mapping[str, Any]) -> type[RunSettings]:
     """Return the settings class of the algorithm in `values`, refusing a setting of another."""
-    named = known_name("algorithm", values.get("algorithm", DEFAULT_ALGORITHM), ALGORITHMS)
-    chosen = ALGORITHMS[named].settings_type
+    named, (chosen, _) = find_algorithm(values.get("algorithm", DEFAULT_ALGORITHM))
     for other, _ in ALGORITHMS.values():
         for name in other.names():
             if name in values and name not in chosen.names():
-                raise ValueError(
-                    f"{name} is a setting of the algorithm {other.algorithm}, not of {chosen.algorithm}"
-                )
+                raise ValueError(f"{name} is a setting of the algorithm {other.algorithm}, not of {named}")
     return chosen
-
-
-def needs_import(network: str | None) -> bool:
-    """Tell a user's network from a kind. It is wider than `is_import_name`, which a lambda's name fails."""
-    return ":" in (network or "")
 
 
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:

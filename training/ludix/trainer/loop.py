@@ -13,13 +13,14 @@ from numba.core import event
 from ludix.checkpoints import Checkpoint, read_checkpoint
 from ludix.learners import saving
 from ludix.learners.league import League
-from ludix.learners.registry import ALGORITHMS
+from ludix.learners.registry import find_algorithm
 from ludix.learners.saving import Snapshot, Tensors, as_tensors
 from ludix.networks.modules import copy_of, unwrapped, weights_of
 from ludix.networks.torch_state import seeded_torch
 from ludix.opponents import digests_of
 from ludix.progress import progress_bar
 from ludix.trainer import migrations
+from ludix.trainer.config import FUNCTIONS
 from ludix.trainer.distributed import Ranks
 from ludix.trainer.folder import history_path
 from ludix.trainer.metrics import Row, plain_metric
@@ -49,9 +50,10 @@ class Trainer:
         self.config, self.settings, self.device = start.config, start.config.settings, start.device
         self.folder, self.ranks, self.quiet = folder, ranks, quiet
         self.network = start.network.to(self.device)
-        learner_type = ALGORITHMS[self.settings.algorithm].learner_type()
+        learner_type = find_algorithm(self.config.algorithm)[1].learner_type()
         with seeded_torch(self.settings.seed + 1, self.device):  # a second network must not copy the first
             self.league = League(self.config.game, self.settings, start.members, self.network, ranks.rank)
+            self.league.batch.use_functions(**start.functions)
             self.learner = learner_type(self.settings, self.network, self.league.batch, ranks)
         rates = [float(group["lr"]) for group in self.learner.optimiser.param_groups]
         self._rate_ratios = [rate / max(rates) if max(rates) else 1.0 for rate in rates]
@@ -129,6 +131,8 @@ class Trainer:
         learning_rate = self._set_learning_rate()
         with self._seeded(is_update=True) as random:
             metrics = self.learner.update(self.progress, random) | self.league.end_update(random)
+        for name in metrics.keys() & {"steps", "seconds", "score", "learning_rate"}:
+            raise ValueError(f"the trainer logs {name!r} itself: give your metric or term another name")
         steps = self.settings.parallel_games * self.settings.horizon * self.ranks.count
         self.steps += steps
         metrics |= {"learning_rate": learning_rate, "steps_per_second": steps / (time.monotonic() - began)}
@@ -258,15 +262,16 @@ def _notes_of(start: Start, ranks: Ranks) -> dict[str, Any]:
         started_from = {key: origin.weights.training.get(key) for key in ("command", "seed", "steps")}
     else:
         started_from = None
-    settings = {"algorithm": config.settings.algorithm, "init": config.init} | config.settings.as_dict()
-    opponents = {"opponents": dict(config.opponents)} if config.opponents else {}
+    settings = {"algorithm": config.algorithm, "init": config.init} | config.settings.as_dict()
+    optional = {name: config.values()[name] for name in ("opponents", "network_args", *FUNCTIONS)}
     parameters = unwrapped(start.network).named_parameters()
     return {
         "run_format": migrations.RUN_FORMAT,
         "started_from": started_from,
         "command": config.as_command(network_defaults(start.network, config)),
-        "settings": settings | opponents,
+        "settings": settings | {name: value for name, value in optional.items() if value},
         "network": config.network,
+        "network_args": config.network_args,
         "frozen": [name for name, parameter in parameters if not parameter.requires_grad],
         "seed": config.settings.seed,
         "ranks": ranks.count,

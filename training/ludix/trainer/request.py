@@ -2,16 +2,17 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ludix.checkpoints import SETTINGS
-from ludix.games import stated_options
-from ludix.importing import NetworkLike, how_to_give_network
+from ludix.games import require_registered, stated_options
+from ludix.importing import NetworkLike, find_function, how_to_give, import_name_of, needs_import
+from ludix.learners.registry import algorithm_name
 from ludix.opponents import named_opponents, require_loadable
 from ludix.trainer import migrations
-from ludix.trainer.config import FORMAT_VERSION, MAX_FILE_BYTES, needs_import, overridden, resolve
+from ludix.trainer.config import FORMAT_VERSION, FUNCTIONS, MAX_FILE_BYTES, overridden, resolve
 from ludix.trainer.folder import history_path
 from ludix_core import Game
 from ludix_core.checks import brief, whole_number
@@ -25,6 +26,7 @@ class Request(NamedTuple):
     values: dict[str, Any]  # each is used or refused
     defaults: dict[str, Any]  # what a run's own file says of the settings that follow from others
     network: NetworkLike | None  # as it was given; `values` has its name
+    functions: dict[str, Callable[..., Any]]  # any reward and potential; `values` has their names too
 
 
 def make_request(
@@ -32,14 +34,22 @@ def make_request(
 ) -> Request:
     """Lay the values `given` over the file `config`. `algorithm` is assumed if neither names one."""
     game_type, values = stated_options(game, given)
+    require_registered(game_type)
+    if "algorithm" in values:
+        values["algorithm"] = algorithm_name(values["algorithm"])
+    functions = {
+        name: find_function(name, each) for name in FUNCTIONS if (each := values.pop(name, None)) is not None
+    }
+    values |= {name: import_name_of(function) for name, function in functions.items()}
     if (network := values.pop("network", None)) is not None:
         from ludix.networks.choosing import network_name
 
         values["network"] = network_name(network)
-    if values.get("opponents") is None:
-        values.pop("opponents", None)
+    for name in ("opponents", "network_args"):
+        if values.get(name) is None:
+            values.pop(name, None)
     if config is None:
-        return Request(game_type, values, {}, network)
+        return Request(game_type, values, {}, network, functions)
 
     in_file, defaults = read_settings_file(config, game_type, values, algorithm), {}
     if migrations.is_a_runs_own(in_file, game_type):
@@ -55,7 +65,7 @@ def make_request(
     except ValueError as error:
         raise ValueError(f"{config}: {error}") from None
     require_no_import({name: in_file[name] for name in in_file if name not in values}, config)
-    return Request(game_type, overridden(in_file, values), defaults, network)
+    return Request(game_type, overridden(in_file, values), defaults, network, functions)
 
 
 def first_weights_of(folder: Path) -> str:
@@ -64,9 +74,10 @@ def first_weights_of(folder: Path) -> str:
 
 
 def require_no_import(values: Mapping[str, Any], path: PathLike) -> None:
-    """Refuse the `values` of the file at `path` if their network or an opponent is more than a name."""
-    if needs_import(name := values.get("network")):
-        raise ValueError(f"{path} names a user's network, {brief(name)}: {how_to_give_network(name)}")
+    """Refuse the `values` of the file at `path` if any of them is a user's code."""
+    for what in ("network", "algorithm", *FUNCTIONS):
+        if needs_import(name := values.get(what)):
+            raise ValueError(f"{path} names a user's {what}, {brief(name)}: {how_to_give(what, name)}")
     if "opponents" in values:
         require_loadable(named_opponents(values["opponents"]), path)
 
@@ -104,7 +115,7 @@ def unchecked_settings(path: PathLike) -> dict[str, Any]:
     try:
         for key, value in tomllib.loads(text).items():
             name = re.sub("[ -]", "_", key.strip().lower())
-            if isinstance(value, dict) and name != "opponents":
+            if isinstance(value, dict) and name not in ("opponents", "network_args"):
                 raise ValueError(f"settings stand at the top level, not in a table such as {brief(key)}")
             if name in values:
                 raise ValueError(f"{brief(name)} is given twice")

@@ -108,10 +108,13 @@ def train(
         callback: A function that is called with each row of metrics. If it returns False the run is saved and
             stops.
         quiet: Whether to show no progress.
-        **values: The game's options, the algorithm's settings, and three more. `algorithm` is "ppo", the
-            default, which takes `PPOSettings`, or "td", which takes `TDSettings`. `device` is "cpu", "cuda",
-            "cuda:N" or "mps". `init` is a run, a checkpoint, "pretrained" or "expert", whose weights the
-            run starts from.
+        **values: The game's options, the algorithm's settings, and these:
+
+            - `algorithm` is "ppo" (the default), "td", a subclass of `Learner`, or "module:Class".
+            - `network_args` are keywords for the network's constructor, which the run stores.
+            - `reward` and `potential` are functions of your own, for training alone.
+            - `init` is a run, a checkpoint, "pretrained" or "expert", whose weights the run starts from.
+            - `device` is "cpu", "cuda", "cuda:N" or "mps".
     """
     request = make_request(game, values | {"network": network, "opponents": opponents}, config)
     return run_training(request, out, resume, callback, quiet, notes={})
@@ -219,7 +222,7 @@ def _say_how_to_resume(cause: str, folder: AnchoredPath, request: Request) -> No
     try:
         require_no_import(request.values, out)
     except ValueError:
-        call += ", with the same network and opponents"
+        call += ", with the same network and opponents, and any algorithm or reward of yours"
     if "match" in saved.training:
         call = f"ludix.exploit({saved.game.name!r}, AGENT, out={out!r}, resume=True)"
     steps = f"{saved.training['steps']:,} steps"

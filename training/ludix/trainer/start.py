@@ -12,18 +12,19 @@ from ludix.agents.names import BuiltIn, parse_name
 from ludix.agents.own_options import supplied_options
 from ludix.agents.pretrained import expert_checkpoint, pretrained_checkpoint
 from ludix.checkpoints import SETTINGS, Checkpoint, read_checkpoint
-from ludix.importing import NetworkLike
+from ludix.games import has_base_rules
+from ludix.importing import NetworkLike, needs_import
 from ludix.learners.drills import has_clock
-from ludix.learners.registry import ALGORITHMS
+from ludix.learners.registry import find_algorithm
 from ludix.learners.settings import PPOSettings, TDSettings
 from ludix.networks import default_kind, make_network
 from ludix.networks.choosing import find_network, kind_of, require_width, width_of
-from ludix.networks.modules import unwrapped
+from ludix.networks.modules import class_name, unwrapped
 from ludix.networks.registry import NETWORKS
 from ludix.networks.torch_state import seeded_torch, training_thread
 from ludix.opponents import Members, load_members, weighted
 from ludix.trainer import migrations
-from ludix.trainer.config import RunConfig, needs_import, overridden, resolve, settings_type_of
+from ludix.trainer.config import RunConfig, overridden, resolve
 from ludix.trainer.distributed import Ranks
 from ludix.trainer.folder import SAVE, has_trained
 from ludix.trainer.request import Request, first_weights_of, read_settings_file, require_no_import
@@ -50,6 +51,7 @@ class Start(NamedTuple):
     members: Members
     origin: Origin
     device: torch.device
+    functions: dict[str, Any]  # any reward and potential
 
 
 def begin(request: Request, folder: Path | None, ranks: Ranks, held: contextlib.ExitStack) -> Start:
@@ -66,6 +68,10 @@ def begin(request: Request, folder: Path | None, ranks: Ranks, held: contextlib.
             values.get("opponents"), asked.game, digests if isinstance(digests, dict) else {}
         )
 
+    if getattr(unwrapped(network), "knows_the_rules", False) and not has_base_rules(asked.game):
+        raise ValueError(
+            f"{class_name(network)} has the stock rules built in, and {asked.game.name} has others"
+        )
     defaults = network_defaults(network, asked) | request.defaults
     if not origin.save:  # whose settings are all decided
         require_width(network, asked.settings.width if "width" in request.values else None)
@@ -74,7 +80,7 @@ def begin(request: Request, folder: Path | None, ranks: Ranks, held: contextlib.
     config = resolve(request.game_type, values, defaults)
     if config.network is None and isinstance(config.settings, PPOSettings | TDSettings):
         config = dataclasses.replace(config, network=kind_of(type(network)))  # the default may change one day
-    return Start(config, network, members, origin, device)
+    return Start(config, network, members, origin, device, request.functions)
 
 
 def record_start(start: Start, request: Request, folder: Path, ranks: Ranks) -> Start:
@@ -112,6 +118,8 @@ def _read_origin(request: Request, folder: Path | None) -> Origin:
         values = supplied_options(game_type, given, agents)
     config = resolve(game_type, overridden(values, given))
     weights = _init_checkpoint(config)
+    if weights and weights.network_args:
+        values = {"network_args": weights.network_args} | values
     return Origin(values, None, weights, weights.tensors() if weights else {})
 
 
@@ -122,10 +130,8 @@ def _recorded_values(request: Request, folder: Path, save: Checkpoint | None) ->
     supplied = [*given, "network"] if save else given  # a save says itself which network it needs
     require_no_import({name: value for name, value in recorded.items() if name not in supplied}, path)
     in_file = resolve(game_type, recorded)
-    if "algorithm" in given and settings_type_of(given) is not type(in_file.settings):
-        raise ValueError(
-            f"the run uses {in_file.settings.algorithm}, and cannot resume with another algorithm"
-        )
+    if find_algorithm(given.get("algorithm", in_file.algorithm))[0] != in_file.algorithm:
+        raise ValueError(f"the run uses {in_file.algorithm}, and cannot resume with another algorithm")
     if change := in_file.first_change(resolve(game_type, overridden(recorded, given))):
         raise ValueError(
             "the run has {}={} and cannot resume with {}: start another from it with init".format(*change)
@@ -175,7 +181,10 @@ def _drills_beside(members: Members, config: RunConfig, request: Request) -> dic
 def network_defaults(network: Any, config: RunConfig) -> dict[str, Any]:
     """Return the defaults that `network`, a module or its class, brings to the run's algorithm."""
     is_ppo = isinstance(config.settings, PPOSettings)
-    return dict(getattr(unwrapped(network), "ppo_defaults", {})) if is_ppo else {}
+    defaults = dict(getattr(unwrapped(network), "ppo_defaults", {})) if is_ppo else {}
+    if type(config.game).potential is Game.potential:  # as in a variant that has lost its parent's
+        defaults.pop("shaping", None)
+    return defaults
 
 
 def default_settings(game: Game, algorithm: str, network: NetworkLike | None = None) -> dict[str, Any]:
@@ -190,17 +199,28 @@ def _build_network(request: Request, origin: Origin, config: RunConfig, values: 
     source = request.network
     if source is None and not needs_import(config.network):  # a file never causes an import
         source = config.network
+    if isinstance(source, nn.Module) and request.values.get("network_args"):
+        raise ValueError("network_args are for a constructor, and this network is an instance already")
     if origin.weights:
-        network = origin.weights.build(config.game, source, origin.tensors)
+        training = origin.weights.training | {"network_args": config.network_args}
+        network = dataclasses.replace(origin.weights, training=training).build(
+            config.game, source, origin.tensors
+        )
         keeps_frozen = origin.save or request.network is None  # a network that is given anew says for itself
         frozen = origin.weights.training.get("frozen") if keeps_frozen else None
         for name, parameter in unwrapped(network).named_parameters():
             if isinstance(frozen, list) and name in frozen:
                 parameter.requires_grad_(False)
         return network
+    width = config.settings.width if "width" in (*values, *request.defaults) else None
     if source is None:
-        defaults = network_defaults(NETWORKS[default_kind(config.game)], config) | request.defaults
-        settings = resolve(request.game_type, values, defaults).settings
-        return ALGORITHMS[settings.algorithm].learner_type().new_network(config.game, settings)
-    has_width = kind_of(find_network(source)) and "width" in (*values, *request.defaults)
-    return make_network(source, config.game, config.settings.width if has_width else None)
+        is_ppo = isinstance(config.settings, PPOSettings)
+        defaults = network_defaults(NETWORKS[default_kind(config.game)], config) if is_ppo else {}
+        settings = resolve(request.game_type, values, defaults | request.defaults).settings
+        network = find_algorithm(config.algorithm)[1].learner_type().new_network(config.game, settings)
+        if not config.network_args:
+            return network
+        source = type(network)
+    return make_network(
+        source, config.game, width if kind_of(find_network(source)) else None, config.network_args
+    )
