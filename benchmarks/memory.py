@@ -41,5 +41,3 @@ if __name__ == "__main__":
         for remembers in (True, False):
             print(f"remembers={remembers}")
             print(ludix.benchmark(TASK, [runs[remembers, seed] for seed in range(3)]), flush=True)
-        for seed in range(3):
-            print(ludix.evaluate(TASK, {"memory": runs[True, seed], "none": runs[False, seed]}, games=2000))
