@@ -97,6 +97,8 @@ class ActorLearner(Learner):
 
     def ask_actor(self, step: Rollout) -> Scores:
         """Ask the actor about a time `step`, with each mover's own memory, and keep the next one."""
+        if not self.memories.size:
+            return self.actor(step.observations, step.masks)
         movers = (np.arange(len(step.seats)), step.seats)
         memory = self.memories[movers]
         scores = self.actor(step.observations, step.masks, memory)

@@ -24,6 +24,7 @@ class Minibatch:
         columns: The rollout's extra columns by name, each of shape (B, ...).
         old_log_probabilities: log π of the action taken, under the policy that played, of shape (B,).
         log_probabilities: The same under the network now, with gradients.
+        log_ratios: The difference of those two, whose exponential is PPO's ratio.
         entropies: The entropy of each policy, with gradients, of shape (B,).
         values: V, or Q of the action taken, with gradients, of shape (B, S).
         outputs: The network's extra outputs by name, with gradients.
@@ -44,6 +45,7 @@ class Minibatch:
         self._listed_log_policy, self.entropies = log_policy_and_entropy(logits, transitions)
         self.log_probabilities = self._listed_log_policy.gather(1, taken)[:, 0]
         self.old_log_probabilities = to_device(transitions.log_probabilities, device)
+        self.log_ratios = self.log_probabilities - self.old_log_probabilities
         self.advantages = to_device(advantages, device)
         self.returns = to_device(transitions.returns, device)
         self.columns = {name: to_device(column, device) for name, column in columns.items()}

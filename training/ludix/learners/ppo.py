@@ -58,7 +58,7 @@ class PPO(ActorLearner):
         must not read `batch`.
         """
         settings, advantages = self.settings, minibatch.advantages
-        ratio = (minibatch.log_probabilities - minibatch.old_log_probabilities).exp()
+        ratio = minibatch.log_ratios.exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         return {
             "policy_loss": -torch.min(ratio * advantages, clipped * advantages).mean(),
@@ -120,15 +120,21 @@ class PPO(ActorLearner):
             taken = transitions.take(rows)
             if old_policy is not None:
                 taken = self._under_a_symmetry(taken, old_policy, random)
-            evaluate = functools.partial(self._evaluate, taken, advantages[rows], widths)
-            terms, measures, log_ratio = self.synchronised(evaluate)
+            terms, minibatch = self.synchronised(
+                functools.partial(self._evaluate, taken, advantages[rows], widths)
+            )
 
             self.optimiser.zero_grad()
             functools.reduce(torch.add, terms.values()).backward()
-            measures["gradient_norm"] = clip_gradients(self.parameters, settings.max_gradient_norm)
+            norm = clip_gradients(self.parameters, settings.max_gradient_norm)
             self.optimiser.step()
 
-            log_ratios.append(log_ratio)
+            log_ratios.append(minibatch.log_ratios.detach())
+            measures = {
+                "value_loss": minibatch.value_loss,
+                "entropy": minibatch.entropies,
+                "gradient_norm": norm,
+            }
             for name, value in (measures | terms).items():
                 logged.setdefault(name, []).append(value.detach())
 
@@ -136,7 +142,7 @@ class PPO(ActorLearner):
         metrics = {
             "kl": log_ratio.exp() - 1 - log_ratio,
             "clip_share": (log_ratio.exp() - 1).abs() > settings.clip,
-            **{name: torch.stack(values) for name, values in logged.items()},
+            **{name: torch.hstack(values) for name, values in logged.items()},
         }
         return {"entropy_weight": settings.scheduled("entropy", progress)} | as_numbers(metrics)
 
@@ -159,8 +165,7 @@ class PPO(ActorLearner):
 
     def _evaluate(
         self, taken: Rollout, advantages: np.ndarray, widths: list[int] | None
-    ) -> tuple[Terms, Terms, torch.Tensor]:
-        """Return the terms of the loss, the metrics that are not terms, and the log of PPO's ratios [B]."""
+    ) -> tuple[Terms, Minibatch]:
         minibatch = Minibatch(self.policy, taken, self.columns.read(taken), advantages, widths)
         terms = self.loss(minibatch)
         if not isinstance(terms, dict) or not terms:
@@ -168,8 +173,4 @@ class PPO(ActorLearner):
         for name, term in terms.items():
             if not isinstance(name, str) or not isinstance(term, torch.Tensor) or term.dim():
                 raise ValueError(f"the loss's term {brief(name)} must be a scalar tensor, such as a mean")
-        measures = {
-            "value_loss": minibatch.value_loss.detach(),
-            "entropy": minibatch.entropies.detach().mean(),
-        }
-        return terms, measures, (minibatch.log_probabilities - minibatch.old_log_probabilities).detach()
+        return terms, minibatch

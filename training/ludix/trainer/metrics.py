@@ -80,9 +80,12 @@ class MetricsLog:
             self._writer.close()
 
     def _mirror(self, row: Row) -> None:
-        for name, value in row.items():
-            if isinstance(value, int | float) and name != "steps":
-                self._writer.add_scalar(name, value, row["steps"])
+        """Write the `row` as one event, since each costs a checksum in Python."""
+        from tensorboard.compat.proto.summary_pb2 import Summary
+
+        scalars = (name for name, value in row.items() if isinstance(value, int | float) and name != "steps")
+        values = [Summary.Value(tag=name, simple_value=row[name]) for name in scalars]
+        self._file.add_summary(Summary(value=values), row["steps"])
 
     def _keep_for_plot(self, row: Row) -> None:
         """Thin the rows as the run goes, so that memory stays flat. The few that are rated stay."""
