@@ -1,13 +1,24 @@
 """How often the arena's intervals and tests are right, by simulation: python benchmarks/coverage.py"""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import trim_mean
 
 import ludix
 from ludix.arena.seating import seatings
-from ludix.arena.statistics import ELO_PER_LOGIT, fit_ratings, mean_scores, paired_test, score_interval
+from ludix.arena.statistics import (
+    ELO_PER_LOGIT,
+    compare_runs,
+    fit_ratings,
+    interquartile_mean,
+    interval_over_runs,
+    mean_scores,
+    paired_test,
+    score_interval,
+)
 
 
 class Case(NamedTuple):
@@ -28,6 +39,8 @@ CASES = (
     Case("a tournament of five", (0, 100, 200, 400, 600), 2, 250, repeats=0.5),
     Case("a tournament of six, four seats", (0, 50, 100, 150, 200, 300), 4, 60, repeats=0.5),
 )
+# For each spread of a method's seeds, the fraction of its runs that fail.
+FAILURES = {0.01: 0.0, 0.05: 0.0, 0.03: 0.1}
 
 
 def simulate(case: Case, deals: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -81,10 +94,47 @@ def false_alarms_in_games(game: str, trials: int, games: int = 200) -> float:
     return sum(comparison.p_value < 0.05 for comparison in found) / trials
 
 
+def runs_of(means: np.ndarray, spread: float, seeds: int, random: np.random.Generator) -> np.ndarray:
+    """Scores [seeds, tasks] of a method, whose seeds spread about its `means`. A failed run scores half."""
+    scores = means + spread * random.standard_normal((seeds, len(means)))
+    return np.where(random.random(scores.shape) < FAILURES[spread], scores / 2, scores).clip(0, 1)
+
+
+def coverage_over_seeds(seeds: int, spread: float, trials: int, seed: int = 0) -> tuple[float, ...]:
+    """Of one method's mean score, of the difference between two methods, and of the IQM over four tasks."""
+    random, means, covered = np.random.default_rng(seed), np.array([0.6, 0.5, 0.45, 0.7]), np.zeros(3)
+    population = runs_of(means, spread, 200_000, random)
+    (mean, other_mean), iqm = population[:, :2].mean(axis=0), trim_mean(population, 0.25, axis=None)
+    for _ in range(trials):
+        scores = runs_of(means, spread, seeds, random)
+        luck = random.random((1, 500))  # of each deal, which half of the games share
+        ours, theirs = (
+            (np.where(random.random((seeds, 500)) < 0.5, luck, random.random((seeds, 500))) < each[:, None])
+            * 1.0
+            for each in scores.T[:2]
+        )
+        # A task's deals are fixed, so their luck is no error of a benchmark.
+        on_a_task = (random.random((seeds, 500)) < scores[:, :1]) * 1.0
+        intervals = (
+            interval_over_runs(on_a_task),
+            compare_runs(ours, theirs)[1],
+            interquartile_mean(scores)[1],
+        )
+        truths = (mean, mean - other_mean, iqm)
+        covered += [
+            ends[0] <= truth <= ends[1] for ends, truth in zip(intervals, truths, strict=True) if ends
+        ]
+    return tuple(covered / trials)
+
+
 if __name__ == "__main__":
     print("| case | deals | scores | ratings | false alarms |\n| --- | --- | --- | --- | --- |")
     for case in CASES:
         shares = (*coverage(case, 2000), false_alarms(case, 2000))
         print("| {} | {} | {:.1%} | {:.1%} | {:.1%} |".format(case.name, case.deals, *shares))
+    print("\n| seeds | spread | failed runs | mean | difference | IQM |\n" + "| --- " * 6 + "|")
+    for seeds, (spread, failures) in itertools.product((3, 5, 10), FAILURES.items()):
+        found = (f"{each:.1%}" for each in coverage_over_seeds(seeds, spread, 2000))
+        print(f"| {seeds} | {spread:.0%} | {failures:.0%} | {' | '.join(found)} |", flush=True)
     for game in ("hexrot", "symbolix"):
         print(f"False alarms in games of {game}: {false_alarms_in_games(game, 2000):.1%}")

@@ -100,7 +100,12 @@ def test_a_group_is_drawn_as_its_mean_in_a_band_over_the_range_that_all_cover():
     [axes] = ludix.plot_runs({"$pair$ <b>": runs, "_one": "a"}, "curves.svg").axes
     assert axes.lines[0].get_xydata() == pytest.approx(np.array([[0, 0.1], [100, 0.45], [200, 0.725]]))
     band = {(x, round(y, 3)) for x, y in axes.collections[0].get_paths()[0].vertices}
-    assert band == {(0, 0), (0, 0.2), (100, 0.4), (100, 0.5), (200, 0.65), (200, 0.8)}
+    assert band == {(x, y) for x in (0, 100, 200) for y in (0, 1)}  # two runs say next to nothing
+    close = [run_with(f"c{seed}", [(0, 0.5 + seed / 100), (10, 0.6 + seed / 100)]) for seed in range(3)]
+    [ends] = ludix.plot_runs({"close": close}).axes[0].collections[0].get_paths()
+    expected = stats.ttest_1samp([0.5, 0.51, 0.52], 0).confidence_interval()
+    assert sorted({y for x, y in ends.vertices if x == 0}) == pytest.approx(expected)
+    assert len(axes.collections) == 1  # one run has no band
     assert "$pair$ &lt;b&gt; (n = 2)" in (svg := Path("curves.svg").read_text()) and "_one (n = 1)" in svg
     assert ludix.plot_runs({"a": "a"}, x="seconds").axes[0].lines[0].get_xdata().tolist() == [0, 10, 30]
 

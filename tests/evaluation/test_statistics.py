@@ -5,7 +5,7 @@ import pytest
 
 import ludix
 from helpers import ROOT
-from ludix.arena.statistics import fit_ratings, score_interval
+from ludix.arena.statistics import MIN_SEEDS_FOR_IQM, fit_ratings, score_interval
 
 SIMULATION = runpy.run_path(str(ROOT / "benchmarks" / "coverage.py"))
 
@@ -33,3 +33,9 @@ def test_three_wins_in_four_are_191_elo():
     seated = np.tile([[0, 1], [1, 0]], (1000, 1, 1))
     won = np.tile([[[0, 1], [1, 0]], [[0, 1], [0, 1]]], (500, 1, 1))
     assert fit_ratings(seated, won, None)[0].tolist() == pytest.approx([0, 190.8], abs=0.1)
+
+
+@pytest.mark.parametrize("seeds", [3, 5])
+def test_over_few_seeds_only_the_iqms_interval_falls_short_and_only_it_is_warned_of(seeds):
+    mean, difference, iqm = SIMULATION["coverage_over_seeds"](seeds, 0.05, 200)
+    assert min(mean, difference) >= 0.92 > iqm and seeds < MIN_SEEDS_FOR_IQM

@@ -150,3 +150,16 @@ def test_values_that_were_learnt_on_scaled_rewards_come_in_the_games_units():
     agent, expected = ludix.load_agent(model, batch), model.get_env().unnormalize_reward(scaled)
     assert np.allclose(agent.advice(agent.turns_of(batch))[1], expected, atol=1e-5)
     assert not np.allclose(scaled, expected, atol=0.01)
+
+
+def test_the_error_for_a_zip_gives_two_lines_that_work(cli):
+    model = trained(SeatVecEnv("hexrot", 32))
+    model.save("model.zip")
+    status, _, errors = cli("eval", "hexrot", "model.zip", "greedy")
+    exec(errors.partition("ONNX file: ")[2], {"ludix": ludix, "MaskablePPO": MaskablePPO, "game": "hexrot"})
+    theirs, ours = (
+        ludix.evaluate("hexrot", each, "greedy", games=200).agents[0] for each in (model, "model.onnx")
+    )
+    assert status == 1 and (ours.wins, ours.steps) == (theirs.wins, model.num_timesteps)
+    with pytest.raises(ValueError, match="use ludix.export_onnx"):
+        ludix.save_checkpoint("policy.safetensors", "hexrot", model.policy)

@@ -76,8 +76,7 @@ class Checkpoint:
 
     def require_game(self, game: Game) -> None:
         """Raise `ValueError` unless it is a checkpoint of `game`, or of a variant that fits it."""
-        if game.name != self.game.name and base_game(game).name != base_game(self.game).name:
-            raise ValueError(f"{self.path} is a checkpoint of {self.game.name}, not of {game.name}")
+        require_same_game(self.path, self.game, game)
 
     def tensors(self) -> dict[str, "torch.Tensor"]:
         """Read all the file's tensors, by name."""
@@ -211,6 +210,12 @@ class Checkpoint:
         return network
 
 
+def require_same_game(path: Path, trained_on: Game, game: Game) -> None:
+    """Raise `ValueError` unless the file at `path`, which was `trained_on` one game, fits `game`."""
+    if game.name != trained_on.name and base_game(game).name != base_game(trained_on).name:
+        raise ValueError(f"{path} is a checkpoint of {trained_on.name}, not of {game.name}")
+
+
 def _stored_name(name: str) -> str:
     """Return a weight's name without what `torch.compile` adds to it, and without the slash of an extra."""
     return name.replace("_orig_mod.", "").replace("/", "\\")
@@ -245,16 +250,8 @@ def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
             raise ValueError(
                 f"format version {brief(version)} is newer than this Ludix reads ({VERSION}): upgrade it"
             )
-        game_type = find_game(metadata.get("game"))
-        options, network, training = (
-            parse_json(metadata.get(key, "null")) for key in ("options", "network", "training")
-        )
-        game = game_type(**keyed("options", options, (), game_type.options_type.names()))
-        if not isinstance(training, dict):
-            raise ValueError(f"training must be a mapping, not {brief(training)}")
-        whole_number("steps", training.get("steps"), 0, 10**18)
-        if not isinstance(training.get("network_args", {}), dict):
-            raise ValueError(f"network_args must be a mapping, not {brief(training['network_args'])}")
+        (game, training), network = read_origin(metadata), parse_json(metadata.get("network", "null"))
+        whole_number("steps", training.get("steps"))  # which only an ONNX file may lack
         if not isinstance(network, dict) or "kind" not in network:
             raise ValueError(f"network must be a mapping with the key 'kind', not {brief(network)}")
         if not isinstance(extra_state := parse_json(metadata.get("extra_state", "{}")), dict):
@@ -264,6 +261,27 @@ def _checked(path: Path, metadata: dict[str, str]) -> Checkpoint:
         return Checkpoint(path, game, network, training, written_by, network_class, extra_state, probe)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def origin_metadata(game: Game, training: dict[str, Any]) -> dict[str, str]:
+    """Return the metadata that says what a file was trained on, and how. ONNX files have it too."""
+    try:
+        as_json = json.dumps(training, default=lambda array: array.tolist())
+    except (TypeError, AttributeError, RecursionError):
+        raise ValueError(f"training must hold JSON values, unlike {brief(training)}") from None
+    options = json.dumps(game.options.as_dict())
+    return {"ludix_version": __version__, "game": game.name, "options": options, "training": as_json}
+
+
+def read_origin(metadata: dict[str, str]) -> tuple[Game, dict[str, Any]]:
+    """Undo `origin_metadata`, or raise `ValueError`."""
+    game_type = find_game(metadata.get("game"))
+    options, training = (parse_json(metadata.get(key, "null")) for key in ("options", "training"))
+    game = game_type(**keyed("options", options, (), game_type.options_type.names()))
+    if not isinstance(training, dict) or not isinstance(training.get("network_args", {}), dict):
+        raise ValueError(f"training must be a mapping, and so must its network_args, not {brief(training)}")
+    whole_number("steps", training.get("steps", 0), 0, 10**18)
+    return game, training
 
 
 def _checked_probe(probe: Any) -> dict[str, Any] | None:
@@ -297,7 +315,7 @@ def _read_metadata(path: Path) -> dict[str, str]:
             start = file.read(9)
         if len(start) == 9 and start[8:] != b"{":
             raise ValueError(
-                f"{path} is not a safetensors file; Ludix never opens pickles, such as .pt files"
+                f"{path} is not a safetensors file, and Ludix never opens pickles. {_remedy(path)}"
             )
         if len(start) == 9 and int.from_bytes(start[:8], "little") > LONGEST_HEADER:
             raise ValueError(f"{path} has a header longer than the limit of {LONGEST_HEADER:,} bytes")
@@ -307,6 +325,18 @@ def _read_metadata(path: Path) -> dict[str, str]:
         raise ValueError(f"{path} is truncated or damaged ({error})") from None
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+def _remedy(path: Path) -> str:
+    """Give the two lines that turn a library's own file at `path` into one that Ludix opens."""
+    if path.suffix.lower() == ".onnx":
+        return "An ONNX file can play, but cannot be trained or read as a checkpoint"
+    if path.suffix.lower() == ".zip":
+        load = f"model = MaskablePPO.load({str(path)!r})"
+    else:
+        load = f"model.load_state_dict(torch.load({str(path)!r}))"
+    export = f"ludix.export_onnx({str(path.with_suffix('.onnx'))!r}, game, model)"
+    return f"If you trust it, turn it into an ONNX file: {load}; {export}"
 
 
 def save_checkpoint(
@@ -327,6 +357,36 @@ def save_checkpoint(
         extras: More tensors to store. Their names hold a slash, which sets them apart from weights.
     """
     import torch
+
+    from ludix.networks.probe import require_outputs
+
+    game, training = game_of(game), {} if training is None else training
+    if not isinstance(network, torch.nn.Module):
+        raise ValueError(f"network must be a torch module, not {brief(network)}: a model goes to export_onnx")
+    if not isinstance(training, dict):
+        raise ValueError(f"training must be a mapping, not {brief(training)}")
+    if game.name not in GAMES:
+        require_registered(type(game))
+    checkpoint, content = _serialised(path, game, network, {"steps": 0} | training, extras or {})
+    require_outputs(network, game)
+    if checkpoint.network["kind"] != CUSTOM:
+        from safetensors.torch import load
+
+        checkpoint.build(tensors=load(content))
+    write_atomically(path, content)
+
+
+def write_checkpoint(
+    path: Path, game: Game, network: "torch.nn.Module", training: dict[str, Any], extras: Any = None
+) -> None:
+    """Do as `save_checkpoint` does for a run, whose weights are worth saving whatever its network gives."""
+    write_atomically(path, _serialised(path, game, network, training, extras or {})[1])
+
+
+def _serialised(
+    path: PathLike, game: Game, network: "torch.nn.Module", training: dict[str, Any], extras: Any
+) -> tuple[Checkpoint, bytes]:
+    import torch
     from safetensors.torch import save
 
     from ludix.networks.modules import class_name, unwrapped
@@ -334,12 +394,7 @@ def save_checkpoint(
     from ludix.networks.registry import describe_network
     from ludix.networks.torch_state import torch_threads
 
-    game = game_of(game)
-    if game.name not in GAMES:
-        require_registered(type(game))
-    if not isinstance(network, torch.nn.Module):
-        raise ValueError(f"network must be a torch module, not {brief(network)}")
-    network, extras = unwrapped(network), extras or {}
+    network = unwrapped(network)
     described = describe_network(network) or {"kind": CUSTOM, "class": class_name(network)}
     if misnamed := [name for name in extras if "/" not in name]:
         raise ValueError(f"the name of each extra holds a slash, unlike {brief(misnamed[0])}")
@@ -353,23 +408,18 @@ def save_checkpoint(
         _require_finite("the network", network, weights)
         tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in named.items()}
         probe = take_probe(network, game)
-    metadata = {
+    metadata = origin_metadata(game, training) | {
         "format": FORMAT,
         "version": str(VERSION),
-        "ludix_version": __version__,
-        "game": game.name,
-        "options": json.dumps(game.options.as_dict()),
         "network": json.dumps(described),
         "network_class": import_name_of(network),
-        "training": _training_as_json({} if training is None else training),
         "extra_state": extra_state,
         "probe": json.dumps(probe),
     }
-    _checked(user_path(path), metadata)
-    content = save(tensors, metadata)
+    checkpoint, content = _checked(user_path(path), metadata), save(tensors, metadata)
     if int.from_bytes(content[:8], "little") > LONGEST_HEADER:
         raise ValueError(f"the header of {path} would be longer than the limit of {LONGEST_HEADER:,} bytes")
-    write_atomically(path, content)
+    return checkpoint, content
 
 
 def _extra_state_as_json(extra_state: dict[str, Any]) -> str:
@@ -377,14 +427,3 @@ def _extra_state_as_json(extra_state: dict[str, Any]) -> str:
         if json.loads(text := json.dumps(extra_state)) == extra_state:
             return text
     raise ValueError(f"a checkpoint holds only tensors and JSON values, unlike {brief(extra_state)}")
-
-
-def _training_as_json(training: Any) -> str:
-    if not isinstance(training, dict):
-        raise ValueError(f"training must be a mapping, not {brief(training)}")
-    try:
-        return json.dumps(
-            training | {"steps": training.get("steps", 0)}, default=lambda array: array.tolist()
-        )
-    except (TypeError, AttributeError, RecursionError):
-        raise ValueError(f"training must hold JSON values, unlike {brief(training)}") from None

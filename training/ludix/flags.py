@@ -41,13 +41,13 @@ class Parser(argparse.ArgumentParser):
         return {"--help", *re.findall(r"--[\w-]+", self.format_usage())}
 
     def add(self, usage: str, meaning: str) -> None:
-        """Add an argument as its `usage` shows it: "--quiet", "--seed N", "FILE" or "AGENT..."."""
-        *flags, value = usage.removesuffix("...").split()
+        """Add an argument by its `usage`: "--quiet", "--seed N", "FILE", "FILE..." or "[FILE...]"."""
+        *flags, value = re.sub(r"^\[|\.\.\.]?$", "", usage).split()
         details: dict[str, Any] = {"metavar": value, "type": {"N": typed(int), "X": typed(float)}.get(value)}
         if value.startswith("--"):
             flags, details = [value], {"action": "store_true"}
-        elif usage.endswith("..."):
-            details |= {"action": "extend", "nargs": "+"}
+        elif "..." in usage:
+            details |= {"action": "extend", "nargs": "*" if usage.startswith("[") else "+"}
         name = f"{value.lower()}s" if "nargs" in details else value.lower()
         self.add_argument(*(flags or [name]), help=meaning, **details)
 

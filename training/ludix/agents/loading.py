@@ -22,6 +22,7 @@ from ludix.agents.names import (
     Search,
     checkpoint_behind,
     exists,
+    is_onnx,
     network_behind,
     parse_name,
 )
@@ -49,9 +50,9 @@ def load_agent(
     """Load an agent by its name, or wrap an object of your own as one.
 
     Args:
-        name: A built-in agent's name, a run's folder, a checkpoint file or "module:name". It may also be a
-            function `f(observations, masks) -> probabilities`, a torch network, a Stable-Baselines3 model,
-            an OpenSpiel bot or policy, or an `Agent`.
+        name: A built-in agent's name, a run's folder, a checkpoint, an ONNX file or "module:name". It may
+            also be a function `f(observations, masks) -> probabilities`, a torch network, a
+            Stable-Baselines3 model, an OpenSpiel bot or policy, or an `Agent`.
         env: What it is to play: an environment, a batch, a `Game` or a game's name. With a name, a run or a
             checkpoint plays under its own options.
         temperature: Above 0, a network samples its actions instead of playing the most likely one. An `Agent`
@@ -153,6 +154,10 @@ def _named(name: AgentName, game: Game, network: NetworkLike | None) -> Agent:
             if file := getattr(sys.modules[text.partition(":")[0]], "__file__", None):
                 agent.files = (*agent.files, Path(file))
             return agent
+        case Saved(path) if exists(path) and is_onnx(path):
+            from ludix.agents.onnx import OnnxAgent
+
+            return _labelled(exported := OnnxAgent(path, game), exported.training)
         case Saved(path) if exists(path):
             return _of_checkpoint(path, read_checkpoint(path), game, network)
         case Saved() if _looks_like_path(name):
@@ -192,20 +197,26 @@ def under_search(agent: Agent) -> SearchAgent:
 
 def _of_checkpoint(name: str, checkpoint: Checkpoint, game: Game, network: NetworkLike | None) -> Agent:
     checkpoint.require_game(game)
+    from ludix.agents.network import OWN_REWARDS
     from ludix.agents.recurrent import network_agent
 
     settings = found if isinstance(found := checkpoint.training.get("settings"), dict) else {}
     has_own_rewards = bool(settings.get("reward") or settings.get("potential"))
     shaping = 0 if has_own_rewards else checkpoint.game.checked_shaping(settings.get("shaping", 0))
     agent = network_agent(name, game, checkpoint.build(game, network), shaping=shaping)
-    agent.has_own_rewards = has_own_rewards
+    agent.why_no_values = OWN_REWARDS.format(name) if has_own_rewards else ""
     agent.files, agent.trained_on = checkpoint.files, checkpoint.game
-    if checkpoint.training["steps"] or settings:  # outside a run, 0 means that nobody said
-        agent.training_steps = checkpoint.training["steps"]
-    match checkpoint.training:
+    is_stated = checkpoint.training["steps"] or settings  # outside a run, 0 means that nobody said
+    return _labelled(agent, checkpoint.training if is_stated else {})
+
+
+def _labelled(agent: Agent, training: dict[str, Any]) -> Agent:
+    """Give `agent` the steps of its `training`, and warn if it was trained under other options."""
+    agent.training_steps = training.get("steps")
+    match training:
         case {"started_from": {"steps": int(steps)}}:
             agent.init_steps = steps
-    agent.caveat = caveat_for(name, checkpoint.game, game)
+    agent.caveat = caveat_for(agent.name, agent.trained_on, agent.game)
     if agent.caveat:
-        warnings.warn(agent.caveat, OtherOptionsWarning, stacklevel=4)
+        warnings.warn(agent.caveat, OtherOptionsWarning, stacklevel=5)
     return agent

@@ -21,7 +21,7 @@ class BuiltIn(NamedTuple):
 
 
 class Saved(NamedTuple):
-    """A checkpoint or a run's folder, by a path that cannot be read as any other name."""
+    """A checkpoint, an ONNX file or a run's folder, by a path that cannot be read as any other name."""
 
     text: str
 
@@ -74,6 +74,11 @@ def is_reserved(text: str) -> bool:
     return word in _OF_ANY_GAME or word.startswith("search:") or any(word in names for names in bots)
 
 
+def is_onnx(path: PathLike) -> bool:
+    """Tell whether `path` names an ONNX file."""
+    return os.fspath(path).lower().endswith(".onnx")
+
+
 def exists(path: PathLike) -> bool:
     """Tell whether there is anything at a user's `path`."""
     return bool(os.fspath(path)) and os.path.exists(user_path(path))  # noqa: PTH110 (Path's raises for a long name)
@@ -88,4 +93,5 @@ def network_behind(source: Any) -> AgentName | None:
 def checkpoint_behind(source: Any) -> Checkpoint | None:
     """Return the user's checkpoint that the agent `source` plays or searches with, or None if it has none."""
     name = network_behind(source)
-    return read_checkpoint(name.text) if isinstance(name, Saved) and exists(name.text) else None
+    is_checkpoint = isinstance(name, Saved) and exists(name.text) and not is_onnx(name.text)
+    return read_checkpoint(name.text) if name and is_checkpoint else None

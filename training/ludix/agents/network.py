@@ -16,6 +16,8 @@ from ludix.networks.torch_state import torch_threads
 from ludix_core import Game
 from ludix_core.search.evaluators import Guide, batched_guide, valuing_guide
 
+OWN_REWARDS = "{} learnt from a reward of your own, so its values are not the game's"
+
 
 class NetworkAgent(Agent, may_remember=False):
     """A network that plays its most likely action, or samples if `temperature` is above zero.
@@ -23,7 +25,7 @@ class NetworkAgent(Agent, may_remember=False):
     A network that learnt with `shaping` gives values that lack that much of the potential, which is put back.
     """
 
-    has_own_rewards = False  # if it learnt from any, its values are not the game's
+    why_no_values = ""  # if it has none in the units of the game's rewards
 
     def __init__(
         self, name: str, game: Game, network: nn.Module, temperature: float = 0.0, shaping: float = 0.0
@@ -38,10 +40,8 @@ class NetworkAgent(Agent, may_remember=False):
 
     def require_values(self) -> None:
         """Raise `ValueError` unless its values are in the units of the game's rewards."""
-        if self.has_own_rewards:
-            raise ValueError(
-                f"{self.name!r} learnt from a reward of your own, so its values are not the game's"
-            )
+        if self.why_no_values:
+            raise ValueError(self.why_no_values)
 
     @torch_threads()
     def as_guide(self, game: Game) -> Guide:
@@ -104,4 +104,4 @@ class NetworkAgent(Agent, may_remember=False):
     @torch_threads()
     def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
         log_policy, values = self._evaluate(turns)
-        return log_policy.exp().numpy(), None if self.has_own_rewards else observers_values(values).numpy()
+        return log_policy.exp().numpy(), None if self.why_no_values else observers_values(values).numpy()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ludix.agents.base import Agent
-from ludix.agents.names import checkpoint_behind
+from ludix.agents.names import Saved, checkpoint_behind, exists, is_onnx, network_behind
 from ludix.games import stated_options
 from ludix_core import Game
 
@@ -40,6 +40,10 @@ def supplied_options(
 def _supplier(source: Any) -> tuple[str, Game | None]:
     if isinstance(source, Agent):
         return source.name, source.trained_on and source.game
+    if isinstance(name := network_behind(source), Saved) and is_onnx(name.text) and exists(name.text):
+        from ludix.agents.onnx import read_onnx
+
+        return name.text, read_onnx(name.text).game
     checkpoint = checkpoint_behind(source)
     return (str(checkpoint.path), checkpoint.game) if checkpoint else ("", None)
 

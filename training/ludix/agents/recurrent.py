@@ -29,7 +29,7 @@ class RecurrentAgent(NetworkAgent):
         self._memories: dict[tuple[int, int], tuple[int, np.ndarray]] = {}  # after so many observations
 
     def require_values(self) -> None:
-        raise ValueError(f"{self.name!r} is recurrent, and neither search nor ONNX can carry its memory")
+        raise ValueError(f"{self.name!r} is recurrent, and a search cannot carry its memory")
 
     def games_ended(self, games: np.ndarray, rewards: np.ndarray) -> None:
         for game in games.tolist():

@@ -64,6 +64,19 @@ def strongest_bot(game: Game) -> str:
     return ("random", *bot_names(game))[-1]
 
 
+def in_fixed_batches(function: Callable[..., Any], size: int, *arrays: np.ndarray) -> list[np.ndarray]:
+    """Call `function` on `size` rows of `arrays` at a time, and join its outputs. With 0, it takes them all.
+
+    The last call is filled up with rows from the start, whose outputs are dropped.
+    """
+    rows = len(arrays[0])
+    if not size or not rows:
+        return list(function(*arrays))
+    batches = np.resize(np.arange(rows), (-(-rows // size), size))
+    outputs = [function(*(array[batch] for array in arrays)) for batch in batches]
+    return [np.concatenate(parts)[:rows] for parts in zip(*outputs, strict=True)]
+
+
 class FunctionAgent(Agent, may_remember=False):
     """A user's function `f(observations, masks) -> probabilities`, whose rows are scaled to sum to 1."""
 

@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ludix.agents.network import NetworkAgent
-from ludix.agents.turns import Turns
+from ludix.agents.network import OWN_REWARDS, NetworkAgent
 from ludix.games import game_of
 from ludix.importing import class_if_imported
 from ludix_core import Batch, Game
@@ -32,29 +31,21 @@ class SB3Agent(NetworkAgent, may_remember=False):
         if model.num_timesteps:
             _require_same_observations(model, network)
         envs = getattr(model.get_env(), "unwrapped", None)
-        self.has_own_rewards = getattr(envs, "has_own_rewards", False)
-        super().__init__(
-            name, game, network, shaping=0 if self.has_own_rewards else getattr(envs, "shaping", 0)
-        )
+        has_own_rewards = getattr(envs, "has_own_rewards", False)
+        super().__init__(name, game, network, shaping=0 if has_own_rewards else getattr(envs, "shaping", 0))
         self.training_steps = int(model.num_timesteps)
-        self._has_values = not _has_lost_its_normaliser(model)
-
-    def require_values(self) -> None:
-        super().require_values()
-        if not self._has_values:
-            raise ValueError(
-                f"{self.name} has lost its VecNormalize, and so the units of its values: {_GIVE_NORMALISER}"
+        if _has_lost_its_normaliser(model):
+            self.why_no_values = (
+                f"{name} has lost its VecNormalize, and so the units of its values: {_GIVE_NORMALISER}"
             )
+        elif has_own_rewards:
+            self.why_no_values = OWN_REWARDS.format(name)
 
     def outputs(
         self, observations: np.ndarray, masks: np.ndarray, memory: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor]:
         logits, values = super().outputs(observations, masks)
         return logits, values.clamp(-1, 1)  # a critic has no bounds, but a game's rewards do
-
-    def advice(self, turns: Turns) -> tuple[np.ndarray, np.ndarray | None]:
-        favour, values = super().advice(turns)
-        return favour, values if self._has_values else None
 
 
 class SB3Network(nn.Module):

@@ -1,233 +1,69 @@
-"""`benchmark`: one score for an agent, or for a method, on a named task."""
+"""`benchmark`: the scores of an agent, a method or several methods, on named tasks."""
 
-import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from rich.console import Group
-
-from ludix.agents import Agent, load_agent
-from ludix.agents.names import parse_name
-from ludix.agents.perfect import exploitability_of, has_solver
-from ludix.agents.scripted import Bot
-from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of, sources_of
-from ludix.arena.labels import agent_in_words, facts_of
-from ludix.arena.matches import Match
-from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
-from ludix.arena.report import Report
-from ludix.arena.seating import seatings
-from ludix.arena.statistics import interval_over_runs, score_interval
+from ludix.arena.evaluation import entrants_of, load_groups, seeds_of
+from ludix.arena.methods import Methods
+from ludix.arena.panel import play_panel
 from ludix.games import make_game
 from ludix.importing import NetworkLike
-from ludix.progress import progress_bar
 from ludix.tasks import TASKS
-from ludix.version import __version__
-from ludix_core import Game
 from ludix_core.checks import brief, known_name, whole_number
-from ludix_core.history import UnstatedError
-from ludix_core.seeds import Purpose, spawn_seeds
-
-SEED = 0
-
-
-@dataclasses.dataclass(frozen=True)
-class RunResult:
-    """How one of the agents of a benchmark did.
-
-    Attributes:
-        name: The agent's name.
-        weights_hash: The SHA-256 hash of its network's weights, or None if it has no network.
-        score: Its mean score over the panel.
-        scores: Its score against each opponent.
-        exploitability: Its exact exploitability, or None if the game or the agent does not allow one.
-        caveat: If it played under options that it was not trained on, a sentence that names them.
-        steps: The steps that its network was trained for, or None if that is not known.
-        init_steps: If that training began from other weights, the steps of their own run.
-        temperature: The temperature at which its network sampled. At 0 it played its most likely action.
-    """
-
-    name: str
-    weights_hash: str | None
-    score: float
-    scores: dict[str, float]
-    exploitability: float | None
-    caveat: str
-    steps: int | None = None
-    init_steps: int | None = None
-    temperature: float = 0.0
-
-
-@dataclasses.dataclass(frozen=True)
-class Benchmark(PrintsAsTable):
-    """The result of a benchmark. It prints as a table. With several runs, each figure is their mean.
-
-    Attributes:
-        task: The task's name.
-        score: The mean score over the panel.
-        score_interval: Its 95% interval: over the deals, or with several runs, over them.
-        scores: The score against each opponent.
-        score_intervals: The 95% interval of each.
-        draws: The fraction of the games against each opponent that were drawn.
-        exploitability: The exact exploitability, or None unless every run has one.
-        runs: A `RunResult` for each agent, in the order given.
-        panel: The hash of each opponent's weights, or None for one that has no network.
-        game: The game's name.
-        options: The game's options.
-        seed: The seed of the deals and of the agents' RNGs.
-        games: The games that each run played against each opponent.
-        version: The version of Ludix.
-        is_trial: Whether it played fewer games than the task's score takes.
-    """
-
-    task: str
-    score: float
-    score_interval: tuple[float, float]
-    scores: dict[str, float]
-    score_intervals: dict[str, tuple[float, float]]
-    draws: dict[str, float]
-    exploitability: float | None
-    runs: list[RunResult]
-    panel: dict[str, str | None]
-    game: str
-    options: dict[str, Any]
-    seed: int
-    games: int
-    version: str = __version__
-    is_trial: bool = False
-
-    def as_dict(self) -> dict[str, Any]:
-        """Return the result as plain JSON values."""
-        return dataclasses.asdict(self)
-
-    def __rich__(self) -> Group:
-        rows = [
-            (name, f"{score:.1%}", percentages(self.score_intervals[name]), f"{self.draws[name]:.1%}")
-            for name, score in self.scores.items()
-        ]
-        rows.append(("mean", f"{self.score:.1%}", percentages(self.score_interval), ""))
-        title = f"{', '.join(run.name for run in self.runs)} on {self.task}"
-        return Group(
-            plain(title), table_of(("against", "score", "", "drawn"), rows), *map(plain, self._notes())
-        )
-
-    def _notes(self) -> list[str]:
-        unit = "the deals" if len(self.runs) == 1 else f"the {len(self.runs)} runs"
-        notes = [f"Ludix {self.version}; {self.games:,} games against each; 95% intervals over {unit}."]
-        if len(self.runs) > 1:
-            notes.append(f"The runs score {', '.join(f'{run.score:.1%}' for run in self.runs)}.")
-        if (players := self.options.get("players", 2)) > 2:
-            notes.append(f"Each opponent fills the other seats, so an equal share is {1 / players:.0%}.")
-        if self.exploitability is not None:
-            notes.append(f"Exact exploitability: {round(self.exploitability, 4) + 0:.4f}.")
-        if self.is_trial:
-            whole = TASKS[self.task].games
-            notes.append(f"This is a trial: the task's score takes {whole:,} games against each.")
-        notes += [note for run in self.runs for note in (agent_in_words(run.name, vars(run)), run.caveat)]
-        return list(dict.fromkeys(filter(None, notes)))
 
 
 def benchmark(
-    task: str,
+    task: str | Sequence[str],
     *agents: Any,
     games: int | None = None,
     temperature: float = 0.0,
     network: NetworkLike | None = None,
     progress: bool = False,
     **options: Any,
-) -> Benchmark:
+) -> Any:
     """Play an agent against the panel of a task, on the task's own deals, and return its score.
 
     Args:
-        task: The name of one of `TASKS`.
-        *agents: Anything that `load_agent` takes. Several, one by one, in a list or in a dict that names
-            them, count as seeds of one method, and no two may be the same.
+        task: The name of one of `TASKS`, or a list of them.
+        *agents: Anything that `load_agent` takes. Several, one by one or in a list, are the seeds of one
+            method. A mapping names several methods, each an agent or a list of seeds. With several tasks, a
+            method may instead map each task to its seeds.
         games: For a trial, fewer games against each opponent than the task has.
         temperature: Above 0, the agents' networks sample their actions. The panel's never do.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
             or "module:Class".
         progress: Whether to show a progress bar in a terminal.
         **options: The game's options, which may only repeat the task's.
+
+    Returns:
+        A `Benchmark`, or for a mapping, the `Methods` with a result for each name.
     """
-    chosen = TASKS[known_name("task", task, TASKS)]
-    game = make_game(chosen.name, **options)
-    games = whole_number("games", chosen.games if games is None else games, 1, chosen.games)
-    deals = deals_for(games, 2, game.players)
-    entrants = entrants_of(agents, least=1)
-    loaded, names = load_entrants(entrants, game, temperature, network)
-    _require_distinct(loaded, sources_of(entrants), names)
-    panel = [load_agent(name, game) for name in chosen.panel]
-    runs, reports = [], []
-    for agent, name in zip(loaded, names, strict=True):
-        reports.append([_play(agent, name, opponent, game, deals, progress) for opponent in panel])
-        runs.append(_run_result(agent, reports[-1], _exploitability(agent, game, progress)))
+    is_aggregated, entrants = isinstance(task, list | tuple), entrants_of(agents, least=1)
+    tasks = [known_name("task", each, TASKS) for each in (task if is_aggregated else [task])]
+    if not tasks or len(set(tasks)) < len(tasks):
+        raise ValueError(f"name each task once, and at least one, unlike {brief(task)}")
+    if is_aggregated and not isinstance(entrants, Mapping):
+        raise ValueError('with several tasks, name each method, as in {"mine": {task: [run, run]}}')
+    methods = entrants if isinstance(entrants, Mapping) else {"": entrants}
+    seeds = {str(name): _seeds_by_task(name, method, tasks) for name, method in methods.items()}
 
-    deal_scores = np.array([[report.deal_scores[:, 0] for report in own] for own in reports])
-    draws = np.mean([[report.agents[0].draws / report.games for report in own] for own in reports], axis=0)
-    exploitabilities = [run.exploitability for run in runs if run.exploitability is not None]
-    return Benchmark(
-        task=chosen.name,
-        score=float(deal_scores.mean()),
-        score_interval=_interval(deal_scores.mean(axis=1)),
-        scores=dict(zip(chosen.panel, deal_scores.mean(axis=(0, 2)).tolist(), strict=True)),
-        score_intervals={name: _interval(deal_scores[:, index]) for index, name in enumerate(chosen.panel)},
-        draws=dict(zip(chosen.panel, draws.tolist(), strict=True)),
-        exploitability=float(np.mean(exploitabilities)) if len(exploitabilities) == len(runs) else None,
-        runs=runs,
-        panel={report.agents[1].name: report.agents[1].weights_hash for report in reports[0]},
-        game=game.name,
-        options=game.options.as_dict(),
-        seed=SEED,
-        games=deals * game.players,
-        is_trial=deals * game.players < chosen.games,
-    )
+    loaded = {}  # all of them, so that a mistake is refused before any game is played
+    for each in tasks:
+        whole_number("games", 1 if games is None else games, 1, TASKS[each].games)
+        groups = [own[each] for own in seeds.values()]
+        loaded[each] = load_groups(groups, make_game(each, **options), temperature, network)
+    benchmarks = {
+        name: {each: play_panel(TASKS[each], loaded[each][index], games, progress) for each in tasks}
+        for index, name in enumerate(seeds)
+    }
+    return Methods(benchmarks, is_aggregated) if isinstance(entrants, Mapping) else benchmarks[""][tasks[0]]
 
 
-def _require_distinct(agents: list[Agent], sources: list[Any], names: list[str]) -> None:
-    """Refuse one agent as several seeds, whose agreement would make the interval too narrow."""
-    seen: dict[Any, str] = {}
-    for agent, source, name in zip(agents, sources, names, strict=True):
-        bot = agent.name if isinstance(agent, Bot) else None
-        if (identity := agent.weights_hash() or bot or parse_name(source) or id(source)) in seen:
-            raise ValueError(
-                f"{brief(seen[identity])} and {brief(name)} are the same agent, and cannot count as two "
-                "seeds: train each run with a seed of its own"
-            )
-        seen[identity] = name
-
-
-def _play(agent: Agent, name: str, opponent: Agent, game: Game, deals: int, progress: bool) -> Report:
-    """Every opponent meets the same deals. A match has its own RNG, so no result depends on another."""
-    random = np.random.default_rng(spawn_seeds(SEED, 1, Purpose.BENCHMARK_CHANCE))
-    seated = seatings(2, game.players, deals, None).reshape(-1, game.players)
-    seeds = spawn_seeds(SEED, deals, Purpose.BENCHMARK_DEALS).repeat(game.players)
-    match = Match(game, [agent, opponent], [name, opponent.name], seated, seeds, random)
-    with progress_bar(f"against {opponent.name}", progress) as advance:
-        return report_of(match, match.play(advance), deals, SEED)
-
-
-def _exploitability(agent: Agent, game: Game, progress: bool) -> float | None:
-    if not has_solver(game):
-        return None
-    with progress_bar("solving", progress) as advance:
-        try:
-            return exploitability_of(agent, game, advance)
-        except UnstatedError:
-            return None
-
-
-def _run_result(agent: Agent, reports: list[Report], exploitability: float | None) -> RunResult:
-    own, scores = reports[0].agents[0], {each.agents[1].name: each.agents[0].score for each in reports}
-    mean = float(np.mean(list(scores.values())))
-    return RunResult(
-        own.name,
-        score=mean,
-        scores=scores,
-        exploitability=exploitability,
-        caveat=own.caveat,
-        **facts_of(agent),
-    )
-
-
-def _interval(deal_scores: np.ndarray) -> tuple[float, float]:
-    """Return the interval of the mean of `deal_scores`, which has a row for each run."""
-    return score_interval(deal_scores[0]) if len(deal_scores) == 1 else interval_over_runs(deal_scores)
+def _seeds_by_task(name: Any, method: Any, tasks: list[str]) -> dict[str, list[Any]]:
+    by_task = method if isinstance(method, Mapping) else dict.fromkeys(tasks, method)
+    seeds = {known_name("task", task, TASKS): seeds_of(agents) for task, agents in by_task.items()}
+    if seeds.keys() != set(tasks) or len({len(each) for each in seeds.values()}) > 1:
+        raise ValueError(
+            f"the method {brief(name)} needs the same number of seeds on each of {', '.join(tasks)}"
+        )
+    return seeds

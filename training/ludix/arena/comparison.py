@@ -1,14 +1,16 @@
-"""`compare`: whether one agent scores more than another against the same opponents, on the same deals."""
+"""`compare`: whether one agent or method scores more than another, on the same deals."""
 
 import dataclasses
 from typing import Any
 
+import numpy as np
+
 from ludix.agents.own_options import game_for
 from ludix.agents.scripted import strongest_bot
-from ludix.arena.evaluation import deals_for, entrants_of, load_entrants, report_of, rotated_match
+from ludix.arena.evaluation import deals_for, load_groups, report_of, rotated_match, seeds_of
 from ludix.arena.printing import PrintsAsTable
 from ludix.arena.report import Report
-from ludix.arena.statistics import paired_test
+from ludix.arena.statistics import compare_runs, probability_of_improvement
 from ludix.importing import NetworkLike
 from ludix.progress import progress_bar
 from ludix_core import Game
@@ -18,35 +20,46 @@ from ludix_core.seeds import checked_seed
 
 @dataclasses.dataclass(frozen=True)
 class Comparison(PrintsAsTable):
-    """The result of a paired test of two agents. It prints with the opponents and the options.
+    """The result of a test of two agents, or of two methods. It prints with the opponents and the options.
 
     Attributes:
-        difference: The first agent's score less the second's.
-        interval: The 95% interval of the difference.
+        difference: The first one's score less the second's.
+        interval: The 95% interval of the difference: over the deals, or for methods, over their seeds.
         p_value: The two-sided p-value of the hypothesis that the two are equally strong.
-        reports: The `Report` of each one's match, in which it comes first.
+        reports: The `Report` of each agent's match, in the order given. The agent comes first in it.
+        scores: The score of each of the first one's seeds, and of the second one's.
+        probability_of_improvement: How often a seed of the first scores above a seed of the second. It is
+            None for two agents.
     """
 
     difference: float
     interval: tuple[float, float]
     p_value: float
-    reports: tuple[Report, Report] = dataclasses.field(repr=False)
+    reports: tuple[Report, ...] = dataclasses.field(repr=False)
+    scores: tuple[list[float], ...] = ()
+    probability_of_improvement: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """Return the result as plain JSON values."""
         return vars(self) | {"reports": [report.as_dict() for report in self.reports]}
 
     def __str__(self) -> str:
-        ours, theirs = self.reports
-        first, second = (f"{own.name} {own.score:.1%}" for own in (ours.agents[0], theirs.agents[0]))
-        low, high = self.interval
+        ours, (low, high), sides = self.reports[0], self.interval, []
+        for report, scores in zip((ours, self.reports[-1]), self.scores, strict=True):
+            name = report.agents[0].name if len(scores) == 1 else f"{len(scores)} seeds"
+            sides.append(f"{name} {np.mean(scores):.1%}")
         opponents = ", ".join(each.name for each in ours.agents[1:])
         lines = [
-            f"{first}, {second}: a difference of {self.difference:+.1%} ({low:+.1%}, {high:+.1%}), "
+            f"{', '.join(sides)}: a difference of {self.difference:+.1%} ({low:+.1%}, {high:+.1%}), "
             f"p = {self.p_value:.2g}, on {ours.deals:,} deals",
             f"Against {opponents}, in {ours.setting}; seed {ours.seed}.",
-            *dict.fromkeys(note for agent in (*ours.agents, theirs.agents[0]) for note in agent.notes()),
         ]
+        if self.probability_of_improvement is not None:
+            chance = self.probability_of_improvement
+            lines.append(f"The interval is over the seeds. The probability of improvement is {chance:.2f}.")
+        lines += dict.fromkeys(
+            note for report in self.reports for agent in report.agents for note in agent.notes()
+        )
         return "\n".join(map(printable, lines))
 
 
@@ -63,14 +76,14 @@ def compare(
     progress: bool = False,
     **options: Any,
 ) -> Comparison:
-    """Play two agents against the same opponents on the same deals and seats, and test the difference.
+    """Play two agents or methods against the same opponents on the same deals, and test the difference.
 
     Args:
         game: A game's or a task's name, or a `Game`.
-        first: Anything that `load_agent` takes.
-        second: The agent to compare it with.
+        first: Anything that `load_agent` takes, or a list of such agents, which are the seeds of one method.
+        second: The agent or the method to compare it with.
         against: The opponent, or a list of them. By default it is the strongest bot.
-        games: How many games each of the two plays, rounded up to whole deals.
+        games: How many games each agent plays, rounded up to whole deals.
         seed: The seed of the deals, the seating and the agents' RNGs.
         temperature: Above 0, networks sample their actions.
         network: For agents that are runs or checkpoints of a network of your own: its class, an instance,
@@ -81,16 +94,23 @@ def compare(
     opponents = list(against) if isinstance(against, list | tuple) else [against]
     if not opponents:
         raise ValueError("against must name at least one opponent")
-    game, seed = game_for(game, options, [first, second, *opponents]), checked_seed(seed)
+    first, second = seeds_of(first), seeds_of(second)
+    game, seed = game_for(game, options, [*first, *second, *opponents]), checked_seed(seed)
     opponents = [strongest_bot(game)] if against is None else opponents
     deals = deals_for(games, 1 + len(opponents), game.players)
-    loaded, names = load_entrants(entrants_of((first, second, *opponents)), game, temperature, network)
-    # Each match has its own chance for the agents, so that an agent compared with itself is a fair null.
-    matches = [
-        rotated_match(game, [loaded[own], *loaded[2:]], [names[own], *names[2:]], deals, seed, rematch=own)
-        for own in range(2)
-    ]
-    with progress_bar("playing", progress) as advance:
-        ours, theirs = (report_of(match, match.play(advance), deals, seed) for match in matches)
-    difference, interval, p_value = paired_test(ours.deal_scores[:, 0] - theirs.deal_scores[:, 0])
-    return Comparison(difference, interval, p_value, (ours, theirs))
+    ours, theirs, *others = load_groups(
+        [first, second, *([each] for each in opponents)], game, temperature, network
+    )
+    reports = []
+    # Each match has its own RNG for the agents, so that an agent compared with itself is a fair null.
+    for rematch, agent in enumerate(ours + theirs):
+        table = [agent, *(opponent for [opponent] in others)]
+        match = rotated_match(game, table, [each.name for each in table], deals, seed, rematch=rematch)
+        with progress_bar(f"playing {rematch + 1}", progress) as advance:
+            reports.append(report_of(match, match.play(advance), deals, seed))
+    groups = np.split(np.array([report.deal_scores[:, 0] for report in reports]), [len(ours)])
+    scores = [group.mean(axis=1) for group in groups]
+    improvement = probability_of_improvement(*scores) if len(reports) > 2 else None
+    return Comparison(
+        *compare_runs(*groups), tuple(reports), tuple(each.tolist() for each in scores), improvement
+    )

@@ -8,8 +8,9 @@ import numpy as np
 
 from ludix.agents import Agent
 from ludix.agents.loading import load_agents, require_sampling
+from ludix.agents.names import parse_name
 from ludix.agents.own_options import caveat_for, game_for
-from ludix.agents.scripted import RandomAgent
+from ludix.agents.scripted import Bot, RandomAgent
 from ludix.arena.labels import facts_of, game_in_words
 from ludix.arena.matches import Match, Outcomes
 from ludix.arena.recording import require_replaceable, save_evaluation
@@ -26,7 +27,7 @@ from ludix.arena.statistics import (
 from ludix.importing import NetworkLike
 from ludix.progress import progress_bar
 from ludix_core import Game, Record
-from ludix_core.checks import known_name, whole_number
+from ludix_core.checks import brief, known_name, whole_number
 from ludix_core.files import AnchoredPath, PathLike, require_file_name
 from ludix_core.records.record import require_short_names
 from ludix_core.seeds import Purpose, checked_seed, spawn_seeds
@@ -114,6 +115,34 @@ def load_entrants(
     loaded = load_agents(sources_of(entrants), game, temperature, network)
     require_sampling(loaded, temperature)
     return loaded, [str(name) for name in entrants] if is_named else [agent.name for agent in loaded]
+
+
+def seeds_of(method: Any) -> list[Any]:
+    """List the seeds of a user's `method`, which is an agent or a list of them."""
+    seeds = list(method) if isinstance(method, list | tuple) else [method]
+    whole_number("the number of a method's seeds", len(seeds), 1, MOST_AGENTS)
+    return seeds
+
+
+def load_groups(
+    groups: list[list[Any]], game: Game, temperature: float, network: NetworkLike | None
+) -> list[list[Agent]]:
+    """Load the seeds of each of `groups`. One agent as two seeds is refused: it would narrow the interval."""
+    loaded = iter(
+        load_entrants([source for group in groups for source in group], game, temperature, network)[0]
+    )
+    found = [[next(loaded) for _ in group] for group in groups]
+    for sources, agents in zip(groups, found, strict=True):
+        seen: dict[Any, str] = {}
+        for source, agent in zip(sources, agents, strict=True):
+            bot = agent.name if isinstance(agent, Bot) else None
+            if (identity := agent.weights_hash() or bot or parse_name(source) or id(source)) in seen:
+                raise ValueError(
+                    f"{brief(seen[identity])} and {brief(agent.name)} are the same agent, and cannot count "
+                    "as two seeds: train each run with a seed of its own"
+                )
+            seen[identity] = agent.name
+    return found
 
 
 def default_games(usual: int, agents: int, players: int, is_recorded: bool) -> int:

@@ -1,9 +1,7 @@
 """The result of an evaluation, as an object, a table, JSON or CSV."""
 
 import contextlib
-import csv
 import dataclasses
-import io
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -13,8 +11,8 @@ from rich.console import Group, RenderableType
 
 from ludix.arena.labels import agent_in_words
 from ludix.arena.printing import PrintsAsTable, percentages, plain, table_of
+from ludix.arena.tables import csv_table
 from ludix.version import __version__
-from ludix_core.checks import printable
 
 _MOST_NEIGHBOURS_PRINTED = 10
 
@@ -112,25 +110,20 @@ class Report(PrintsAsTable):
 
     def as_csv(self) -> str:
         """Return the report as CSV, with one row for each agent."""
-        output = io.StringIO()
-        rows = [self._csv_row(agent) for agent in self.agents]
-        writer = csv.DictWriter(output, rows[0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        return output.getvalue()
+        return csv_table([self._csv_row(agent) for agent in self.agents])
 
     def _csv_row(self, agent: AgentResult) -> dict[str, Any]:
         return {
-            "name": _as_cell(agent.name),
+            "name": agent.name,
             **{name: getattr(agent, name) for name in ("games", "wins", "draws", "losses", "score")},
             **dict(zip(("score_low", "score_high"), agent.score_interval, strict=True)),
             "rating": agent.rating,
             **dict(zip(("rating_low", "rating_high"), agent.rating_interval, strict=True)),
             "steps": agent.steps,
-            "caveat": _as_cell(agent.caveat),
+            "caveat": agent.caveat,
             **{name: getattr(agent, name) for name in ("init_steps", "temperature")},
             **{name: getattr(self, name) for name in ("order", "seed")},
-            "setting": _as_cell(self.setting),
+            "setting": self.setting,
         }
 
     def __rich__(self) -> Group:
@@ -170,12 +163,6 @@ class Report(PrintsAsTable):
             for agent, scores in zip(self.agents, self.scores_after, strict=True)
         )
         return [warning, table_of(("score of", *(f"after {agent.name}" for agent in self.agents)), rows)]
-
-
-def _as_cell(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{printable(text)}" if is_formula else printable(text)
 
 
 def _as_lists(table: np.ndarray) -> Any:

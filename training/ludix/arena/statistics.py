@@ -1,12 +1,15 @@
 """Scores and ratings with 95% intervals. The deal is the unit: its games are not independent."""
 
 import itertools
+import warnings
 
 import numpy as np
+import scipy  # whose `stats` is slow to import, and loads when it is first used
 from scipy import optimize, special
 
 ELO_PER_LOGIT = 400 / np.log(10)
 PRIOR_ELO = 1000  # the spread of the prior that keeps ratings finite
+MIN_SEEDS_FOR_IQM = 10  # with fewer, benchmarks/coverage.py finds its interval too narrow
 
 
 def shares(rewards: np.ndarray) -> np.ndarray:
@@ -33,12 +36,57 @@ def interval_over_runs(deal_scores: np.ndarray) -> tuple[float, float]:
 
     It always holds the interval over the deals, or runs that happened to agree would get no width.
     """
-    scores, (low, high) = deal_scores.mean(axis=1), score_interval(deal_scores.mean(axis=0))
-    mean, reach = (
-        float(scores.mean()),
-        _quantile(len(scores)) * float(scores.std(ddof=1) / np.sqrt(len(scores))),
-    )
-    return max(0.0, min(low, mean - reach)), min(1.0, max(high, mean + reach))
+    low, high = score_interval(deal_scores.mean(axis=0))
+    lowest, highest = map(float, student_interval(deal_scores.mean(axis=1)))
+    return max(0.0, min(low, lowest)), min(1.0, max(high, highest))
+
+
+def student_interval(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of Student's interval for the mean of two or more `samples`, along their first axis."""
+    mean, reach = samples.mean(axis=0), _quantile(len(samples)) * scipy.stats.sem(samples)
+    return mean - reach, mean + reach
+
+
+def interquartile_mean(scores: np.ndarray) -> tuple[float, tuple[float, float] | None]:
+    """Return the IQM of `scores` [runs, tasks], and its percentile interval from a stratified bootstrap.
+
+    This follows "Deep reinforcement learning at the edge of the statistical precipice" (Agarwal and others,
+    2021): the runs of each task are resampled apart from those of the others.
+    """
+
+    def iqm(*by_task: np.ndarray, axis: int = -1) -> np.ndarray:
+        return scipy.stats.trim_mean(np.concatenate(by_task, axis), 0.25, axis)
+
+    if len(scores) == 1:
+        return float(iqm(*scores.T)), None
+    low, high = scipy.stats.bootstrap(
+        tuple(scores.T), iqm, method="percentile", random_state=0
+    ).confidence_interval
+    return float(iqm(*scores.T)), (float(low), float(high))
+
+
+def compare_runs(ours: np.ndarray, theirs: np.ndarray) -> tuple[float, tuple[float, float], float]:
+    """Do as `paired_test` does for two groups of runs, given their scores [runs, deals].
+
+    Welch's test over the runs decides, unless the paired test over the deals is the less sure. A group of one
+    run counts as a fixed agent.
+    """
+    mean, (low, high), p_value = paired_test(ours.mean(axis=0) - theirs.mean(axis=0))
+    first, second = ours.mean(axis=1), theirs.mean(axis=1)
+    if np.ptp(first) == np.ptp(second) == 0:  # as with one run each
+        return mean, (low, high), p_value
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of runs that agree
+        if min(len(first), len(second)) == 1:
+            test = scipy.stats.ttest_1samp(first - second, 0)
+        else:
+            test = scipy.stats.ttest_ind(first, second, equal_var=False)
+    lowest, highest = map(float, test.confidence_interval())
+    return mean, (max(-1.0, min(low, lowest)), min(1.0, max(high, highest))), max(p_value, float(test.pvalue))
+
+
+def probability_of_improvement(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """Return how often a score among `ours` is above one among `theirs`. A tie counts as half."""
+    return float(scipy.stats.mannwhitneyu(ours, theirs).statistic) / (len(ours) * len(theirs))
 
 
 def mean_scores(seated: np.ndarray, won: np.ndarray, axis: int) -> np.ndarray:

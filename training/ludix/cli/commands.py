@@ -5,10 +5,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import ludix
-from ludix.agents.names import is_reserved
 from ludix.agents.own_options import game_for
 from ludix.flags import UsageError, keywords_of
-from ludix.games import stated_options
 from ludix.opponents import opponents_of_flags
 from ludix_core.checks import printable
 from ludix_core.files import require_file_name
@@ -36,17 +34,11 @@ def evaluate(given: dict[str, Any]) -> None:
     """Rate agents against each other, with intervals."""
     from ludix.arena.report import UnsavedError
 
-    game, agents, as_json, as_csv = (given.pop(name, False) for name in ("game", "agents", "json", "csv"))
-    if as_json and as_csv:
-        raise UsageError("give --json or --csv, not both")
-
-    def show(report: "Report") -> None:
-        print(json.dumps(report.as_dict()) if as_json else report.as_csv().rstrip("\n") if as_csv else report)
-
+    game, agents, form = given.pop("game"), given.pop("agents"), _form(given)
     try:
-        show(_report(game, agents, given))
+        _show(_report(game, agents, given), form)
     except UnsavedError as error:
-        show(error.report)
+        _show(error.report, form)
         raise
 
 
@@ -59,18 +51,42 @@ def _report(game: str, agents: list[str], given: dict[str, Any]) -> "Report":
         raise UsageError("--order does not go with --history")
     from ludix.arena.history import plot_path
 
-    if not is_reserved(agents[0]):  # which `evaluate_history` refuses
-        ludix.read_checkpoint(agents[0]).require_game(ludix.make_game(game))
-    report = ludix.evaluate_history(*agents, progress=True, **stated_options(game, given)[1])
+    report = ludix.evaluate_history(*agents, game=game, progress=True, **given)
     print(f"Plotted in {printable(str(plot_path(agents[0], given.get('plot'))))}", file=sys.stderr)
     return report
 
 
 def benchmark(given: dict[str, Any]) -> None:
-    """Score an agent on a named task, against its fixed opponents and deals."""
-    task, agents, as_json = (given.pop(name, False) for name in ("task", "agents", "json"))
-    result = ludix.benchmark(task, agents, progress=True, **given)
-    print(json.dumps(result.as_dict()) if as_json else result)
+    """Score an agent or several methods on named tasks, against their fixed opponents and deals."""
+    tasks, agents, named = given.pop("task").split(","), given.pop("agents", []), given.pop("method", [])
+    form, methods = _form(given), {name: seeds for name, *seeds in named}
+    if bool(agents) == bool(named) or len(methods) < len(named):
+        raise UsageError("give either agents, or --method NAME AGENT... once for each method")
+    if agents and (len(tasks) > 1 or form not in (None, "json")):
+        methods = {agents[0]: agents}
+    by_task = {
+        name: {task: [seed.replace("{task}", task.strip()) for seed in seeds] for task in tasks}
+        for name, seeds in methods.items()
+    }
+    _show(
+        ludix.benchmark(tasks if len(tasks) > 1 else tasks[0], by_task or agents, progress=True, **given),
+        form,
+    )
+
+
+def _form(given: dict[str, Any]) -> str | None:
+    """Take from `given` the form in which to print the result."""
+    forms = [name for name in ("json", "csv", "markdown", "latex") if given.pop(name, False)]
+    if len(forms) > 1:
+        raise UsageError(f"give --{forms[0]} or --{forms[1]}, not both")
+    return forms[0] if forms else None
+
+
+def _show(result: Any, form: str | None) -> None:
+    if form == "json":
+        print(json.dumps(result.as_dict()))
+    else:
+        print(getattr(result, f"as_{form}")().rstrip("\n") if form else result)
 
 
 def exploit(given: dict[str, Any]) -> None:
@@ -122,9 +138,8 @@ def replay(given: dict[str, Any]) -> None:
 def review(given: dict[str, Any]) -> None:
     """Find the mistakes and the luck in a saved game."""
     record = ludix.load_record(given.pop("file"), given.pop("number", 1))
-    as_json = given.pop("json", False)
-    found = ludix.review(record, **given)
-    print(json.dumps(found.as_dict()) if as_json else found)
+    form = _form(given)
+    _show(ludix.review(record, **given), form)
 
 
 def solve(given: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from ludix.tasks import TASKS
 
 _AGENTS = (
     "random, greedy, tactician, perfect, search[:BUDGET[:AGENT]], pretrained, expert, master, "
-    "a run's folder, a checkpoint or module:name"
+    "a run's folder, a checkpoint, an ONNX file or module:name"
 )
 _DEFAULT_PLAYER = "default: pretrained, or expert where that knows the options better"
 _JSON = {"--json": "print one JSON object"}
@@ -46,17 +46,20 @@ ARGUMENTS = {
         "--seed N": "the seed of the deals and the agents (default: 0)",
         **_LOADING,
         "--record FILE": "save every game, replacing only an evaluation's file",
-        "--history": "the first agent is a run: rate its checkpoints",
+        "--history": "the first agent is a run, or a folder of ONNX files: rate each",
         "--plot FILE": "where --history plots (default: history.png in the run's folder)",
         **_JSON,
         "--csv": "print CSV",
     },
     "benchmark": {
-        "TASK": ", ".join(TASKS),
-        "AGENT...": f"{_AGENTS}. Several count as seeds of one method",
+        "TASK": f"{', '.join(TASKS)}, or several with commas between them",
+        "[AGENT...]": f"{_AGENTS}. Several count as seeds of one method",
         "--games N": "for a trial, fewer games against each opponent",
         **_LOADING,
         **_JSON,
+        "--csv": "print CSV",
+        "--markdown": "print a Markdown table",
+        "--latex": "print a LaTeX table",
     },
     "exploit": {
         "AGENT": _AGENTS,
@@ -111,6 +114,9 @@ def add_arguments(parser: Parser, command: str, words: Sequence[str]) -> None:
         parser.add_game(words)
     for usage, meaning in ARGUMENTS.get(command, {}).items():
         parser.add(usage, meaning)
+    if command == "benchmark":
+        meaning = "a method's name and then its seeds, in whose paths {task} stands for each task; repeat it"
+        parser.add_argument("--method", action="append", nargs="+", metavar="NAME AGENT", help=meaning)
     if command == "train":
         _add_settings(parser, words)
 

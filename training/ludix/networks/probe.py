@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ludix.networks.modules import evaluation_mode, input_form
+from ludix.networks.modules import class_name, evaluation_mode, input_form
 from ludix.networks.outputs import blank_memory, run_on_arrays
 from ludix.networks.torch_state import torch_threads
 from ludix_core import Batch, Game
@@ -28,6 +28,18 @@ def take_probe(network: nn.Module, game: Game) -> dict[str, Any] | None:
         return None
     is_finite = np.isfinite(probe["logits"] + probe["values"]).all()
     return probe if is_finite and probe == again else None
+
+
+def require_outputs(network: nn.Module, game: Game) -> None:
+    """Raise `ValueError` unless `network` runs on `game` as an agent's must."""
+    try:
+        with torch.random.fork_rng(devices=[]):
+            _probe(network, _positions(game))
+    except Exception as error:
+        raise ValueError(
+            f"{class_name(network)} could not play from a checkpoint, since its forward fails: "
+            f"{error}. For another library's model, use ludix.export_onnx(path, game, model)"
+        ) from error
 
 
 def matches_probe(network: nn.Module, game: Game, stored: dict[str, Any]) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from ludix.arena.statistics import student_interval
 from ludix.figures import checked_plot_path, draw_band, finish, new_figure, save_figure
 from ludix.trainer.metrics import read_metrics
 from ludix_core.checks import brief, known_name, printable, unknown
@@ -17,7 +18,7 @@ _MOST_POINTS = 500
 def plot_runs(
     groups: Mapping[str, Any], path: PathLike | None = None, *, metric: str = "score", x: str = "steps"
 ) -> Figure:
-    """Plot each group's mean curve, in a band from its lowest run to its highest, and return the figure.
+    """Plot each group's mean curve, with its 95% interval over the runs, and return the figure.
 
     A group is plotted over the range that all its runs cover, and each run is interpolated between its rows.
 
@@ -43,14 +44,17 @@ def plot_runs(
 
 def _draw(curves: Mapping[str, tuple[np.ndarray, np.ndarray]], metric: str, x: str) -> Figure:
     axes, lines = (figure := new_figure()).subplots(), []
+    is_score = metric.startswith("score")
     for xs, rows in curves.values():
         lines += axes.plot(xs, rows.mean(axis=0), marker="." if len(xs) <= 50 else None)
-        draw_band(axes, xs, rows.min(axis=0), rows.max(axis=0), lines[-1].get_color())
+        if len(rows) > 1:
+            ends = np.clip(student_interval(rows), *((0, 1) if is_score else (None, np.inf)))
+            draw_band(axes, xs, ends[0], ends[1], lines[-1].get_color())
     labels = [f"{printable(name)} (n = {len(rows)})" for name, (_, rows) in curves.items()]
     for label in axes.legend(lines, labels).get_texts():
         label.set_parse_math(False)
     axes.set_ylabel(printable(metric), parse_math=False)
-    finish(axes, "the mean and the range of each group's runs", x, metric.startswith("score"))
+    finish(axes, "the mean over seeds, with its 95% interval", x, is_score)
     return figure
 
 

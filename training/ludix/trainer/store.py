@@ -11,7 +11,7 @@ import torch
 
 from ludix.agents.scripted import strongest_bot
 from ludix.arena import evaluate
-from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, save_checkpoint
+from ludix.checkpoints import BEST, HISTORY, LATEST, read_checkpoint, write_checkpoint
 from ludix.trainer import curve
 from ludix.trainer.config import RunConfig
 from ludix.trainer.folder import CURVE, SAVE, history_path
@@ -51,7 +51,7 @@ class Store:
         The save also holds the `rest` of the run's state, and the row that is still `unrated`, if any.
         """
         write_atomically(self.folder / LATEST, self._write_checkpoint(network, training))
-        save_checkpoint(self.folder / SAVE, self.config.game, network, training | {"unrated": unrated}, rest)
+        write_checkpoint(self.folder / SAVE, self.config.game, network, training | {"unrated": unrated}, rest)
 
     def rate(self, network: torch.nn.Module, training: dict[str, Any], row: Row) -> Row:
         """Score the checkpoint that was just saved against the strongest bot, and log its `row` with that."""
@@ -68,7 +68,7 @@ class Store:
 
     def _write_checkpoint(self, network: torch.nn.Module, training: dict[str, Any]) -> bytes:
         path, score = history_path(self.folder, training["steps"]), training.get("score", -math.inf)
-        save_checkpoint(path, self.config.game, network, training)
+        write_checkpoint(path, self.config.game, network, training)
         content = path.read_bytes()
         if score >= self._best_score:  # an unrated checkpoint is the best only while none has been rated
             write_atomically(self.folder / BEST, content)
