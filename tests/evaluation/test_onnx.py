@@ -58,6 +58,8 @@ def test_an_export_plays_its_networks_games_with_its_labels_and_none_of_its_code
         ludix.load_agent(path, ludix.make_game("symbolix"))
     with pytest.raises(ValueError, match="of symbolix, not of hexrot"):
         ludix.load_agent(path, "hexrot")
+    with pytest.raises(ValueError, match="cannot be used by"):
+        ludix.load_agent(path, "symbolix", network=Own)
     with pytest.raises(ValueError, match="cannot count as two seeds"):
         ludix.benchmark("symbolix-small-v0", path, shutil.copy(path, "twin.onnx"))
 

@@ -37,5 +37,5 @@ def test_three_wins_in_four_are_191_elo():
 
 @pytest.mark.parametrize("seeds", [3, 5])
 def test_over_few_seeds_only_the_iqms_interval_falls_short_and_only_it_is_warned_of(seeds):
-    mean, difference, iqm = SIMULATION["coverage_over_seeds"](seeds, 0.05, 200)
+    mean, difference, iqm = SIMULATION["coverage_over_seeds"](seeds, 0.01, 400)
     assert min(mean, difference) >= 0.92 > iqm and seeds < MIN_SEEDS_FOR_IQM

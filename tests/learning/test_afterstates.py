@@ -63,7 +63,7 @@ def test_the_compiled_scores_are_torchs(options, width):
     logits, values, ends = scores_of(network, observations, masks, players := options.get("players", 2))
     actions, rows = listed(masks), np.arange(len(masks))
     in_torch, _, first_values = (
-        each.detach().numpy() for each in evaluated(network, observations, masks, actions, players)
+        each.detach().numpy() for each in evaluated(network, observations, masks, actions, players)[:3]
     )
     learnt = (actions >= 0) & ~np.take_along_axis(ends, actions, 1)
     assert np.allclose(np.take_along_axis(logits, actions, 1)[learnt], in_torch[learnt], atol=1e-3)

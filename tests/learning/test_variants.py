@@ -137,6 +137,9 @@ def test_a_subclass_keeps_the_networks_and_the_agents_and_trades_checkpoints(var
         ludix.evaluate("mine", "expert", "pretrained", "search:8:expert", "tactician", games=2, board="small")
     with pytest.warns(OtherOptionsWarning, match=r"game=symbolix \(trained on mine\)"):
         assert ludix.benchmark("symbolix-small-v0", run, games=2).runs[0].caveat
+    stock = train("symbolix-small-v0")
+    assert train("mine", init=stock).game == run.game
+    assert ludix.evaluate(run.game, ludix.load_agent(stock, "symbolix"), "greedy", games=2).agents[0].caveat
     with pytest.raises(ValueError, match="of mine, not of hexrot"):
         ludix.load_agent(run, "hexrot")
     assert default_kind(variant("turned", hexrot_env.HexRot)()) == "hexrot_places"
@@ -163,5 +166,7 @@ def test_another_layout_gets_the_perceptron_with_a_warning(variant):
     ("names", "advice"), [({}, "a `name` of its own"), ({"name": "new"}, "not registered")]
 )
 def test_an_unregistered_subclass_is_told_what_to_do(names, advice):
-    with pytest.raises(ValueError, match=rf"{advice}.*call ludix.register_game\(Mine\)"):
-        train(type("Mine", (hexrot_env.HexRot,), names)())
+    game_type = type("Mine", (hexrot_env.HexRot,), names)
+    for game in (game_type, game_type()):
+        with pytest.raises(ValueError, match=rf"{advice}.*call ludix.register_game\(Mine\)"):
+            train(game)

@@ -80,7 +80,7 @@ def documented_names():
         texts += ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
     text, package = "\n".join(texts), f"(?:{'|'.join(PACKAGES)})"
     names = set(re.findall(rf"\b{package}(?:\.\w+)+", text))
-    for module, imported in re.findall(rf"from ({package}[\w.]*) import (.+)", text):
+    for module, imported in re.findall(rf"from ({package}[\w.]*) import ([\w, ]+)", text):
         names |= {f"{module}.{name.strip()}" for name in imported.split(",")}
     names |= referenced_names()
     return {name: arguments_of(resolve(name)) for name in sorted(names)}

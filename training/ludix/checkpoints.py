@@ -369,7 +369,7 @@ def save_checkpoint(
         require_registered(type(game))
     checkpoint, content = _serialised(path, game, network, {"steps": 0} | training, extras or {})
     require_outputs(network, game)
-    if checkpoint.network["kind"] != CUSTOM:
+    if checkpoint._is_of_known_kind():
         from safetensors.torch import load
 
         checkpoint.build(tensors=load(content))

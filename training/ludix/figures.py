@@ -1,5 +1,6 @@
 """The look that Ludix's plots share, and their files."""
 
+import functools
 import io
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,7 +26,9 @@ def new_figure(width: float = 7.5, height: float = 4.5) -> "Figure":
     """Make a figure of this `width` and `height` in inches, which needs no display."""
     from matplotlib.figure import Figure
 
-    return Figure((width, height), layout="constrained")
+    figure: Any = Figure((width, height), layout="constrained")
+    figure._repr_png_ = functools.partial(_rendered, figure, "png")  # a notebook shows it even without pyplot
+    return figure
 
 
 def draw_band(axes: Any, xs: Any, lows: Any, highs: Any, colour: Any = LINE_COLOUR) -> None:
@@ -47,6 +50,9 @@ def finish(axes: Any, title: str, x: str = "steps", is_score: bool = False) -> N
 
 def save_figure(figure: "Figure", path: Path) -> None:
     """Write `figure` in the format that the suffix of `path` names."""
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=100)
-    write_atomically(path, picture.getvalue())
+    write_atomically(path, _rendered(figure, path.suffix[1:].lower()))
+
+
+def _rendered(figure: "Figure", file_format: str) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format=file_format, dpi=100)
+    return picture.getvalue()

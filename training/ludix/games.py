@@ -85,6 +85,8 @@ def stated_options(game: Any, values: Mapping[str, Any]) -> tuple[type[Game], di
 
     A game's name states none. A `Game` states all, and `values` may change them. A task's may not change.
     """
+    if isinstance(game, type) and issubclass(game, Game):
+        return stated_options(game(), {})[0], dict(values)
     if not isinstance(game, str):
         whole = game_of(game, HARMLESS_IN_NEW_GAMES)
         return type(whole), whole.options.as_dict() | dict(values)

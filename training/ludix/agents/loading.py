@@ -126,7 +126,7 @@ def share_network(network: NetworkLike | None, sources: Sequence[Any]) -> list[N
 
 def _refuse_network(sources: Sequence[Any]) -> NoReturn:
     for name in map(network_behind, sources):
-        if isinstance(name, Saved) and _looks_like_path(name):
+        if isinstance(name, Saved) and _looks_like_path(name) and not exists(name.text):
             raise _nothing_at(name)  # a mistyped path is the likelier mistake
     named = [source if isinstance(source, str | os.PathLike) else type(source).__name__ for source in sources]
     raise ValueError(

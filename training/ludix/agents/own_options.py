@@ -25,16 +25,20 @@ def supplied_options(
     """Return the options that `agents` supply beside the `stated` ones, or refuse if they disagree."""
     left_out = [option for option in game_type.options_type.names() if option not in stated]
     found = map(_supplier, agents if left_out else ())
-    suppliers = [(name, game) for name, game in found if isinstance(game, game_type)]
+    suppliers = [(name, game) for name, game in found if game and _are_akin(type(game), game_type)]
     supplied: dict[str, Any] = {}
     for name, game in suppliers:
-        for option in left_out:
+        for option in (each for each in left_out if each in game.options.names()):
             if supplied.setdefault(option, value := getattr(game.options, option)) != value:
                 raise ValueError(
                     f"{suppliers[0][0]} has {option}={supplied[option]}, and {name} has {option}={value}: "
                     f"give {option}, to say which game to play"
                 )
     return supplied
+
+
+def _are_akin(first: type[Game], second: type[Game]) -> bool:
+    return issubclass(first, second) or issubclass(second, first)
 
 
 def _supplier(source: Any) -> tuple[str, Game | None]:

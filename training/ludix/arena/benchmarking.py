@@ -46,6 +46,8 @@ def benchmark(
         raise ValueError('with several tasks, name each method, as in {"mine": {task: [run, run]}}')
     methods = entrants if isinstance(entrants, Mapping) else {"": entrants}
     seeds = {str(name): _seeds_by_task(name, method, tasks) for name, method in methods.items()}
+    if len(seeds) < len(methods):
+        raise ValueError(f"two methods have the same name, among {brief(list(methods))}")
 
     loaded = {}  # all of them, so that a mistake is refused before any game is played
     for each in tasks:

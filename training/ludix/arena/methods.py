@@ -54,6 +54,9 @@ class Methods(PrintsAsTable, Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._results)
 
+    def __repr__(self) -> str:
+        return f"<Methods {', '.join(map(repr, self))} on {', '.join(self.tasks)}>"
+
     def score_arrays(self) -> dict[str, np.ndarray]:
         """Map each method to its scores, of shape (runs, tasks), which is what `rliable` reads."""
         return {
