@@ -66,7 +66,7 @@ def test_a_memory_holds_one_seats_game_and_nothing_else(opponents):
 @pytest.mark.parametrize(
     "options", [{"game": "hexrot"}, {"game": "symbolix", "board": "small", "players": 3}]
 )
-def test_learning_unrolls_to_the_policy_that_played_and_reaches_back_in_time(options):
+def test_learning_unrolls_to_the_policy_that_played(options):
     game = ludix.make_game(**options)
     ppo = ppo_in(Batch(game, 16, 0), noisy_gru(game), horizon=16)
     play(ppo), play(ppo)
@@ -82,6 +82,17 @@ def test_learning_unrolls_to_the_policy_that_played_and_reaches_back_in_time(opt
         )
         seen += rows.tolist()
     assert sorted(seen) == np.flatnonzero(flat.has_return).tolist() and len(widths) > 3
+
+
+def test_a_gradient_reaches_back_to_the_same_seats_earlier_turns():
+    game = ludix.make_game("recall")
+    ppo = ppo_in(Batch(game, 4, 0), noisy_gru(game), horizon=8)
+    [(rows, widths)] = packed_minibatches(play(ppo), 1, np.random.default_rng(0))
+    taken = ppo.rollout.flattened().take(rows)
+    found = Minibatch(ppo.policy, taken, ppo.columns.read(taken), np.zeros(len(rows)), widths)
+    found.values[taken.observations[:, 4] == 1].sum().backward()  # seat 0's third turn
+    by_turn = ppo.network.encoder[0].weight.grad[:, :6].any(0)
+    assert by_turn.tolist() == [True, False] * 3
 
 
 @pytest.mark.parametrize("opponents", [None, {"self": 1, "past": 1, "greedy": 1}])

@@ -68,4 +68,5 @@ def how_to_give(what: str, name: Any) -> str:
     """Tell the user how to supply the network, or whatever else it is, that a file calls `name`."""
     if is_import_name(name) and not name.startswith("__main__:") and len(name) <= 200:
         return f"a file never causes an import, so add --{what} {name}, or in Python {what}={name!r}"
-    return f"add --{what} MODULE:{'CLASS' if what in ('network', 'algorithm') else 'FUNCTION'}, or in Python pass it as `{what}`"
+    form = "CLASS" if what in ("network", "algorithm") else "FUNCTION"
+    return f"add --{what} MODULE:{form}, or in Python pass it as `{what}`"
