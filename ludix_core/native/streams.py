@@ -1,4 +1,4 @@
-"""A RNG state for each game of a batch, for the chance around it: the seating, and agents' choices."""
+"""An RNG for each game of a batch, for the chance around it: the seating, and agents' choices."""
 
 from typing import Any
 
