@@ -1,4 +1,4 @@
-"""A game's chance as draws whose outcomes are listed, where the engine takes them from a RNG state."""
+"""A game's chance as draws whose outcomes are listed, where the engine takes them from an RNG."""
 
 import abc
 from collections.abc import Iterator, Mapping, Sequence

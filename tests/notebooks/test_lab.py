@@ -441,7 +441,7 @@ def test_a_fresh_notebook_shows_its_pictures_and_keeps_its_board_across_a_reload
     )
     page.evaluate(f"{notebook}.activeCellIndex = {first_board + 1}; {execute}('notebook:run-all-above')")
     page.evaluate(f"{notebook}.scrollToItem({first_board})")
-    pick(board := board_on(page), "a1")
+    pick(board := board_on(page), "c3")
     log = words(board, "log")
     page.evaluate(f"{execute}('docmanager:save')")
     page.reload()
