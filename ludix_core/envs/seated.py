@@ -182,12 +182,11 @@ class SeatedBatch(Batch):
         Returns:
             Each seat's reward in each game, and whether each game has just ended.
         """
-        seats = range(self.game.players if self.own_reward else 0)
-        seen = [self.observe(seat)[0] for seat in seats]
+        seen = [self.observe(seat)[0] for seat in range(self.game.players)] if self.own_reward else []
         ended = self.step_learners(actions)[1]
         rewards = self._rewards()
-        for seat in seats:
-            rewards[:, seat] = self.reward(seen[seat], self.observe(seat)[0], rewards[:, seat], ended)
+        for seat, before in enumerate(seen):
+            rewards[:, seat] = self.reward(before, self.observe(seat)[0], rewards[:, seat], ended)
         self.deal(np.flatnonzero(ended))
         return rewards, ended
 

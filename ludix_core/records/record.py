@@ -32,7 +32,7 @@ class Record:
     Attributes:
         game: The game and its options.
         start: The first position.
-        chance: The state of the RNG state at the start.
+        chance: The RNG state at the start.
         moves: The seat and the notation of each action.
         result: The result as a position gives it, or None for a game left unfinished.
         rewards: Each seat's reward.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import safetensors
 
-from ludix.games import GAMES, base_game, find_game, game_of, require_registered
+from ludix.games import GAMES, find_game, game_of, have_same_base, require_registered
 from ludix.importing import NetworkLike, how_to_give, import_name_of, is_import_name, last_name
 from ludix.version import __version__
 from ludix_core import Game
@@ -212,7 +212,7 @@ class Checkpoint:
 
 def require_same_game(path: Path, trained_on: Game, game: Game) -> None:
     """Raise `ValueError` unless the file at `path`, which was `trained_on` one game, fits `game`."""
-    if game.name != trained_on.name and base_game(game).name != base_game(trained_on).name:
+    if not have_same_base(game, trained_on):
         raise ValueError(f"{path} is a checkpoint of {trained_on.name}, not of {game.name}")
 
 

@@ -149,13 +149,17 @@ def base_game(game: Game) -> Game:
     """
     options = game.options.as_dict()
     for parent in reversed([each for each in type(game).__mro__[1:] if each in GAMES.values()]):
-        with contextlib.suppress(
-            ValueError, KeyError
-        ):  # the variant may have options that the parent refuses
+        # The variant may have options that the parent refuses.
+        with contextlib.suppress(ValueError, KeyError):
             twin: Game = parent(**{name: options[name] for name in parent.options_type.names()})  # type: ignore[attr-defined]
             if (twin.layout.parts, twin.action_count) == (game.layout.parts, game.action_count):
                 return twin
     return game
+
+
+def have_same_base(first: Game, second: Game) -> bool:
+    """Tell whether two games are the same but for their options, or have the same `base_game`."""
+    return first.name == second.name or base_game(first).name == base_game(second).name
 
 
 def has_base_rules(game: Game) -> bool:

@@ -55,7 +55,7 @@ def import_name_of(thing: Any) -> str:
 
 
 def needs_import(name: Any) -> bool:
-    """Tell a user's code from a built-in name. Unlike `is_import_name`, it takes a lambda's."""
+    """Tell a user's code from a built-in name. That includes code with no importable name, like a lambda."""
     return isinstance(name, str) and ":" in name
 
 

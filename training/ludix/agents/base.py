@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ludix.agents.turns import Turns
-from ludix.games import base_game, game_of
+from ludix.games import game_of, have_same_base
 from ludix_core import Batch, Game
 from ludix_core.checks import brief
 from ludix_core.compiling import compiled
@@ -102,10 +102,10 @@ class Agent:
 
     def require_game(self, game: Game) -> None:
         """Raise `ValueError` unless it can play `game`, which may be a variant that fits its own."""
-        is_variant = game.name != self.game.name and game.bots is self.game.bots
-        names = [(base_game(each) if is_variant else each).name for each in (game, self.game)]
-        if names[0] != names[1] or game.action_count != self.game.action_count:
-            raise ValueError(f"the agent {self.name!r} was loaded for {self.game}, not for {game}")
+        own = self.game
+        fits = game.name == own.name or (game.bots is own.bots and have_same_base(game, own))
+        if not fits or game.action_count != own.action_count:
+            raise ValueError(f"the agent {self.name!r} was loaded for {own}, not for {game}")
 
     def turns_of(self, source: Any) -> Turns:
         """Return the turns of `source`: the one game of an environment, or every game of a batch."""

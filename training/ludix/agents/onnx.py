@@ -120,7 +120,8 @@ class OnnxNetwork(nn.Module):
         try:
             inputs = {name: given[name].astype(dtype, copy=False) for name, dtype in self.dtypes.items()}
             found = self.session.run(self.output_names, inputs)
-            logits, values, *_ = (np.asarray(each, np.float32) for each in (*found, np.zeros(games)))
+            logits = np.asarray(found[0], np.float32)
+            values = np.asarray(found[1] if "values" in self.output_names else np.zeros(games), np.float32)
         except Exception as error:  # the runtime's errors have no class in common
             cause = " ".join(str(error).split())[:300]
             raise ValueError(
@@ -145,18 +146,12 @@ class OnnxAgent(NetworkAgent, may_remember=False):
         file = read_onnx(path)
         require_same_game(file.path, file.game or game, game)
         super().__init__(os.fspath(path), game, network := OnnxNetwork(file, game))
-        self.files, self.trained_on, self.training, self._digest = (
-            (file.path,),
-            file.game,
-            file.training,
-            network.digest,
-        )
+        self.files, self.trained_on, self.training = (file.path,), file.game, file.training
         if "values" not in network.output_names:
             self.why_no_values = f"{self.name} has no output `values`, which a search needs"
+        # A trial run, so that a wrong file is refused now, and not at its first move.
         batch = Batch(game, 3, 0)
-        self.evaluate(
-            batch.observations, batch.masks
-        )  # a wrong file is refused now, and not at its first move
+        self.evaluate(batch.observations, batch.masks)
 
     def weights_hash(self) -> str:
-        return self._digest
+        return str(self.network.digest)

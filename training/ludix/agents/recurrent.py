@@ -8,7 +8,7 @@ from torch import nn
 
 from ludix.agents.network import NetworkAgent
 from ludix.agents.turns import Turns
-from ludix.networks.outputs import memory_size
+from ludix.networks.outputs import blank_memory, memory_size
 from ludix_core import Game
 
 
@@ -26,7 +26,8 @@ class RecurrentAgent(NetworkAgent):
 
     def __init__(self, name: str, game: Game, network: nn.Module, **settings: Any) -> None:
         super().__init__(name, game, network, **settings)
-        self._memories: dict[tuple[int, int], tuple[int, np.ndarray]] = {}  # after so many observations
+        # (game, seat) -> (how many observations it has seen, its memory after them)
+        self._memories: dict[tuple[int, int], tuple[int, np.ndarray]] = {}
 
     def require_values(self) -> None:
         raise ValueError(f"{self.name!r} is recurrent, and a search cannot carry its memory")
@@ -38,7 +39,7 @@ class RecurrentAgent(NetworkAgent):
 
     def _evaluate(self, turns: Turns) -> tuple[torch.Tensor, torch.Tensor]:
         keys = list(zip(turns.games.tolist(), turns.seats.tolist(), strict=True))
-        memory, counts = np.zeros((len(turns), memory_size(self.network)), np.float32), []
+        memory, counts = blank_memory(self.network, len(turns)), []
         for row, key in enumerate(keys):
             seen, memory[row] = self._memories.get(key, (0, 0))
             count, missed = turns.earlier_observations(row, skipped=seen)
@@ -47,6 +48,7 @@ class RecurrentAgent(NetworkAgent):
             for observation, mask in missed:
                 self.outputs(observation[None], mask[None], memory[row : row + 1])
             counts.append(count + 1)
-        outputs = self.evaluate(turns.observations, turns.masks, memory)
-        self._memories.update(zip(keys, zip(counts, map(np.copy, memory), strict=True), strict=True))
+        outputs = self.evaluate(turns.observations, turns.masks, memory)  # updates `memory` in place
+        for row, key in enumerate(keys):
+            self._memories[key] = counts[row], memory[row].copy()
         return outputs

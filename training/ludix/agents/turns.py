@@ -116,9 +116,8 @@ class Turns:
         own = np.flatnonzero(states["to_move"][:-1] == seat)
         if not len(wanted := own[skipped:]):
             return len(own), ()
-        return len(own), zip(
-            *observe(self.game, states.take(wanted), np.full(len(wanted), seat, int)), strict=True
-        )
+        observations, masks = observe(self.game, states.take(wanted), np.full(len(wanted), seat, int))
+        return len(own), zip(observations, masks, strict=True)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave the past behind, since it holds what is hidden."""

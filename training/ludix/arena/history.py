@@ -92,12 +92,11 @@ def _snapshots(folder: Path) -> tuple[dict[Path, int], Game | None]:
         )
     from ludix.agents.onnx import read_onnx
 
-    files = map(read_onnx, paths)
-    steps_of = {
-        file.path: file.training["steps"] if "steps" in file.training else _steps_in_name(file.path)
-        for file in files
-    }
-    return steps_of, read_onnx(paths[0]).game
+    steps_of, games = {}, []
+    for path, _, game, training in map(read_onnx, paths):
+        steps_of[path] = training["steps"] if "steps" in training else _steps_in_name(path)
+        games.append(game)
+    return steps_of, games[0]
 
 
 def _steps_in_name(path: Path) -> int:

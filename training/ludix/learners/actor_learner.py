@@ -29,8 +29,8 @@ Metrics = dict[str, float]
 Item = TypeVar("Item")
 
 
-class _Computing(nn.Module):
-    """A module that computes whatever it is given, so that ranks average all the gradients of a loss."""
+class _LossWrapper(nn.Module):
+    """Runs a whole loss as one forward pass, since DDP averages only the gradients that such a pass makes."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class ActorLearner(Learner):
         sizes = (len(batch), settings.horizon, input_size, listed_actions, valued_seats, extra_bytes)
         self.rollout = Rollout.empty(game, *sizes)  # the last one played, which the next update learns from
         self._next_rollout = Rollout.empty(game, *sizes)
-        self.synchronised = peers.synchronised(_Computing(network), find_unused_parameters=True)
+        self.synchronised = peers.synchronised(_LossWrapper(network), find_unused_parameters=True)
 
     def extra_columns(self) -> dict[str, np.ndarray]:
         """Return more arrays to keep with the transitions, each with a row for every game of `batch`.
@@ -173,9 +173,8 @@ class ActorLearner(Learner):
     def minibatches(self, transitions: Rollout, random: np.random.Generator) -> Iterator[np.ndarray]:
         """Yield the rows of each minibatch, in one pass over the transitions that have their returns."""
         rows, count = random.permutation(np.flatnonzero(transitions.has_return)), self.settings.minibatches
-        return self.until_cancelled(
-            np.array_split(np.resize(rows, max(len(rows), count)), count)
-        )  # none empty
+        rows = np.resize(rows, max(len(rows), count))  # repeats rows, if a minibatch would be empty
+        return self.until_cancelled(np.array_split(rows, count))
 
     def until_cancelled(self, minibatches: Iterable[Item]) -> Iterator[Item]:
         """Yield `minibatches`, and stop the learning thread if the other has had an error."""

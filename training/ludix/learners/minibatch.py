@@ -79,9 +79,9 @@ class Minibatch:
         policy, transitions = self._policy, self._transitions
         if not policy.scores_listed_actions:
             return self._listed_log_policy
-        return policy_and_value(policy.network, transitions.observations, transitions.masks, policy.players)[
-            0
-        ]
+        observations, masks = transitions.observations, transitions.masks
+        log_policy, _ = policy_and_value(policy.network, observations, masks, policy.players)
+        return log_policy
 
     @functools.cached_property
     def value_loss(self) -> torch.Tensor:

@@ -88,7 +88,7 @@ class PPO(ActorLearner):
         sample_from_policy(scores, step, random)
         if has_critic(self.network):
             inputs = (step.observations, self.columns.read(step)["states"], step.seats)
-            step.action_values[:] = step.state_values[:] = self.actor.criticise(*inputs, valued_seats)
+            step.action_values[:] = step.state_values[:] = self.actor.critic_values(*inputs, valued_seats)
         if has_drills:
             stalled = drills.which_stall(batch, drilled, step.actions[:, 0])
             step.returns[stalled] = settings.stalling_reward * seat_shares(valued_seats)

@@ -147,7 +147,8 @@ def collect(
     seats = previous.seats[times, games]
     for column, earlier in zip(rollout, previous, strict=True):
         column[seats, games] = earlier[times, games]
-    if batch.own_reward and rollout.returns.shape[2] == 1:  # which may have come at any step since
+    if batch.own_reward and rollout.returns.shape[2] == 1:
+        # A user's reward can come at any step, so a carried transition takes all that its seat got since.
         since = previous.rewards[::-1].cumsum(0)[::-1]
         rollout.rewards[seats, games] = since[times, games] * np.eye(players)[seats]
 

@@ -44,7 +44,7 @@ DEFAULT_VALUE_KINDS = {"symbolix": ("symbolix_patterns",)}
 
 
 def default_kind(game: Game, has_policy: bool = True) -> str:
-    """Return the best kind of network that fits `game`. A variant that loses its parent's is warned."""
+    """Return the best kind of network that fits `game`. Warn a variant that falls back to a flat one."""
     kinds, flat = (DEFAULT_KINDS, "flat") if has_policy else (DEFAULT_VALUE_KINDS, "flat_values")
     for kind in kinds.get(base_game(game).name, ()):
         if has_base_rules(game) or not NETWORKS[kind].knows_the_rules:

@@ -70,9 +70,8 @@ class _LinesHead(nn.Module):
     ) -> tuple[Any, ...]:
         features = action_features(observations, masks)
         rows, entries, row_of_entry = (to_device(part, context.device) for part in features)
-        hidden = self.layers[0](rows.to(context.dtype)).index_select(
-            0, row_of_entry
-        )  # [legal actions, width]
+        # One row for each legal action: [legal actions, width].
+        hidden = self.layers[0](rows.to(context.dtype)).index_select(0, row_of_entry)
         hidden = hidden + self.context(context).index_select(0, entries // masks.shape[1])
         logits, values = self.layers[1:](hidden).float().unbind(1)
         logits = logits.new_full((masks.numel(),), ILLEGAL_LOGIT).scatter(0, entries, logits)

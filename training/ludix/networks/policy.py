@@ -170,7 +170,7 @@ class Actor:
         return Scores(None if logits is None else _as_array(logits), _as_array(values))
 
     @torch.no_grad()
-    def criticise(
+    def critic_values(
         self, observations: np.ndarray, states: np.ndarray, movers: np.ndarray, seats: int
     ) -> np.ndarray:
         """Return the values [B, S] that the network's critic gives to the true `states`."""

@@ -140,9 +140,8 @@ class ReplayScreen(Screen):
         if states["over"][0] or game.is_privy(states[0], self.viewer, mover):
             env = GameEnv(game, view=self.viewer)
             env.start_from(states)
-            env.inherit_moves(
-                self._states[0], np.array(self.record.actions[: self.step], int)
-            )  # for a memory
+            # A recurrent agent rebuilds its memory from the earlier moves.
+            env.inherit_moves(self._states[0], np.array(self.record.actions[: self.step], int))
             clicks = game.clicks(env.view(), env.legal_moves())
             parts |= overlay.parts(env, clicks) | {"hinted": _picks_of_better_move(judged, clicks)}
         elif overlay.name != "none":

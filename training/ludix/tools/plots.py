@@ -45,10 +45,11 @@ def plot_runs(
 def _draw(curves: Mapping[str, tuple[np.ndarray, np.ndarray]], metric: str, x: str) -> Figure:
     axes, lines = (figure := new_figure()).subplots(), []
     is_score = metric.startswith("score")
+    lowest, highest = (0, 1) if is_score else (-np.inf, np.inf)
     for xs, rows in curves.values():
         lines += axes.plot(xs, rows.mean(axis=0), marker="." if len(xs) <= 50 else None)
         if len(rows) > 1:
-            ends = np.clip(student_interval(rows), *((0, 1) if is_score else (None, np.inf)))
+            ends = np.clip(student_interval(rows), lowest, highest)
             draw_band(axes, xs, ends[0], ends[1], lines[-1].get_color())
     labels = [f"{printable(name)} (n = {len(rows)})" for name, (_, rows) in curves.items()]
     for label in axes.legend(lines, labels).get_texts():

@@ -109,7 +109,7 @@ def resolve(
     game_type: type[Game], values: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
 ) -> RunConfig:
     """Check `values`, which mix a game's options with a run's settings. `defaults` replace the usual ones."""
-    settings_type = settings_type_of(values)
+    algorithm, settings_type = _algorithm_of(values)
     others = ("algorithm", "device", "init", "network", "opponents", "network_args", *FUNCTIONS)
     game, rest = game_type.with_extras(values, [*settings_type.names(), *others])
     given = {name: value for name, value in rest.items() if name not in others}
@@ -133,7 +133,7 @@ def resolve(
     opponents = {} if rest.get("opponents") is None else named_opponents(rest["opponents"])
     return RunConfig(
         game,
-        find_algorithm(values.get("algorithm", DEFAULT_ALGORITHM))[0],
+        algorithm,
         settings_type.with_defaults(defaults or {}, given),
         device,
         init=name.text if (name := parse_name(init)) else None,
@@ -156,14 +156,14 @@ def _plain_arguments(arguments: Any) -> dict[str, Any]:
         ) from None
 
 
-def settings_type_of(values: Mapping[str, Any]) -> type[RunSettings]:
-    """Return the settings class of the algorithm in `values`, refusing a setting of another."""
+def _algorithm_of(values: Mapping[str, Any]) -> tuple[str, type[RunSettings]]:
+    """Return the name and the settings class of the algorithm in `values`, refusing a setting of another."""
     named, (chosen, _) = find_algorithm(values.get("algorithm", DEFAULT_ALGORITHM))
     for other, _ in ALGORITHMS.values():
         for name in other.names():
             if name in values and name not in chosen.names():
                 raise ValueError(f"{name} is a setting of the algorithm {other.algorithm}, not of {named}")
-    return chosen
+    return named, chosen
 
 
 def overridden(values: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:

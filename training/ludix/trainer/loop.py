@@ -263,7 +263,8 @@ def _notes_of(start: Start, ranks: Ranks) -> dict[str, Any]:
     else:
         started_from = None
     settings = {"algorithm": config.algorithm, "init": config.init} | config.settings.as_dict()
-    optional = {name: config.values()[name] for name in ("opponents", "network_args", *FUNCTIONS)}
+    values = config.values()
+    optional = {name: values[name] for name in ("opponents", "network_args", *FUNCTIONS)}
     parameters = unwrapped(start.network).named_parameters()
     return {
         "run_format": migrations.RUN_FORMAT,
