@@ -4,6 +4,7 @@ import abc
 import functools
 import operator
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -34,6 +35,7 @@ _TRUE_OF = {
     "potential": ("rules", "observation"),
     "symmetries": ("rules", "observation"),
     "images": ("observation",),
+    "other_images": ("observation",),
     "bots": ("rules.STATE", "rules.is_legal"),
     "why_illegal": ("rules.STATE", "rules.is_legal"),
 }
@@ -55,6 +57,7 @@ class Game(abc.ABC):
         observation: The module of its compiled `Observation`.
         bots: The module of its compiled `Bots`, or None.
         images: The module that draws its observations as `Images`, or None.
+        other_images: Any more `Images`, each by the name that the option `observation` gives it.
         chance_type: Its subclass of `ExplicitChance`, or None.
         players: The number of seats.
         action_count: The number of actions, legal or not.
@@ -68,6 +71,7 @@ class Game(abc.ABC):
     observation: Observation
     bots: Bots | None = None
     images: Images | None = None
+    other_images: Mapping[str, Images] = MappingProxyType({})
     chance_type: ClassVar[type[ExplicitChance] | None] = None
 
     players: int
@@ -218,11 +222,19 @@ class Game(abc.ABC):
 
     def images_for(self, observation: Any) -> Images | None:
         """Return what draws the kind of `observation` that a user named: None for "flat"."""
-        if known_name("observation", observation, ("flat", "planes")) == "flat":
-            return None
-        if self.images is None:
+        kinds = self._image_kinds()
+        if not kinds and isinstance(observation, str) and observation in ("planes", "jumps"):
             raise ValueError(f'{self.name} has no planes: its observation is "flat"')
-        return self.images
+        return kinds.get(known_name("observation", observation, ("flat", *kinds)))
+
+    def images_by_shape(self) -> dict[tuple[int, ...], Images | None]:
+        """Return what draws each kind of observation, by its shape: None for the flat one."""
+        return {(self.layout.size,): None} | {
+            each.HIGHEST.shape: each for each in self._image_kinds().values()
+        }
+
+    def _image_kinds(self) -> dict[str, Images]:
+        return ({"planes": self.images} if self.images else {}) | dict(self.other_images)
 
     def hidden_values(self, state: State) -> np.ndarray:
         """Return what seat 0's observation lacks of `state`, as values from 0 to 1.

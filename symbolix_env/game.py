@@ -1,6 +1,7 @@
 """Symbolix under the core's game protocol."""
 
 from collections.abc import Collection
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from symbolix_env.engine import rules
 from symbolix_env.engine.actions import ACTION_COUNT
 from symbolix_env.engine.state import MOVE
 from symbolix_env.geometry.grid import symmetries
+from symbolix_env.geometry.jumps import JUMPS
 from symbolix_env.options import SymbolixOptions
 from symbolix_env.sizes import SIZES
 from symbolix_env.text import captions, explaining, notation, position, position_reader, terminal
@@ -47,6 +49,7 @@ class Symbolix(Game):
     observation = observation
     bots = players
     images = geometry
+    other_images = MappingProxyType({"jumps": JUMPS})
     chance_type = SymbolixChance
     options: SymbolixOptions
 

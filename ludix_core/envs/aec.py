@@ -64,7 +64,7 @@ class GameEnv(AECEnv):
             loss for the seat that played it.
         max_cycles: Truncate the game after this many actions for each seat, on average. By default it is
             never truncated.
-        observation: "flat" for a vector, or "planes" for an image, in a game that has one.
+        observation: "flat" for a vector. Symbolix also has the images "planes" and "jumps".
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012

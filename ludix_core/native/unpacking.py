@@ -1,5 +1,6 @@
 """Sets as bytes of 0 and 1. Writing them is most of the work of an observation or a mask."""
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -17,18 +18,25 @@ VECTOR_BYTES = 32
 def set_writer(order: Iterable[int]) -> Callable[..., None]:
     """Make `write(out, start, members)`, which writes a byte for each of `order`: 1 if the set holds it.
 
+    Given a tuple of sets, it writes how many of them hold it.
     It takes a few vector instructions for each store, where a loop would take several for each byte.
     """
     listed = [int(member) for member in order]
     piece = min(len(listed), VECTOR_BYTES)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        is_tuple = isinstance(signature.args[2], types.UniTuple)
+        sets = cgutils.unpack_tuple(builder, values[2]) if is_tuple else [values[2]]
         for offset, address in _vectors(context, builder, signature, values, len(listed)):
-            builder.store(_bytes_of(builder, values[2], listed[offset : offset + piece]), address, align=1)
+            flags = [_bytes_of(builder, members, listed[offset : offset + piece]) for members in sets]
+            builder.store(functools.reduce(builder.add, flags), address, align=1)
 
     @intrinsic
     def write(typing_context: Any, out: Any, start: Any, members: Any) -> Any:
-        return (types.void(out, types.int64, types.int64), generate) if _holds_bytes(out) else None
+        sets = (
+            types.UniTuple(types.int64, len(members)) if isinstance(members, types.BaseTuple) else types.int64
+        )
+        return (types.void(out, types.int64, sets), generate) if _holds_bytes(out) else None
 
     return write
 

@@ -42,9 +42,9 @@ BOARD, EMPTY, FACE_DOWN, FIRST_SPECIAL, FIRST_MARK, FIRST_COLOUR, FIRST_SHAPE = 
 )
 
 # A square off the board shows a member that no set of cells has.
-_cell_of_square = np.full(SQUARES, CELLS)
-_cell_of_square[GRID[:, 0] * SIDE + GRID[:, 1]] = range(CELLS)
-_write_plane = set_writer(_cell_of_square)
+CELL_OF_SQUARE = np.full(SQUARES, CELLS)
+CELL_OF_SQUARE[GRID[:, 0] * SIDE + GRID[:, 1]] = range(CELLS)
+write_plane = set_writer(CELL_OF_SQUARE)
 
 
 @compiled
@@ -52,20 +52,19 @@ def draw_planes(observations: np.ndarray, images: np.ndarray, cells: np.ndarray)
     """Draw each of `observations` in a flat row of `images`. `cells` has room for a set for each plane."""
     for row in range(len(observations)):
         seen, image = observations[row], images[row]
-        _read_board(seen, cells)
+        read_board(seen, cells)
         for seat in range(SEATS):
-            shapes, colours = _read_seat(seen, seat, cells)
-            _write_count(image, SHAPE_COUNT + seat, cells[BOARD], shapes)
-            _write_count(image, COLOUR_COUNT + seat, cells[BOARD], colours)
+            shapes, colours = read_seat(seen, seat, cells)
+            write_count(image, SHAPE_COUNT + seat, cells[BOARD], shapes)
+            write_count(image, COLOUR_COUNT + seat, cells[BOARD], colours)
         for plane in range(FIRST_REST):
             if not SHAPE_COUNT <= plane < FIRST_SPECIAL:
-                _write_plane(image, plane * SQUARES, cells[plane])
-        for index in range(_REST_SIZE):
-            image[FIRST_REST * SQUARES + index] = seen[AT.hands + index]
+                write_plane(image, plane * SQUARES, cells[plane])
+        copy_rest(seen, image, FIRST_REST)
 
 
 @inlined
-def _read_board(seen: np.ndarray, cells: np.ndarray) -> None:
+def read_board(seen: np.ndarray, cells: np.ndarray) -> None:
     """Find the cells of the planes that are the same for every seat."""
     cells[EMPTY], cells[FACE_DOWN] = read_set(seen, AT.empty, CELLS), read_set(seen, AT.face_down, CELLS)
     cells[BOARD] = cells[EMPTY] | cells[FACE_DOWN]
@@ -80,7 +79,7 @@ def _read_board(seen: np.ndarray, cells: np.ndarray) -> None:
 
 
 @inlined
-def _read_seat(seen: np.ndarray, seat: int, cells: np.ndarray) -> tuple[int, int]:
+def read_seat(seen: np.ndarray, seat: int, cells: np.ndarray) -> tuple[int, int]:
     """Find the cells of the planes of `seat`, and count the shapes and the colours in its hand."""
     hand = read_set(seen, AT.hands + seat * HAND_TILES, HAND_TILES)
     owned = new_shape = new_colour = 0
@@ -101,7 +100,15 @@ def _read_seat(seen: np.ndarray, seat: int, cells: np.ndarray) -> tuple[int, int
 
 
 @inlined
-def _write_count(image: np.ndarray, plane: int, board: int, number: int) -> None:
-    _write_plane(image, plane * SQUARES, board)
+def write_count(image: np.ndarray, plane: int, board: int, number: int) -> None:
+    """Draw `number` on the cells `board`, and 0 elsewhere."""
+    write_plane(image, plane * SQUARES, board)
     for square in range(SQUARES):
         image[np.uint64(plane * SQUARES + square)] *= np.uint8(number)
+
+
+@inlined
+def copy_rest(seen: np.ndarray, image: np.ndarray, plane: int) -> None:
+    """Copy all of `seen` that is not about a cell, from the start of `plane` on."""
+    for index in range(_REST_SIZE):
+        image[np.uint64(plane * SQUARES + index)] = seen[np.uint64(AT.hands + index)]

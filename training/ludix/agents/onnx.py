@@ -93,7 +93,9 @@ class OnnxNetwork(nn.Module):
         rows, *shape = [each.dim_value for each in inputs["observations"].shape.dim] or [0]  # 0 if it is free
         if rows > MAX_FIXED_BATCH:
             raise ValueError(f"{self.path} has a fixed batch of over {MAX_FIXED_BATCH:,} games")
-        self.batch_size, self.takes_planes = max(rows, 0), len(shape) == 3 and game.images is not None
+        # An image whose sizes are left free is taken for the plain planes.
+        images = game.images_by_shape().get(tuple(shape), game.images if len(shape) == 3 else None)
+        self.batch_size, self.draw_planes = max(rows, 0), images.planes if images else None
         self.digest = hashlib.sha256(graph.SerializeToString()).hexdigest()
 
     @functools.cached_property
@@ -111,7 +113,7 @@ class OnnxNetwork(nn.Module):
 
     def forward(self, observations: torch.Tensor, masks: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the logits, and the values, which are held between -1 and 1, or are 0 if it has none."""
-        seen = self.game.images_for("planes").planes(observations) if self.takes_planes else observations  # type: ignore[union-attr]
+        seen = self.draw_planes(observations) if self.draw_planes else observations
         logits, values = in_fixed_batches(self._run, self.batch_size, seen.numpy(), masks.numpy())
         return torch.from_numpy(logits), torch.from_numpy(values).clamp(-1, 1)
 

@@ -63,7 +63,7 @@ class SB3Network(nn.Module):
         super().__init__()
         game = game_of(game)
         self.policy, self.game, self.normaliser = policy, game, normaliser
-        shapes = [(game.layout.size,), *([game.images.HIGHEST.shape] if game.images else [])]
+        shapes = game.images_by_shape()
         seen, acting = policy.observation_space, policy.action_space
         if seen.shape not in shapes or getattr(acting, "n", None) != game.action_count:
             raise ValueError(
@@ -75,7 +75,7 @@ class SB3Network(nn.Module):
             raise ValueError(
                 f"{type(policy).__name__} is not a feed-forward policy or Q-network: wrap it in an Agent"
             )
-        images = None if seen.shape == shapes[0] else game.images
+        images = shapes[seen.shape]
         self.draw_planes = images.planes if images else None
         self.highest = images.HIGHEST if images else game.layout.highest
         if seen.low.any() or not np.array_equal(seen.high, self.highest):

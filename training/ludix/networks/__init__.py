@@ -14,6 +14,7 @@ from ludix.networks.outputs import logits_and_values, policy_and_value
 from ludix.networks.registry import NETWORKS, network_of_kind, register_network
 from ludix.networks.symbolix import SymbolixNetwork
 from ludix.networks.symbolix_afterstates import AfterstateNetwork
+from ludix.networks.symbolix_jumps import JumpNetwork
 from ludix.networks.symbolix_patterns import PatternNetwork
 from ludix.networks.values import ValueNetwork
 from ludix_core import Game
@@ -26,6 +27,7 @@ __all__ = [
     "FlatValueNetwork",
     "GRUNetwork",
     "HexRotNetwork",
+    "JumpNetwork",
     "NetworkSettings",
     "PatternNetwork",
     "SymbolixNetwork",
@@ -37,6 +39,8 @@ __all__ = [
     "policy_and_value",
     "register_network",
 ]
+
+register_network(JumpNetwork)  # here and not in its file, so that a copy of that file runs as it is
 
 # Each game's networks for PPO and for TD, the best first. A checkpoint names its own kind.
 DEFAULT_KINDS = {"symbolix": ("symbolix_afterstates", "symbolix_lines"), "hexrot": ("hexrot_places",)}
