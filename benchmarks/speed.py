@@ -56,6 +56,7 @@ def views() -> dict[str, float]:
         c.vector_view("make_vec, uint8, no copy", 1024, **compact),
         c.vector_view("make_vec, planes", 1024, observation="planes"),
         c.vector_view("make_vec, planes, uint8", 1024, observation="planes", dtype="uint8"),
+        c.vector_view("make_vec, jumps, uint8", 1024, observation="jumps", dtype="uint8"),
         c.sb3_view("SeatVecEnv", 1024),
         c.sb3_view("SeatVecEnv, uint8, no copy", 1024, **compact),
     ]

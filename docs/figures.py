@@ -8,7 +8,7 @@ from ludix_core import GameEnv
 from ludix_core.pictures import ACCENT, FAINT, corners, element, label, picture, polygon
 from symbolix_env.board import COORDINATES, DIRECTION_NAMES
 from symbolix_env.display import drawing
-from symbolix_env.geometry import NEIGHBOURS
+from symbolix_env.geometry import GRID, NEIGHBOURS, jump_planes
 
 IMAGES = Path(__file__).parent / "images"
 CELL_NAMES = list(COORDINATES)
@@ -76,6 +76,21 @@ def directions() -> str:
     return picture(BOARD_WIDTH, BOARD_HEIGHT, "The six directions", [*parts, *arrows])
 
 
+def jump_counts() -> str:
+    """Show three of Red's jump planes, as a count on each cell."""
+    env, names, parts = lesson(), ["from_new_0", "over_0", "to_new_0"], []
+    planes = jump_planes(env.observe("player_0")["observation"], names)
+    for column, (name, plane) in enumerate(zip(names, planes, strict=True)):
+        parts.append(board(env, name, column))
+        for cell, count in zip(CELL_NAMES, plane[*GRID.T], strict=True):
+            x, y = drawing.centre(cell, zoom=1.75)
+            x, y = x + column * BOARD_WIDTH + 34, y + 50 + 30
+            if count:
+                parts.append(element("circle", cx=round(x), cy=round(y), r=24, fill=ACCENT))
+                parts.append(label(x, y, int(count), 34, "middle", font_weight="bold", fill="#ffffff"))
+    return picture(3 * BOARD_WIDTH, BOARD_HEIGHT + 50, "Three jump planes", parts)
+
+
 def won_game() -> str:
     """Show the end of a game on the small board, with the seats' panels."""
     env = ludix.make_env("symbolix-small-v0")
@@ -95,6 +110,7 @@ def figures() -> dict[str, str]:
         "boards.svg": three_boards(),
         "cells.svg": cell_numbers(),
         "directions.svg": directions(),
+        "jump-planes.svg": jump_counts(),
         "won.svg": won_game(),
     }
 

@@ -55,6 +55,7 @@ def tables() -> dict[tuple[str, str], str]:
     symbolix, hexrot = ludix.make_game("symbolix"), ludix.make_game("hexrot")
     ppo = {
         "Symbolix": default_settings(symbolix, "ppo"),
+        "`symbolix_jumps`": default_settings(symbolix, "ppo", "symbolix_jumps"),
         "`cnn`": default_settings(symbolix, "ppo", "cnn"),
         "others": default_settings(hexrot, "ppo"),
     }

@@ -20,8 +20,8 @@ from symbolix_env.encoding import hands, observation
 from symbolix_env.engine import rules
 from symbolix_env.engine.actions import ACTION_COUNT
 from symbolix_env.engine.state import MOVE
+from symbolix_env.geometry import jumps
 from symbolix_env.geometry.grid import symmetries
-from symbolix_env.geometry.jumps import JUMPS
 from symbolix_env.options import SymbolixOptions
 from symbolix_env.sizes import SIZES
 from symbolix_env.text import captions, explaining, notation, position, position_reader, terminal
@@ -49,7 +49,7 @@ class Symbolix(Game):
     observation = observation
     bots = players
     images = geometry
-    other_images = MappingProxyType({"jumps": JUMPS})
+    other_images = MappingProxyType({"jumps": jumps})
     chance_type = SymbolixChance
     options: SymbolixOptions
 

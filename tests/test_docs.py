@@ -1,6 +1,7 @@
 import importlib
 import io
 import re
+import shutil
 import subprocess
 import tomllib
 from pathlib import Path
@@ -50,6 +51,8 @@ def test_the_commands_run_in_a_shortened_form(page, cli, monkeypatch):
     for words in commands(page):
         if words[0] == "make":
             subprocess.run(["make", "--dry-run", "-C", ROOT, *words[1:]], check=True, capture_output=True)
+        elif words[0] == "cp":
+            shutil.copy(ROOT / words[1], words[2])
         elif "ludix" in words:
             line = re.sub(r" --(minutes|steps) \S+", "", " ".join(words[words.index("ludix") + 1 :]))
             shorter = {

@@ -3,17 +3,16 @@
 The image is computed from the flat observation alone, so it can show nothing that the seat does not see.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from ludix_core.checks import unknown
 from symbolix_env.board import CELLS, GRID, SIDE
 from symbolix_env.encoding import planes as compiled_planes
 from symbolix_env.encoding.hands import Array, constant, library_of, read_hands
 from symbolix_env.encoding.observation import AT, LAYOUT
 from symbolix_env.encoding.planes import PLANE_NAMES
+from symbolix_env.geometry.drawer import Drawer
 from symbolix_env.sizes import MEDIUM_CELLS, SMALL_CELLS, TO_WIN_ON
 from symbolix_env.tiles import JOKER, SCIENTIFIX, SHAPES
 
@@ -26,81 +25,6 @@ HIGHEST[-len(_REST) :] = _REST
 
 _TO_WIN = TO_WIN_ON.tolist()
 _CELLS_TO_SQUARES = np.eye(SIDE * SIDE)[GRID[:, 0] * SIDE + GRID[:, 1]]
-
-
-class Drawer:
-    """One kind of image, as the core's `Images`. It has two ways to draw, which give the same.
-
-    Compiled code is far quicker. Arithmetic runs on any device, has gradients, and can be exported.
-    """
-
-    def __init__(
-        self,
-        names: tuple[str, ...],
-        highest: np.ndarray,
-        compiled: Callable[..., None],
-        arithmetic: Callable[[Array], Array],
-    ) -> None:
-        self.PLANE_NAMES, self.HIGHEST = names, highest
-        self._channel_named = {name: channel for channel, name in enumerate(names)}
-        self._compiled, self._arithmetic = compiled, arithmetic
-
-    def compact_planes(self, observations: np.ndarray) -> np.ndarray:
-        """Do as `geometry.compact_planes` does."""
-        if getattr(observations, "dtype", None) != np.uint8 or observations.shape[-1:] != (LAYOUT.size,):
-            raise ValueError(
-                f"observations must be a NumPy array of uint8, with {LAYOUT.size} values in a row"
-            )
-        flat = np.ascontiguousarray(observations).reshape(-1, LAYOUT.size)
-        images = np.empty((len(flat), self.HIGHEST.size), np.uint8)
-        self._compiled(flat, images, np.empty(len(PLANE_NAMES), np.int64))
-        return images.reshape(*observations.shape[:-1], *self.HIGHEST.shape)
-
-    def planes(self, observations: Array, names: Sequence[str] | None = None) -> Array:
-        """Do as `geometry.jump_planes` does."""
-        library, channels = library_of(observations), self._channels(names)
-        dtype = observations.dtype if "float" in str(observations.dtype) else library.float32
-        if tuple(observations.shape[-3:]) == self.HIGHEST.shape:
-            return _as_type(observations if names is None else observations[..., channels, :, :], dtype)
-        if tuple(observations.shape[-1:]) != (LAYOUT.size,):
-            raise ValueError(
-                f"expected observations of {LAYOUT.size} values, not {tuple(observations.shape)}"
-            )
-        if (stored := _as_bytes(observations)) is not None:
-            images = self.compact_planes(stored)
-            images = images if names is None else images.take(channels, -3)
-            return _as_type(images if library is np else library.from_numpy(images), dtype)
-        flat = _as_type(observations, library.float32).reshape(-1, LAYOUT.size)  # half precision would round
-        images = self._arithmetic(flat) if names is None else self._arithmetic(flat)[:, channels]
-        return _as_type(images, dtype).reshape(*observations.shape[:-1], images.shape[1], SIDE, SIDE)
-
-    def _channels(self, names: Sequence[str] | None) -> list[int]:
-        if isinstance(names, str):
-            raise ValueError(f"names must be a list of names, such as [{names!r}]")
-        try:
-            return [self._channel_named[name] for name in (() if names is None else names)]
-        except KeyError as error:
-            raise unknown("plane", error.args[0], self.PLANE_NAMES) from None
-
-
-def _as_type(array: Array, dtype: Any) -> Array:
-    return array.astype(dtype, copy=False) if isinstance(array, np.ndarray) else array.to(dtype)
-
-
-def _as_bytes(observations: Array) -> np.ndarray | None:
-    """Return `observations` as a batch stores them, or None if they need arithmetic."""
-    if isinstance(observations, np.ndarray):
-        return observations if observations.dtype == np.uint8 else None
-    torch = library_of(observations)
-    if torch.compiler.is_compiling() or torch.jit.is_tracing() or type(observations) is not torch.Tensor:
-        return None
-    is_transformed = torch.func.debug_unwrap(observations) is not observations  # as under `vmap`
-    if is_transformed or observations.requires_grad or observations.device.type != "cpu":
-        return None
-    values = (observations if observations.dtype == torch.uint8 else observations.float()).numpy()
-    with np.errstate(invalid="ignore"):
-        stored = values.astype(np.uint8, copy=False)
-    return stored if stored is values or np.array_equal(stored, values) else None
 
 
 def by_board(cells: Array, values: Sequence[int]) -> Array:
@@ -144,7 +68,7 @@ def draw_planes(flat: Array) -> Array:
     return library.concat(channels, 1)
 
 
-PLANES = Drawer(PLANE_NAMES, HIGHEST, compiled_planes.draw_planes, draw_planes)
+_DRAWER = Drawer(PLANE_NAMES, compiled_planes.draw_planes, draw_planes)
 
 
 def planes(observations: Array) -> Array:
@@ -153,9 +77,9 @@ def planes(observations: Array) -> Array:
     The result is `float32`, unless they have another floating type. Images are returned as they are, so a
     network that starts with this takes either kind of observation. In torch it runs on their device.
     """
-    return PLANES.planes(observations)
+    return _DRAWER.draw(observations)
 
 
 def compact_planes(observations: np.ndarray) -> np.ndarray:
     """Turn flat `observations` in `uint8`, as a batch holds them, into images in `uint8`. It is compiled."""
-    return PLANES.compact_planes(observations)
+    return _DRAWER.compact(observations)

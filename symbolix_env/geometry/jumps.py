@@ -11,39 +11,42 @@ from symbolix_env.board import GRID
 from symbolix_env.encoding.hands import Array, constant, library_of, read_hands
 from symbolix_env.encoding.jump_planes import CHANCE_UNITS, CLOCK_TURNS, JUMP_PLANE_NAMES, draw_jump_planes
 from symbolix_env.encoding.observation import COUNTER_BITS, LAYOUT, SEATS
-from symbolix_env.encoding.planes import PLANE_NAMES, SQUARES
+from symbolix_env.encoding.planes import SQUARES
 from symbolix_env.geometry import images
+from symbolix_env.geometry.drawer import Drawer
 from symbolix_env.geometry.grid import NEIGHBOURS
-from symbolix_env.geometry.images import Drawer, by_board
+from symbolix_env.geometry.images import by_board
 from symbolix_env.sizes import SIZES
-from symbolix_env.tiles import CHANGE_COPIES, COLOURS, SHAPES, SYMBOLIX_TILES
+from symbolix_env.tiles import CHANGE, CHANGE_COPIES, COLOURS, JOKER, JOKER_TILES, SCIENTIFIX, SHAPES
+
+JOKERS = JOKER_TILES.bit_count()  # the last tiles of a hand
 
 # _NEXT[direction, square] is the next square that way. Square 0 is off the board, so it always holds 0.
 _SQUARE_OF_CELL = np.append(GRID @ (9, 1), 0)
 _NEXT = np.zeros((6, SQUARES), np.int64)
 _NEXT[:, _SQUARE_OF_CELL[:-1]] = _SQUARE_OF_CELL[NEIGHBOURS.T]
-_AHEAD, _BEYOND, _BEHIND = (
-    _NEXT.tolist(),
-    np.take_along_axis(_NEXT, _NEXT, 1).tolist(),
-    np.roll(_NEXT, 3, 0).tolist(),
+_AHEAD, _BEHIND = _NEXT.tolist(), np.roll(_NEXT, 3, 0).tolist()
+_BEYOND = np.take_along_axis(_NEXT, _NEXT, 1).tolist()
+
+_COLOURS_ON, _SHAPES_ON = zip(*((size.colours, size.shapes) for size in SIZES.values()), strict=True)
+_MAX_OF_KIND = {"clock": CLOCK_TURNS, "chance": CHANCE_UNITS} | dict.fromkeys(
+    ("exits", "near", "over", "from", "to"), 6
 )
 
 
 def _highest(name: str) -> np.ndarray:
-    if name in PLANE_NAMES:
-        return images.HIGHEST[PLANE_NAMES.index(name)]
-    is_count = name.startswith(("exits", "jumpers_near", "over", "from", "to"))
-    most = 6 if is_count else CHANCE_UNITS if "chance" in name else CLOCK_TURNS if name == "clock" else 1
-    return np.full((9, 9), most, np.float32)
+    if name in images.PLANE_NAMES:
+        return images.HIGHEST[images.PLANE_NAMES.index(name)]
+    return np.full((9, 9), max(_MAX_OF_KIND.get(word, 1) for word in name.split("_")), np.float32)
 
 
 def _draw(flat: Array) -> Array:
     """Draw `flat` observations [B, 2112] by arithmetic, as [B, planes, 81]."""
     library, seen, plain = library_of(flat), LAYOUT.split(flat), images.draw_planes(flat)
-    drawn = {name: plain[:, index : index + 1] for index, name in enumerate(PLANE_NAMES)}  # each [B, 1, 81]
+    drawn = {name: plain[:, at : at + 1] for at, name in enumerate(images.PLANE_NAMES)}  # each [B, 1, 81]
 
     def of_seats(role: str) -> Array:  # [B, seats, 81]
-        return plain[:, PLANE_NAMES.index(f"{role}_0") :][:, :SEATS]
+        return plain[:, images.PLANE_NAMES.index(f"{role}_0") :][:, :SEATS]
 
     seated, board, empty = seen["seats"][:, :, None], drawn["board"], drawn["empty"]
     shape_count, colour_count = of_seats("shape_count"), of_seats("colour_count")
@@ -70,34 +73,34 @@ def _draw(flat: Array) -> Array:
 
     turns_left = seen["turns_left"] @ constant(2 ** np.arange(COUNTER_BITS), flat)
     drawn["clock"] = (CLOCK_TURNS + 1 - turns_left).clip(0, CLOCK_TURNS)[:, None, None] * board
-    for role, planes in by_seat.items():
-        drawn |= {f"{role}_{seat}": planes[:, seat : seat + 1] for seat in range(SEATS)}
+    for role, seats in by_seat.items():
+        drawn |= {f"{role}_{seat}": seats[:, seat : seat + 1] for seat in range(SEATS)}
     return library.concat([drawn[name] for name in JUMP_PLANE_NAMES], 1)
+
+
+def _unseen(seen: dict[str, Array], cells: Array) -> tuple[Array, Array, Array, Array]:
+    """Count the unseen Symbolix [B, colours, shapes], Scientifix [B, colours], jokers and `change` [B, 1]."""
+    has_special_tiles, kinds, held = seen["options"][:, :1], seen["tile_kinds"], seen["hands"].sum(1)
+    has_colour = constant(np.arange(len(COLOURS)), cells) < by_board(cells, _COLOURS_ON)
+    shapes = by_board(cells, _SHAPES_ON) - has_special_tiles  # which replace the last shape
+    has_shape = constant(np.arange(len(SHAPES)), cells) < shapes
+    face_up = seen["tile_colours"] @ kinds.mT  # [B, colours, kinds]
+    shown = face_up[:, :, :SCIENTIFIX] + held[:, :-JOKERS].reshape(-1, len(COLOURS), len(SHAPES))
+    shown_jokers = kinds[:, JOKER].sum(1) + held[:, -JOKERS:].sum(1)
+    shown_changes = kinds[:, CHANGE].sum(1) + seen["changes_captured"].sum(1)
+    return (
+        (1 - shown) * has_colour[:, :, None] * has_shape[:, None],
+        (1 - face_up[:, :, SCIENTIFIX]) * has_colour,
+        JOKERS * has_special_tiles - shown_jokers[:, None],
+        CHANGE_COPIES * has_special_tiles - shown_changes[:, None],
+    )
 
 
 def _chances(seen: dict[str, Array], cells: Array) -> dict[str, Array]:
     """Return how likely an unseen tile is to be each seat's jumper, and to bring it nearer: [B, seats]."""
-    library, like = library_of(cells), cells
-    has_special_tiles, kinds = seen["options"][:, :1], seen["tile_kinds"]
-    held = seen["hands"].sum(1)
-    held_symbolix, held_jokers = held[:, : SYMBOLIX_TILES.bit_count()], held[:, SYMBOLIX_TILES.bit_count() :]
-
-    # The special tiles replace the last shape.
-    has_colour = constant(np.arange(len(COLOURS)), like) < by_board(
-        cells, [each.colours for each in SIZES.values()]
-    )
-    shapes = by_board(cells, [each.shapes for each in SIZES.values()]) - has_special_tiles
-    has_shape = constant(np.arange(len(SHAPES)), like) < shapes
-    face_up = seen["tile_colours"] @ kinds.mT  # [B, colours, kinds]
-    shown = face_up[:, :, : len(SHAPES)] + held_symbolix.reshape(-1, len(COLOURS), len(SHAPES))
-    symbolix = (1 - shown) * has_colour[:, :, None] * has_shape[:, None]  # unseen, [B, colours, shapes]
-    of_colour = symbolix.sum(2) + (1 - face_up[:, :, len(SHAPES)]) * has_colour  # with the Scientifix
-    jokers = 2 * has_special_tiles - (kinds[:, -2].sum(1) + held_jokers.sum(1))[:, None]
-    changes = (
-        CHANGE_COPIES * has_special_tiles - (kinds[:, -1].sum(1) + seen["changes_captured"].sum(1))[:, None]
-    )
+    library, (symbolix, scientifix, jokers, changes) = library_of(cells), _unseen(seen, cells)
+    of_colour = symbolix.sum(2) + scientifix
     unseen = (of_colour.sum(1)[:, None] + jokers + changes).clip(min=1)
-
     hands = read_hands(seen["hands"])
     by_shape = (1 - hands.shapes) * (hands.shape_counts >= hands.colour_counts)[:, :, None]
     by_colour = (1 - hands.colours) * (hands.colour_counts >= hands.shape_counts)[:, :, None]
@@ -110,9 +113,7 @@ def _chances(seen: dict[str, Array], cells: Array) -> dict[str, Array]:
     return {name: library.floor((CHANCE_UNITS * each + 0.5) / unseen) for name, each in counts.items()}
 
 
-JUMPS = Drawer(
-    JUMP_PLANE_NAMES, np.stack([_highest(name) for name in JUMP_PLANE_NAMES]), draw_jump_planes, _draw
-)
+_DRAWER = Drawer(JUMP_PLANE_NAMES, draw_jump_planes, _draw)
 
 
 def jump_planes(observations: Array, names: Sequence[str] | None = None) -> Array:
@@ -122,4 +123,14 @@ def jump_planes(observations: Array, names: Sequence[str] | None = None) -> Arra
         observations: Flat observations, in NumPy or torch. Jump planes are returned as they are.
         names: The planes to return, in this order. By default they are all of `JUMP_PLANE_NAMES`.
     """
-    return JUMPS.planes(observations, names)
+    return _DRAWER.draw(observations, names)
+
+
+def compact_planes(observations: np.ndarray) -> np.ndarray:
+    """Do as `geometry.compact_planes` does, but draw the jump planes."""
+    return _DRAWER.compact(observations)
+
+
+# With these, the module is the `Images` of `observation="jumps"`.
+PLANE_NAMES, planes = JUMP_PLANE_NAMES, jump_planes
+HIGHEST = np.stack([_highest(name) for name in JUMP_PLANE_NAMES])

@@ -91,6 +91,21 @@ def test_a_file_from_elsewhere_plays_with_any_size_of_batch(rows):
         ludix.search(batch, agent)
 
 
+@pytest.mark.parametrize("observation", ["planes", "jumps"])
+def test_a_file_that_takes_an_image_gets_the_kind_of_its_shape(observation):
+    batch = Batch(ludix.make_game("symbolix"), 7, 0)
+    images = batch.game.images_for(observation).planes(batch.observations)
+    weights = np.random.default_rng(0).normal(size=(images[0].size, 511)).astype(np.float32)
+    nodes = [
+        helper.make_node("Flatten", ["observations"], ["row"]),
+        helper.make_node("MatMul", ["row", "weights"], ["logits"]),
+    ]
+    shaped = helper.make_tensor_value_info("observations", TensorProto.FLOAT, ["games", *images.shape[1:]])
+    path = foreign(weights=weights, nodes=nodes, change=lambda model: model.graph.input[0].CopyFrom(shaped))
+    expected = np.where(batch.masks, images.reshape(7, -1) @ weights, -np.inf).argmax(1)
+    assert np.array_equal(ludix.load_agent(path, batch).act(batch), expected)
+
+
 def name_another_file(tensor):
     tensor.ClearField("raw_data")
     tensor.data_location = TensorProto.EXTERNAL

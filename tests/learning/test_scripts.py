@@ -152,7 +152,9 @@ def test_alphazeros_returns_start_from_the_mover(td_lambda):
         assert played.returns[nodes == node].mean(axis=0) == pytest.approx(returns, abs=0.05)
 
 
-@pytest.mark.parametrize("network", [None, "cnn", "symbolix_lines", "symbolix_patterns", Own])
+@pytest.mark.parametrize(
+    "network", [None, "cnn", "symbolix_jumps", "symbolix_lines", "symbolix_patterns", Own]
+)
 def test_alphazero_trains_any_network_and_repeats_from_its_seed(network):
     script, game = runpy.run_path(ALPHAZERO), ludix.make_game("symbolix", players=3, board="small")
     settings = script["Settings"](games=4, horizon=2, simulations=4, minibatch=16, capacity=12)

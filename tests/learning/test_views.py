@@ -33,12 +33,14 @@ def steps_of(envs, count):
         {"dtype": "uint8", "copy": False},
         {"observation": "planes"},
         {"observation": "planes", "dtype": np.uint8},
+        {"observation": "jumps", "dtype": "uint8"},
     ],
     ids=str,
 )
 def test_every_form_shows_the_same_games(options, mode):
     plain, other = (gymnasium.make_vec(SYMBOLIX, 4, autoreset_mode=mode, **own) for own in ({}, options))
-    draw, endings = geometry.planes if "observation" in options else np.asarray, 0
+    drawers = {None: np.asarray, "planes": geometry.planes, "jumps": geometry.jump_planes}
+    draw, endings = drawers[options.get("observation")], 0
     for expected, found in zip(steps_of(plain, 80), steps_of(other, 80), strict=True):
         assert found[0] in other.observation_space and found[0].dtype == options.get("dtype", "float32")
         assert np.array_equal(found[0], draw(expected[0]))

@@ -84,14 +84,16 @@ each_script = pytest.mark.parametrize("library", ["sb3", "tianshou", "torchrl"])
 
 
 @each_script
-@pytest.mark.parametrize("network", [[], ["--network=small_runs:Own"]], ids=["default", "own"])
+@pytest.mark.parametrize("network", [[], ["--network=small_runs:Own"], ["--network=symbolix_jumps"]], ids=str)
 def test_a_script_runs_on_symbolix_and_ends_in_the_arena(library, network, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", [library, *ON_SYMBOLIX, *network])
     runpy.run_path(script_of(library), run_name="__main__")
     assert "against tactician" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("flags", ["--runners=0", "--runners=1 --network=small_runs:Own"])
+@pytest.mark.parametrize(
+    "flags", ["--runners=0", "--runners=0 --network=symbolix_jumps", "--runners=1 --network=small_runs:Own"]
+)
 def test_so_does_rllibs(flags, isolated, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     assert "against tactician" in run(

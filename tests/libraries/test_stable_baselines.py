@@ -77,6 +77,7 @@ def test_the_vec_env_takes_options_seeds_and_a_time_limit_and_can_be_filmed():
     [
         ("sb3_contrib:MaskablePPO", "symbolix", {}),
         ("sb3_contrib:MaskablePPO", "symbolix", {"observation": "planes", "dtype": "uint8"}),
+        ("sb3_contrib:MaskablePPO", "symbolix", {"observation": "jumps"}),
         ("sb3_contrib:MaskablePPO", "hexrot", {"normalised": True}),
         ("stable_baselines3:A2C", "hexrot", {}),
         ("stable_baselines3:DQN", "hexrot", {}),

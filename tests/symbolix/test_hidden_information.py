@@ -77,9 +77,10 @@ def test_nothing_hidden_reaches_a_seat(options):
 
 
 @pytest.mark.parametrize("options", HIDING, ids=str)
-def test_nothing_hidden_reaches_the_planes(options):
+@pytest.mark.parametrize("observation", ["planes", "jumps"])
+def test_nothing_hidden_reaches_the_planes(options, observation):
     differing = 0
-    for env, seat, twin in twins(options, every=5, observation="planes"):
+    for env, seat, twin in twins(options, every=5, observation=observation):
         differing += env.position() != twin.position()
         assert seen_by(env, seat) == seen_by(twin, seat)
     assert differing > 10 and env.observe("player_0")["observation"].ndim == 3

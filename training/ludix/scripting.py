@@ -38,7 +38,8 @@ class Job(Options):
     )
     eval_games: int = option(2000, "The games against each bot at the end.", within=(1, 1_000_000))
     network: Any = option(
-        None, "A kind of network, such as cnn, or module:Class. By default it is the script's choice."
+        None,
+        "A kind of network, such as symbolix_jumps, or module:Class. By default it is the script's choice.",
     )
 
     def new_network(self, game: Game, **kinds: str) -> Any:

@@ -54,7 +54,7 @@ class SB3Network(nn.Module):
     A DQN's logits are its Q-values. Ludix applies the masks, even to a policy that never used them.
 
     Args:
-        policy: The policy, which takes flat observations or planes.
+        policy: The policy, which takes flat observations or any of the game's images.
         game: What it plays: an environment, a batch, a `Game` or a game's name.
         normaliser: The `VecNormalize` that it learnt under, or None if it saw observations unchanged.
     """

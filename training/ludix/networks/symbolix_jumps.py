@@ -18,6 +18,7 @@ from symbolix_env.geometry import GRID, JUMP_PLANE_NAMES, NEIGHBOURS, jump_plane
 CELLS, HAND_TILES = 61, 56
 OFF_BOARD = CELLS  # one more cell, where every plane holds 0
 FIRST_CELL, FIRST_OTHER, FIRST_TILE, ACTIONS = 366, 427, 448, 511
+SWAP_SECOND = 7  # the phase in which `selected` marks the first tile of a swap
 VICTIMS = ("face_down", "new", "nearer", "wins")
 REST = [name for name in JUMP_PLANE_NAMES if name.startswith("rest")]
 LOGIT_SCALE, ADVANTAGE_SCALE = 2.5, 0.2  # one head gives both, and their sizes differ
@@ -82,17 +83,15 @@ class JumpNetwork(BuiltInNetwork):
         self.line_planes = ["empty", *of_seats("jumper", "over"), *victims, *jumps]  # in the order of `Cell`
         self.cell_planes = [*self.line_planes, *of_seats("jumpers_near"), "exits", "board"]
         self.cell_planes += ["scientifix", "joker", "change", "step_from", "step_to", "selected"]
-        self.position_planes = [
-            *of_seats("shape_count", "colour_count", "jumper_chance", "nearer_chance"),
-            "clock",
-        ]
+        self.position_planes = of_seats("shape_count", "colour_count", "jumper_chance", "nearer_chance")
+        self.position_planes += ["clock"]
         for name, table in (tables := lookup_tables(game, len(self.cell_planes))).items():
             self.register_buffer(name, torch.tensor(table), persistent=False)
 
         self.cell = nn.Linear(len(self.cell_planes), narrow)
         self.around = nn.Linear(narrow, narrow, bias=False)
-        summary = narrow + 17 * players + 3 + len(tables["facts"])
-        self.position = nn.Linear(summary, width)
+        progress = 13 * players + 3
+        self.position = nn.Linear(narrow + len(VICTIMS) * players + progress + len(tables["facts"]), width)
         self.position_to_action = nn.Linear(width, narrow)
         self.line = nn.Linear(4 * narrow, narrow, bias=False)
         self.counts = nn.Linear(4 * len(self.line_planes), narrow, bias=False)
@@ -102,7 +101,7 @@ class JumpNetwork(BuiltInNetwork):
         self.hand_tile = nn.Linear(3 * players, narrow, bias=False)
         output, self.value = nn.Linear(narrow, 1 + players), nn.Linear(width, players)
         for layer in (output, self.value):
-            layer.weight.data *= 0.05  # so that the first policy is nearly uniform
+            layer.weight.data *= 0.05  # so that the policy starts nearly uniform, and the values flat
         self.head = nn.Sequential(
             nn.ReLU(inplace=True), nn.Linear(narrow, narrow), nn.ReLU(inplace=True), output
         )
@@ -120,63 +119,55 @@ class JumpNetwork(BuiltInNetwork):
         self, observations: Tensor, masks: Tensor, games: Tensor, actions: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Return the logit [M] of each of `actions`, and every seat's value [M, P] after it."""
-        groups = (self.cell_planes, self.position_planes, REST)
-        planes = jump_planes(observations, [name for group in groups for name in group]).flatten(2)
-        by_cell, by_position, rest = planes.split([len(group) for group in groups], 1)
+        planes = jump_planes(observations, self.cell_planes + self.position_planes + REST).flatten(2)
+        board, numbers, rest = planes.split([len(self.cell_planes), len(self.position_planes), len(REST)], 1)
         cells = planes.flatten(1).index_select(1, self.cell_by_cell).unflatten(1, (CELLS + 1, -1))
-        hidden = self.encode_cells(cells)  # [B, 62, W / 2]
+        rest = rest.flatten(1)
 
-        # A jump is open if its landing is empty.
-        ends = by_cell[:, : len(self.line_planes)][:, -len(VICTIMS) * self.players :]
-        open_jumps = (by_cell[:, :1] * ends).sum(2)  # [B, VICTIMS * P]
-        facts = rest.flatten(1).index_select(1, self.facts)
-        summary = [hidden.sum(1) / 16, open_jumps, *self.progress(by_position.amax(2)), facts]
-        position = self.position(torch.cat(summary, 1))
-        if self.has_cards:
-            tiles = self.describe_hand_tiles(rest.flatten(1))
-            selected_cell = (by_cell[:, -1:] * by_cell).sum(2)
-            picked_tile = (rest.flatten(1)[:, self.picked, None] * tiles[:, :-1]).sum(1)
-            position = position + self.picked_so_far(torch.cat([selected_cell, picked_tile], 1))
+        # Each cell gets a vector, from its own planes and from the cells one and two steps away.
+        hidden = self.cell(cells).relu_()  # [B, 62, W / 2]
+        near, far = hidden.tensor_split(2, 2)
+        hidden = self.around(torch.cat([self.one_away @ near, self.two_away @ far], 2)).add_(hidden).relu_()
+
+        # So does the position. A jump is open if it ends on an empty cell.
+        ends = board[:, : len(self.line_planes)][:, -len(VICTIMS) * self.players :]
+        open_jumps = (board[:, :1] * ends).sum(2)  # [B, VICTIMS * P]
+        facts = rest.index_select(1, self.facts)
+        position = torch.cat([hidden.sum(1) / 16, open_jumps, *self.progress(numbers.amax(2)), facts], 1)
+        position = self.position(position)
+        if self.has_cards:  # in other games this would add only zeros
+            tiles = self.describe_hand_tiles(rest)
+            picked_cell = (board[:, -1:] * board).sum(2) * facts[:, SWAP_SECOND, None]
+            picked_tile = (rest[:, self.picked, None] * tiles[:, :-1]).sum(1)
+            position = position + self.picked_so_far(torch.cat([picked_cell, picked_tile], 1))
         position = position.relu()  # [B, W]
 
+        # And so does each action, from the four cells on its line.
         rows = (self.lines.index_select(0, actions) + (CELLS + 1) * games[:, None]).flatten()  # [M * 4]
         counts = gather(cells[:, :, : len(self.line_planes)], rows)
         origin, ahead, beyond, behind = map(self.as_cell, counts.T.contiguous().chunk(4))
         change = change_in_open_jumps(origin, ahead, beyond, behind).flatten(0, 1)
         left_open = open_jumps.T.index_select(1, games) + change  # [VICTIMS * P, M]
         is_jump = (actions < FIRST_CELL) & (ahead.empty[0] == 0)
-
-        action = self.position_to_action(position).index_select(0, games)
+        action = self.position_to_action(position).index_select(0, games)  # [M, W / 2]
         action += self.kind_bias.index_select(0, self.kinds[actions] + is_jump.long())
         action += self.line(gather(hidden, rows))
         action += self.counts(counts)
         action += self.left_open(torch.cat([left_open.clamp(max=1), left_open.clamp(max=3)]).T)
         if self.has_cards:
             action += self.hand_tile(tiles[games, self.tile_of_action[actions]])
+
         logits, advantages = self.head(action).split([1, self.players], 1)
         values = self.value(position).index_select(0, games) + ADVANTAGE_SCALE * advantages  # Q = V + A
         return LOGIT_SCALE * logits[:, 0], values - values.mean(1, keepdim=True)  # the rewards add up to 0
-
-    def encode_cells(self, cells: Tensor) -> Tensor:
-        """Give each cell a vector, from its own planes and from the cells one and two steps away."""
-        hidden = self.cell(cells).relu_()
-        near, far = hidden.tensor_split(2, 2)
-        around = torch.cat([self.one_away @ near, self.two_away @ far], 2)
-        return self.around(around).add_(hidden).relu_()
 
     def progress(self, numbers: Tensor) -> list[Tensor]:
         """Turn the `numbers` of `position_planes` into inputs of about 0 to 1: [B, 13 P + 3] in all."""
         shapes, colours, jumper_chance, nearer_chance, clock = numbers.split(self.players, 1)
         goals = torch.cat([torch.maximum(shapes, colours), torch.minimum(shapes, colours)], 1)
         levels = torch.arange(1, 9, device=numbers.device)
-        reached = (goals[:, :, None] >= levels[:5]).flatten(1)
-        return [
-            reached,
-            clock >= levels[5:],
-            (shapes - colours).sign(),
-            jumper_chance / 4,
-            nearer_chance / 12,
-        ]
+        reached, last_turns = (goals[:, :, None] >= levels[:5]).flatten(1), clock >= levels[-3:]
+        return [reached, last_turns, (shapes - colours).sign(), jumper_chance / 4, nearer_chance / 12]
 
     def describe_hand_tiles(self, rest: Tensor) -> Tensor:
         """Count what each hand holds of each tile, its shape and its colour: [B, 57, 3 P]. 56 is no tile."""
@@ -185,9 +176,8 @@ class JumpNetwork(BuiltInNetwork):
 
     def as_cell(self, counts: Tensor) -> Cell:
         """Name the rows of `counts` [line_planes, M]."""
-        by_victim = (len(VICTIMS), self.players)
-        empty, jumper, over, *others = counts.split([1, self.players, self.players, *[4 * self.players] * 3])
-        return Cell(empty, jumper, over, *(each.unflatten(0, by_victim) for each in others))
+        empty, jumper, over, by_victim = counts.tensor_split([1, 1 + self.players, 1 + 2 * self.players])
+        return Cell(empty, jumper, over, *by_victim.unflatten(0, (3, len(VICTIMS), self.players)).unbind())
 
 
 def gather(by_cell: Tensor, rows: Tensor) -> Tensor:
