@@ -84,7 +84,8 @@ def jump_counts() -> str:
         parts.append(board(env, name, column))
         for cell, count in zip(CELL_NAMES, plane[*GRID.T], strict=True):
             x, y = drawing.centre(cell, zoom=1.75)
-            x, y = x + column * BOARD_WIDTH + 34, y + 50 + 30
+            aside = 34 if cell in env.view()["board"] else 0  # so that the tile shows
+            x, y = x + column * BOARD_WIDTH + aside, y + 54 + aside / 2
             if count:
                 parts.append(element("circle", cx=round(x), cy=round(y), r=24, fill=ACCENT))
                 parts.append(label(x, y, int(count), 34, "middle", font_weight="bold", fill="#ffffff"))

@@ -50,9 +50,8 @@ JUMP_PLANE_NAMES = (
     *p.PLANE_NAMES[p.FIRST_REST :],
 )
 _COPIED = np.array([p.PLANE_NAMES.index(name) for name in _AS_IN_PLANES])
-_EXITS, _CLOCK, _FIRST_SEAT, _FIRST_REST = map(
-    JUMP_PLANE_NAMES.index, ("exits", "clock", "jumper_0", "rest_0")
-)
+_EXITS, _CLOCK = map(JUMP_PLANE_NAMES.index, ("exits", "clock"))
+_FIRST_SEAT, _FIRST_REST = map(JUMP_PLANE_NAMES.index, ("jumper_0", "rest_0"))
 _SEAT_PLANES = len(_OF_A_SEAT)
 _JUMPER, _JUMPERS_NEAR, _OVER, _NEW = map(_OF_A_SEAT.index, ("jumper", "jumpers_near", "over", "new"))
 _FROM, _TO = map(_OF_A_SEAT.index, ("from_face_down", "to_face_down"))
@@ -61,9 +60,8 @@ _JUMPER_CHANCE, _NEARER_CHANCE = map(_OF_A_SEAT.index, ("jumper_chance", "nearer
 _JOKERS, _CHANGES = map(p.PLANE_NAMES.index, ("joker", "change"))
 
 # The bitboard for each value of each byte of a set of cells in reading order.
-_BITBOARDS = np.append(1 << CELL_OF_NUMBER, [0] * 3).reshape(8, 8) @ (
-    np.arange(256) >> np.arange(8)[:, None] & 1
-)
+_BITS_OF_BYTE = np.arange(256) >> np.arange(8)[:, None] & 1  # [bit, value]
+_BITBOARDS = np.append(1 << CELL_OF_NUMBER, [0] * 3).reshape(8, 8) @ _BITS_OF_BYTE  # [byte, value]
 _write_bitboard = set_writer(np.append(CELL_OF_NUMBER, CELLS)[p.CELL_OF_SQUARE])
 
 
@@ -188,6 +186,5 @@ def _write_neighbours(image: np.ndarray, plane: int, cells: int, board: int) -> 
     def beside(way: int) -> int:
         return facing(cells, way) & board
 
-    _write_bitboard(
-        image, plane * SQUARES, (beside(0), beside(1), beside(2), beside(3), beside(4), beside(5))
-    )
+    neighbours = (beside(0), beside(1), beside(2), beside(3), beside(4), beside(5))
+    _write_bitboard(image, plane * SQUARES, neighbours)

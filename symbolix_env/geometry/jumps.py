@@ -29,15 +29,22 @@ _AHEAD, _BEHIND = _NEXT.tolist(), np.roll(_NEXT, 3, 0).tolist()
 _BEYOND = np.take_along_axis(_NEXT, _NEXT, 1).tolist()
 
 _COLOURS_ON, _SHAPES_ON = zip(*((size.colours, size.shapes) for size in SIZES.values()), strict=True)
-_MAX_OF_KIND = {"clock": CLOCK_TURNS, "chance": CHANCE_UNITS} | dict.fromkeys(
-    ("exits", "near", "over", "from", "to"), 6
-)
+# The greatest value of a plane whose name has such a word.
+_MAX_BY_WORD = {
+    "exits": 6,
+    "near": 6,
+    "over": 6,
+    "from": 6,
+    "to": 6,
+    "clock": CLOCK_TURNS,
+    "chance": CHANCE_UNITS,
+}
 
 
 def _highest(name: str) -> np.ndarray:
     if name in images.PLANE_NAMES:
         return images.HIGHEST[images.PLANE_NAMES.index(name)]
-    return np.full((9, 9), max(_MAX_OF_KIND.get(word, 1) for word in name.split("_")), np.float32)
+    return np.full((9, 9), max(_MAX_BY_WORD.get(word, 1) for word in name.split("_")), np.float32)
 
 
 def _draw(flat: Array) -> Array:

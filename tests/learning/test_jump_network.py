@@ -78,12 +78,12 @@ def test_the_layers_for_cards_change_nothing_without_cards():
     assert symbolix_env.engine.state.SWAP_SECOND == symbolix_jumps.SWAP_SECOND
 
 
-def test_every_weight_learns_at_the_advanced_level():
-    game = ludix.make_game("symbolix", players=3, level="advanced")
-    network = build_network(game, 8, KIND)
-    before = {name: each.clone() for name, each in network.named_parameters()}
-    train(game, network=network)
-    assert not [name for name, each in network.named_parameters() if torch.equal(each, before[name])]
+def test_every_layer_has_a_gradient_at_the_advanced_level():
+    batch, observations, masks = midgame(500, players=3, level="advanced", cards_per_player=2)
+    network = build_network(batch, kind=KIND)
+    logits, values = network(observations, masks)
+    (logits[masks].sum() + values.sum()).backward()
+    assert not [name for name, each in network.named_parameters() if not each.grad.any()]
 
 
 def test_it_runs_whole_on_its_device():

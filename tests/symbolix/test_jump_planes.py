@@ -102,7 +102,7 @@ def test_they_show_what_their_names_say(options):
             differing = (seen["observation"][: len(PICTURES)] != expected).any((1, 2))
             assert not [name for name, differs in zip(PICTURES, differing, strict=True) if differs]
             used |= expected.any((1, 2))
-    assert used[[PICTURES.index(name) for name in ("from_nearer_1", "to_face_down_0", "over_0")]].all()
+    assert used[[PICTURES.index(name) for name in ("from_nearer_1", "to_new_0", "over_0")]].all()
 
 
 @pytest.mark.parametrize("options", [OPTIONS[0], OPTIONS[-1]], ids=str)

@@ -56,6 +56,10 @@ class JumpNetwork(BuiltInNetwork):
         width: The width of the layer for a position. Those for cells and actions are half as wide.
     """
 
+    lines: Tensor  # these, and the other buffers, come from `lookup_tables`
+    kinds: Tensor
+    tile_of_action: Tensor
+
     kind, game_name = "symbolix_jumps", "symbolix"
     ppo_defaults: ClassVar = {
         "parallel_games": 256,
