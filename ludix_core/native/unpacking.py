@@ -41,6 +41,31 @@ def set_writer(order: Iterable[int]) -> Callable[..., None]:
     return write
 
 
+def number_writer(order: Iterable[int]) -> Callable[..., None]:
+    """Make `write(out, start, members, number)`, which does as `set_writer`'s, with `number` in place of 1.
+
+    Multiplying afterwards would read the bytes back, and so wait for every earlier store to reach the cache.
+    """
+    listed = [int(member) for member in order]
+    piece = min(len(listed), VECTOR_BYTES)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        numbers = ir.VectorType(ir.IntType(8), piece)(None)
+        for lane in range(piece):
+            numbers = builder.insert_element(numbers, values[3], ir.IntType(32)(lane))
+        for offset, address in _vectors(context, builder, signature, values, len(listed)):
+            flags = _bytes_of(builder, values[2], listed[offset : offset + piece])
+            builder.store(builder.mul(flags, numbers), address, align=1)
+
+    @intrinsic
+    def write(typing_context: Any, out: Any, start: Any, members: Any, number: Any) -> Any:
+        return (
+            (types.void(out, types.int64, types.int64, types.uint8), generate) if _holds_bytes(out) else None
+        )
+
+    return write
+
+
 @intrinsic(prefer_literal=True)
 def read_set(typing_context: Any, flags: Any = None, start: Any = None, length: Any = None) -> Any:
     """Return the set of the places, among a constant `length` from `start`, at which `flags` is odd."""

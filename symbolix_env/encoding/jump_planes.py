@@ -38,9 +38,10 @@ _AS_IN_PLANES = (
     *("selected", "step_from", "step_to"),
 )
 _VICTIMS = ("face_down", "new", "nearer", "wins")
+# In the order in which they are drawn, since memory is filled quickest from front to back.
 _OF_A_SEAT = (
-    *("jumper", "jumpers_near", "over", "new", "nearer", "wins"),
-    *(f"{end}_{victim}" for end in ("from", "to") for victim in _VICTIMS),
+    *("jumper", "jumpers_near", "over", "from_face_down", "to_face_down"),
+    *(f"{part}{victim}" for victim in _VICTIMS[1:] for part in ("", "from_", "to_")),
     *("shape_count", "colour_count", "jumper_chance", "nearer_chance"),
 )
 JUMP_PLANE_NAMES = (
@@ -53,8 +54,8 @@ _COPIED = np.array([p.PLANE_NAMES.index(name) for name in _AS_IN_PLANES])
 _EXITS, _CLOCK = map(JUMP_PLANE_NAMES.index, ("exits", "clock"))
 _FIRST_SEAT, _FIRST_REST = map(JUMP_PLANE_NAMES.index, ("jumper_0", "rest_0"))
 _SEAT_PLANES = len(_OF_A_SEAT)
-_JUMPER, _JUMPERS_NEAR, _OVER, _NEW = map(_OF_A_SEAT.index, ("jumper", "jumpers_near", "over", "new"))
-_FROM, _TO = map(_OF_A_SEAT.index, ("from_face_down", "to_face_down"))
+_JUMPER, _JUMPERS_NEAR, _OVER = map(_OF_A_SEAT.index, ("jumper", "jumpers_near", "over"))
+_FROM = np.array([_OF_A_SEAT.index(f"from_{victim}") for victim in _VICTIMS])
 _SHAPE_COUNT, _COLOUR_COUNT = map(_OF_A_SEAT.index, ("shape_count", "colour_count"))
 _JUMPER_CHANCE, _NEARER_CHANCE = map(_OF_A_SEAT.index, ("jumper_chance", "nearer_chance"))
 _JOKERS, _CHANGES = map(p.PLANE_NAMES.index, ("joker", "change"))
@@ -85,9 +86,9 @@ def draw_jump_planes(observations: np.ndarray, images: np.ndarray, cells: np.nda
                     image[np.uint64(first * SQUARES + index)] = 0
                 continue
             shapes, colours = p.read_seat(seen, seat, cells)
+            _draw_jumps(image, first, seat, cells, shapes - colours)
             p.write_count(image, first + _SHAPE_COUNT, cells[p.BOARD], shapes)
             p.write_count(image, first + _COLOUR_COUNT, cells[p.BOARD], colours)
-            _draw_jumps(image, first, seat, cells, shapes - colours)
             jumpers, nearer = _tiles_that_serve(seen, seat, shapes - colours)
             for plane, tiles in ((_JUMPER_CHANCE, jumpers), (_NEARER_CHANCE, nearer)):
                 chance = CHANCE_UNITS * count(unseen & tiles) // max(count(unseen) + unseen_changes, 1)
@@ -142,11 +143,11 @@ def _draw_jumps(image: np.ndarray, first: int, seat: int, cells: np.ndarray, lea
     nearer = (new_shape if lead_of_shapes >= 0 else 0) | (new_colour if lead_of_shapes <= 0 else 0)
     of_each_kind = (cells[p.FACE_DOWN], new_shape | new_colour, nearer, cells[p.WINS + seat])
     for kind in range(len(_VICTIMS)):
-        victims = _bitboard(of_each_kind[kind])
+        victims, plane = _bitboard(of_each_kind[kind]), first + _FROM[kind]
         if kind:  # the seats share the plane `face_down`
-            _write_bitboard(image, (first + _NEW + kind - 1) * SQUARES, victims)
-        _write_ends(image, first + _FROM + kind, victims, empty, board)
-        _write_ends(image, first + _TO + kind, victims, jumpers, board)
+            _write_bitboard(image, (plane - 1) * SQUARES, victims)
+        _write_ends(image, plane, victims, empty, board)
+        _write_ends(image, plane + 1, victims, jumpers, board)
 
 
 @inlined
@@ -165,7 +166,10 @@ def _write_ends(image: np.ndarray, plane: int, victims: int, far_ends: int, boar
     def ends(way: int) -> int:
         return facing(victims & facing(far_ends, way), way) & board
 
-    _write_bitboard(image, plane * SQUARES, (ends(0), ends(1), ends(2), ends(3), ends(4), ends(5)))
+    if victims:
+        _write_bitboard(image, plane * SQUARES, (ends(0), ends(1), ends(2), ends(3), ends(4), ends(5)))
+    else:  # as for `wins`, during most of a game
+        _write_bitboard(image, plane * SQUARES, 0)
 
 
 @inlined

@@ -4,7 +4,7 @@ import numpy as np
 
 from ludix_core.compiling import compiled, inlined
 from ludix_core.native.bits import count, has
-from ludix_core.native.unpacking import read_set, set_writer
+from ludix_core.native.unpacking import number_writer, read_set, set_writer
 from symbolix_env.board import CELLS, GRID, SIDE
 from symbolix_env.encoding.observation import AT, LAYOUT, SEATS
 from symbolix_env.sizes import TO_WIN_ON, board_with
@@ -44,7 +44,7 @@ BOARD, EMPTY, FACE_DOWN, FIRST_SPECIAL, FIRST_MARK, FIRST_COLOUR, FIRST_SHAPE = 
 # A square off the board shows a member that no set of cells has.
 CELL_OF_SQUARE = np.full(SQUARES, CELLS)
 CELL_OF_SQUARE[GRID[:, 0] * SIDE + GRID[:, 1]] = range(CELLS)
-write_plane = set_writer(CELL_OF_SQUARE)
+write_plane, _write_number = set_writer(CELL_OF_SQUARE), number_writer(CELL_OF_SQUARE)
 
 
 @compiled
@@ -102,9 +102,7 @@ def read_seat(seen: np.ndarray, seat: int, cells: np.ndarray) -> tuple[int, int]
 @inlined
 def write_count(image: np.ndarray, plane: int, board: int, number: int) -> None:
     """Draw `number` on the cells `board`, and 0 elsewhere."""
-    write_plane(image, plane * SQUARES, board)
-    for square in range(SQUARES):
-        image[np.uint64(plane * SQUARES + square)] *= np.uint8(number)
+    _write_number(image, plane * SQUARES, board, number)
 
 
 @inlined
