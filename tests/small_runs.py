@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 import ludix
+import symbolix_env
 from forking import Forked
 from ludix.cli import main
 from ludix.learners.ppo import PPO
@@ -58,6 +59,13 @@ class Counting(ludix.Agent):
         return np.array(
             [mask.nonzero()[0][n % mask.sum()] for mask, n in zip(turns.masks, sums, strict=True)]
         )
+
+
+def midgame(size=16, **options):
+    batch = symbolix_env.batch(size, seed=0, **options)
+    for _ in range(70):
+        batch.step(batch.random_actions())
+    return batch
 
 
 def ppo_in(batch, network, **settings):

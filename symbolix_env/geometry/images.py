@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from symbolix_env.board import CELLS, GRID, SIDE
-from symbolix_env.encoding import planes as compiled_planes
 from symbolix_env.encoding.hands import Array, constant, library_of, read_hands
 from symbolix_env.encoding.observation import AT, LAYOUT
-from symbolix_env.encoding.planes import PLANE_NAMES
+from symbolix_env.encoding.planes import PLANE_NAMES, draw_planes
 from symbolix_env.geometry.drawer import Drawer
 from symbolix_env.sizes import MEDIUM_CELLS, SMALL_CELLS, TO_WIN_ON
 from symbolix_env.tiles import JOKER, SCIENTIFIX, SHAPES
@@ -33,7 +32,7 @@ def by_board(cells: Array, values: Sequence[int]) -> Array:
     return small + (medium - small) * (cells > SMALL_CELLS) + (full - medium) * (cells > MEDIUM_CELLS)
 
 
-def draw_planes(flat: Array) -> Array:
+def planes_by_arithmetic(flat: Array) -> Array:
     """Draw `flat` observations [B, 2112] by arithmetic, as [B, planes, 81]."""
     library = library_of(flat)
     by_cell = flat[:, : AT.hands].reshape(-1, CELLS) @ constant(_CELLS_TO_SQUARES, flat)
@@ -68,7 +67,7 @@ def draw_planes(flat: Array) -> Array:
     return library.concat(channels, 1)
 
 
-_DRAWER = Drawer(PLANE_NAMES, compiled_planes.draw_planes, draw_planes)
+_DRAWER = Drawer(PLANE_NAMES, draw_planes, planes_by_arithmetic)
 
 
 def planes(observations: Array) -> Array:

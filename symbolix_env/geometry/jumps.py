@@ -15,7 +15,6 @@ from symbolix_env.encoding.planes import SQUARES
 from symbolix_env.geometry import images
 from symbolix_env.geometry.drawer import Drawer
 from symbolix_env.geometry.grid import NEIGHBOURS
-from symbolix_env.geometry.images import by_board
 from symbolix_env.sizes import SIZES
 from symbolix_env.tiles import CHANGE, CHANGE_COPIES, COLOURS, JOKER, JOKER_TILES, SCIENTIFIX, SHAPES
 
@@ -47,9 +46,9 @@ def _highest(name: str) -> np.ndarray:
     return np.full((9, 9), max(_MAX_BY_WORD.get(word, 1) for word in name.split("_")), np.float32)
 
 
-def _draw(flat: Array) -> Array:
+def _by_arithmetic(flat: Array) -> Array:
     """Draw `flat` observations [B, 2112] by arithmetic, as [B, planes, 81]."""
-    library, seen, plain = library_of(flat), LAYOUT.split(flat), images.draw_planes(flat)
+    library, seen, plain = library_of(flat), LAYOUT.split(flat), images.planes_by_arithmetic(flat)
     drawn = {name: plain[:, at : at + 1] for at, name in enumerate(images.PLANE_NAMES)}  # each [B, 1, 81]
 
     def of_seats(role: str) -> Array:  # [B, seats, 81]
@@ -85,12 +84,12 @@ def _draw(flat: Array) -> Array:
     return library.concat([drawn[name] for name in JUMP_PLANE_NAMES], 1)
 
 
-def _unseen(seen: dict[str, Array], cells: Array) -> tuple[Array, Array, Array, Array]:
+def _unseen(seen: dict[str, Array], cell_count: Array) -> tuple[Array, Array, Array, Array]:
     """Count the unseen Symbolix [B, colours, shapes], Scientifix [B, colours], jokers and `change` [B, 1]."""
     has_special_tiles, kinds, held = seen["options"][:, :1], seen["tile_kinds"], seen["hands"].sum(1)
-    has_colour = constant(np.arange(len(COLOURS)), cells) < by_board(cells, _COLOURS_ON)
-    shapes = by_board(cells, _SHAPES_ON) - has_special_tiles  # which replace the last shape
-    has_shape = constant(np.arange(len(SHAPES)), cells) < shapes
+    has_colour = constant(np.arange(len(COLOURS)), cell_count) < images.by_board(cell_count, _COLOURS_ON)
+    shapes = images.by_board(cell_count, _SHAPES_ON) - has_special_tiles  # which replace the last shape
+    has_shape = constant(np.arange(len(SHAPES)), cell_count) < shapes
     face_up = seen["tile_colours"] @ kinds.mT  # [B, colours, kinds]
     shown = face_up[:, :, :SCIENTIFIX] + held[:, :-JOKERS].reshape(-1, len(COLOURS), len(SHAPES))
     shown_jokers = kinds[:, JOKER].sum(1) + held[:, -JOKERS:].sum(1)
@@ -103,9 +102,9 @@ def _unseen(seen: dict[str, Array], cells: Array) -> tuple[Array, Array, Array, 
     )
 
 
-def _chances(seen: dict[str, Array], cells: Array) -> dict[str, Array]:
+def _chances(seen: dict[str, Array], cell_count: Array) -> dict[str, Array]:
     """Return how likely an unseen tile is to be each seat's jumper, and to bring it nearer: [B, seats]."""
-    library, (symbolix, scientifix, jokers, changes) = library_of(cells), _unseen(seen, cells)
+    library, (symbolix, scientifix, jokers, changes) = library_of(cell_count), _unseen(seen, cell_count)
     of_colour = symbolix.sum(2) + scientifix
     unseen = (of_colour.sum(1)[:, None] + jokers + changes).clip(min=1)
     hands = read_hands(seen["hands"])
@@ -120,7 +119,7 @@ def _chances(seen: dict[str, Array], cells: Array) -> dict[str, Array]:
     return {name: library.floor((CHANCE_UNITS * each + 0.5) / unseen) for name, each in counts.items()}
 
 
-_DRAWER = Drawer(JUMP_PLANE_NAMES, draw_jump_planes, _draw)
+_DRAWER = Drawer(JUMP_PLANE_NAMES, draw_jump_planes, _by_arithmetic)
 
 
 def jump_planes(observations: Array, names: Sequence[str] | None = None) -> Array:

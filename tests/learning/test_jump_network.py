@@ -13,16 +13,14 @@ import ludix
 import symbolix_env
 from documentation import PAGES
 from ludix.networks import build_network, symbolix_jumps
-from small_runs import train, weights
+from small_runs import midgame, train, weights
 from symbolix_env import geometry
 
 KIND = "symbolix_jumps"
 
 
-def midgame(size, **options):
-    batch = symbolix_env.batch(size, seed=0, **options)
-    for _ in range(70):
-        batch.step(batch.random_actions())
+def midgame_tensors(size, **options):
+    batch = midgame(size, **options)
     return batch, torch.tensor(batch.observations).float(), torch.tensor(batch.masks).bool()
 
 
@@ -35,7 +33,7 @@ def test_it_learns_to_beat_greedy_on_the_full_board():
     "options", [{}, {"players": 3, "level": "normal", "variant": "grand_secret"}], ids=str
 )
 def test_it_counts_the_jumps_that_the_engine_leaves_open_after_a_step(options):
-    batch, observations, masks = midgame(12, **options)
+    batch, observations, masks = midgame_tensors(12, **options)
     network, shown = build_network(batch, kind=KIND), []
     network.left_open.register_forward_hook(lambda layer, inputs, output: shown.append(inputs[0]))
     network(observations, masks)
@@ -57,7 +55,7 @@ def test_it_counts_the_jumps_that_the_engine_leaves_open_after_a_step(options):
 
 
 def test_a_turned_board_gets_the_turned_policy():
-    batch, observations, masks = midgame(8, level="advanced")
+    batch, observations, masks = midgame_tensors(8, level="advanced")
     network = build_network(batch, kind=KIND)
     logits, values = network(observations, masks)
     assert logits[masks].std() > 1e-3
@@ -69,7 +67,7 @@ def test_a_turned_board_gets_the_turned_policy():
 
 
 def test_the_layers_for_cards_change_nothing_without_cards():
-    _, observations, masks = midgame(200, level="normal")
+    _, observations, masks = midgame_tensors(200, level="normal")
     plain, with_cards = (
         build_network(ludix.make_game("symbolix", level=each), kind=KIND) for each in ("normal", "advanced")
     )
@@ -79,7 +77,7 @@ def test_the_layers_for_cards_change_nothing_without_cards():
 
 
 def test_every_layer_has_a_gradient_at_the_advanced_level():
-    batch, observations, masks = midgame(500, players=3, level="advanced", cards_per_player=2)
+    batch, observations, masks = midgame_tensors(500, players=3, level="advanced", cards_per_player=2)
     network = build_network(batch, kind=KIND)
     logits, values = network(observations, masks)
     (logits[masks].sum() + values.sum()).backward()
@@ -87,7 +85,7 @@ def test_every_layer_has_a_gradient_at_the_advanced_level():
 
 
 def test_it_runs_whole_on_its_device():
-    batch, observations, masks = midgame(4, level="advanced")
+    batch, observations, masks = midgame_tensors(4, level="advanced")
     inputs = (each.to("meta") for each in (observations, masks, *masks.nonzero(as_tuple=True)))
     logits, values = build_network(batch, kind=KIND).to("meta").score_actions(*inputs)  # which holds no data
     assert logits.is_meta and values.shape == (masks.sum(), 2)
@@ -113,7 +111,7 @@ def test_it_imports_only_what_the_manual_names():
 
 
 def test_it_exports_to_onnx():
-    batch, observations, masks = midgame(500, players=3, level="advanced", cards_per_player=2)
+    batch, observations, masks = midgame_tensors(500, players=3, level="advanced", cards_per_player=2)
     assert masks[:, 448:504].any()  # a tile is being picked from a hand
     ludix.export_onnx("agent.onnx", batch.game, network := build_network(batch, kind=KIND))
     inputs = {"observations": observations.numpy(), "masks": masks.numpy()}

@@ -15,12 +15,12 @@ import ludix
 import symbolix_env
 from ludix.networks import FlatNetwork, build_network
 from ludix.networks.registry import NETWORKS
-from small_runs import FLAGS, Own, play, ppo_in, train, weights
+from small_runs import FLAGS, Own, midgame, play, ppo_in, train, weights
 from symbolix_env import geometry
 
 MODULE = """
 from ludix.networks import FlatNetwork, register_network
-from small_runs import Own
+from small_runs import midgame, Own
 
 class Net(Own):
     pass
@@ -158,13 +158,6 @@ def test_an_agent_leaves_each_part_of_a_live_network_in_its_own_mode():
     network.body.eval()
     ludix.evaluate("hexrot", network, "random", games=2)
     assert network.training and not network.body[1].training
-
-
-def midgame(size=16, **options):
-    batch = symbolix_env.batch(size, seed=0, **options)
-    for _ in range(70):
-        batch.step(batch.random_actions())
-    return batch
 
 
 def test_the_head_of_a_cell_gives_that_cells_actions():

@@ -37,6 +37,12 @@ def within(steps):
 BOARDS = {"small": (within(2), 3), "medium": (within(3), 4), "full": (within(4), 6)}
 
 
+def progress(hand):
+    """The different shapes and the different colours of some named tiles."""
+    tiles = [name.split("-") for name in hand if name not in JOKERS]
+    return [len({tile[part] for tile in tiles}) + len(hand) - len(tiles) for part in (1, 0)]
+
+
 def wins(hand, needed):
     names = [tile.lstrip("?") for tile in hand]
     tiles = [name.split("-") for name in names if name not in JOKERS]

@@ -11,7 +11,7 @@ from pettingzoo.test import api_test
 import ludix
 import symbolix_env
 from helpers import SOME_OPTIONS, is_over, random_game, transformed
-from symbolix.plain_rules import BOARDS
+from symbolix.plain_rules import BOARDS, progress
 from symbolix_env import geometry
 from symbolix_env.board import CELL_NAMED
 from symbolix_env.tiles import COLOURS, SHAPES
@@ -68,10 +68,6 @@ def planes_of_view(view, observer, cells, needed):
     """The planes of the cells, from the names in a seat's view. It shares no code with `planes`."""
     image = {name: np.zeros((9, 9)) for name in geometry.PLANE_NAMES if not name.startswith("rest")}
     players = len(view["hands"])
-
-    def progress(tiles):
-        named = [tile.split("-") for tile in tiles if "-" in tile]
-        return [len({each[part] for each in named}) + len(tiles) - len(named) for part in (1, 0)]
 
     for name, square in zip(CELL_NAMES, map(tuple, geometry.GRID), strict=True):
         if name not in cells:
@@ -149,6 +145,8 @@ def test_planes_take_numpy_and_torch_of_any_shape():
     assert np.array_equal(geometry.planes(stacked)[1, 2], expected[5])
     assert np.array_equal(geometry.planes(stacked[0, 1]), expected[1])
     assert torch.equal(geometry.planes(torch.tensor(stacked)).flatten(0, 1), torch.tensor(expected))
+    with_gradients = torch.tensor(stacked).float().requires_grad_()  # which compiled code cannot draw
+    assert torch.equal(geometry.planes(with_gradients).flatten(0, 1), torch.tensor(expected))
     assert geometry.planes(torch.tensor(stacked).bfloat16()).dtype == torch.bfloat16
     assert geometry.planes(expected) is expected and geometry.planes(stacked[:0]).shape[:2] == (0, 3)
     for wrong in (np.zeros(128), [0] * 2112):

@@ -12,18 +12,13 @@ import torch
 import ludix
 import symbolix_env
 from helpers import CAPTURE, SOME_OPTIONS, random_game
-from symbolix.plain_rules import BOARDS, CELLS, JOKERS, LINES, PlainGame, wins
+from symbolix.plain_rules import BOARDS, CELLS, JOKERS, LINES, PlainGame, progress, wins
 from symbolix_env import geometry
 from symbolix_env.geometry import JUMP_PLANE_NAMES, jump_planes
 
 OPTIONS = [options for name, options in SOME_OPTIONS if name == "symbolix"]
 PICTURES = [name for name in JUMP_PLANE_NAMES if not name.startswith("rest")]
 SQUARE = dict(zip(CELLS, map(tuple, geometry.GRID), strict=True))
-
-
-def progress(hand):
-    tiles = [name.split("-") for name in hand if name not in JOKERS]
-    return [len({tile[part] for tile in tiles}) + len(hand) - len(tiles) for part in (1, 0)]
 
 
 def worth(tile, hand, needed):

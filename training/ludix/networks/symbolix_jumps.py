@@ -2,6 +2,7 @@
 
     ludix train symbolix --network my_copy:JumpNetwork
 
+A victim is a tile that is jumped over. `VICTIMS` sorts them by what they are worth to a seat.
 Shapes are written with B positions, M actions to score, P players and a width W.
 """
 
@@ -17,7 +18,9 @@ from symbolix_env.geometry import GRID, JUMP_PLANE_NAMES, NEIGHBOURS, jump_plane
 
 CELLS, HAND_TILES = 61, 56
 OFF_BOARD = CELLS  # one more cell, where every plane holds 0
+# Action numbers: tile steps and jumps come first, then cells, then all others, with the hands' tiles.
 FIRST_CELL, FIRST_OTHER, FIRST_TILE, ACTIONS = 366, 427, 448, 511
+STEP, JUMP, CELL, HAND_TILE, OTHER = range(5)  # kinds of action; from OTHER on, each action has its own
 SWAP_SECOND = 7  # the phase in which `selected` marks the first tile of a swap
 VICTIMS = ("face_down", "new", "nearer", "wins")
 REST = [name for name in JUMP_PLANE_NAMES if name.startswith("rest")]
@@ -115,7 +118,8 @@ class JumpNetwork(BuiltInNetwork):
         observations, masks = observations.to(self.device, self.dtype), masks.to(self.device, torch.bool)
         legal = masks.nonzero(as_tuple=True)
         logits, values = self.score_actions(observations, masks, *legal)
-        logits = logits.float().new_full(masks.shape, -1e9).index_put(legal, logits.float())
+        logits = logits.float()  # half precision cannot hold -1e9
+        logits = logits.new_full(masks.shape, -1e9).index_put(legal, logits)
         values = values.new_zeros(masks.shape).index_put(legal, values[:, 0])
         return logits, (logits.detach().softmax(1) * values).sum(1)
 
@@ -133,20 +137,21 @@ class JumpNetwork(BuiltInNetwork):
         near, far = hidden.tensor_split(2, 2)
         hidden = self.around(torch.cat([self.one_away @ near, self.two_away @ far], 2)).add_(hidden).relu_()
 
-        # So does the position. A jump is open if it ends on an empty cell.
-        ends = board[:, : len(self.line_planes)][:, -len(VICTIMS) * self.players :]
-        open_jumps = (board[:, :1] * ends).sum(2)  # [B, VICTIMS * P]
+        # The position gets a vector. A jump is open if it ends on an empty cell.
+        empty, selected = board[:, :1], board[:, -1:]
+        ends = board[:, : len(self.line_planes)][:, -len(VICTIMS) * self.players :]  # the planes `to`
+        open_jumps = (empty * ends).sum(2)  # [B, VICTIMS * P]
         facts = rest.index_select(1, self.facts)
         position = torch.cat([hidden.sum(1) / 16, open_jumps, *self.progress(numbers.amax(2)), facts], 1)
         position = self.position(position)
         if self.has_cards:  # in other games this would add only zeros
             tiles = self.describe_hand_tiles(rest)
-            picked_cell = (board[:, -1:] * board).sum(2) * facts[:, SWAP_SECOND, None]
+            picked_cell = (selected * board).sum(2) * facts[:, SWAP_SECOND, None]
             picked_tile = (rest[:, self.picked, None] * tiles[:, :-1]).sum(1)
             position = position + self.picked_so_far(torch.cat([picked_cell, picked_tile], 1))
         position = position.relu()  # [B, W]
 
-        # And so does each action, from the four cells on its line.
+        # Each action gets a vector, from the four cells on its line.
         rows = (self.lines.index_select(0, actions) + (CELLS + 1) * games[:, None]).flatten()  # [M * 4]
         counts = gather(cells[:, :, : len(self.line_planes)], rows)
         origin, ahead, beyond, behind = map(self.as_cell, counts.T.contiguous().chunk(4))
@@ -154,7 +159,7 @@ class JumpNetwork(BuiltInNetwork):
         left_open = open_jumps.T.index_select(1, games) + change  # [VICTIMS * P, M]
         is_jump = (actions < FIRST_CELL) & (ahead.empty[0] == 0)
         action = self.position_to_action(position).index_select(0, games)  # [M, W / 2]
-        action += self.kind_bias.index_select(0, self.kinds[actions] + is_jump.long())
+        action += self.kind_bias.index_select(0, torch.where(is_jump, JUMP, self.kinds[actions]))
         action += self.line(gather(hidden, rows))
         action += self.counts(counts)
         action += self.left_open(torch.cat([left_open.clamp(max=1), left_open.clamp(max=3)]).T)
@@ -168,9 +173,10 @@ class JumpNetwork(BuiltInNetwork):
     def progress(self, numbers: Tensor) -> list[Tensor]:
         """Turn the `numbers` of `position_planes` into inputs of about 0 to 1: [B, 13 P + 3] in all."""
         shapes, colours, jumper_chance, nearer_chance, clock = numbers.split(self.players, 1)
-        goals = torch.cat([torch.maximum(shapes, colours), torch.minimum(shapes, colours)], 1)
-        levels = torch.arange(1, 9, device=numbers.device)
-        reached, last_turns = (goals[:, :, None] >= levels[:5]).flatten(1), clock >= levels[-3:]
+        # A hand wins by its shapes or by its colours, so what matters is the higher count and the lower.
+        counts = torch.cat([torch.maximum(shapes, colours), torch.minimum(shapes, colours)], 1)
+        reached = (counts[:, :, None] >= torch.arange(1, 6, device=numbers.device)).flatten(1)  # [B, 10 P]
+        last_turns = clock >= torch.arange(6, 9, device=numbers.device)  # [B, 3], the last before a draw
         return [reached, last_turns, (shapes - colours).sign(), jumper_chance / 4, nearer_chance / 12]
 
     def describe_hand_tiles(self, rest: Tensor) -> Tensor:
@@ -192,7 +198,8 @@ def gather(by_cell: Tensor, rows: Tensor) -> Tensor:
 def lookup_tables(game: Game, cell_planes: int) -> dict[str, np.ndarray]:
     """Return what the network looks up about cells, actions, tiles and the planes `REST`."""
     squares = np.append(GRID @ (9, 1), 0)  # of each cell in a plane
-    one_step = np.vstack([NEIGHBOURS % (CELLS + 1), [OFF_BOARD] * 6])  # [cell, direction]
+    one_step = np.full((CELLS + 1, 6), OFF_BOARD)  # [cell, direction]
+    one_step[:CELLS] = np.where(NEIGHBOURS >= 0, NEIGHBOURS, OFF_BOARD)
     two_steps = one_step[one_step, range(6)]
     one_away, two_away = (np.eye(CELLS + 1, dtype=np.float32)[each].sum(1) for each in (one_step, two_steps))
     one_away[:, OFF_BOARD] = two_away[:, OFF_BOARD] = 0
@@ -200,18 +207,24 @@ def lookup_tables(game: Game, cell_planes: int) -> dict[str, np.ndarray]:
     # An action's line is its cell, the next, the one beyond, and the one behind.
     way, cell = np.divmod(np.arange(FIRST_CELL), CELLS)
     lines = np.full((ACTIONS, 4), OFF_BOARD)
-    lines[:FIRST_CELL].T[:] = cell, one_step[cell, way], two_steps[cell, way], one_step[cell, (way + 3) % 6]
+    ahead, beyond, behind = one_step[cell, way], two_steps[cell, way], one_step[cell, (way + 3) % 6]
+    lines[:FIRST_CELL] = np.stack([cell, ahead, beyond, behind], 1)
     lines[FIRST_CELL:FIRST_OTHER, 0] = range(CELLS)
 
-    # The kinds of action are tile steps, jumps, cells, hand tiles, and one for each of the others.
-    kinds = np.concatenate([[0] * FIRST_CELL, [2] * CELLS, 4 + np.arange(ACTIONS - FIRST_OTHER)])
-    tile_of_action, tile = np.full(ACTIONS, HAND_TILES), np.arange(HAND_TILES)
-    kinds[FIRST_TILE + tile], tile_of_action[FIRST_TILE + tile] = 3, tile
+    # A jump has the number of a tile step, so only the board can tell them apart.
+    kinds = np.concatenate([[STEP] * FIRST_CELL, [CELL] * CELLS, OTHER + np.arange(ACTIONS - FIRST_OTHER)])
+    tile = np.arange(HAND_TILES)
+    kinds[FIRST_TILE + tile] = HAND_TILE
+    tile_of_action = np.full(ACTIONS, HAND_TILES)
+    tile_of_action[FIRST_TILE + tile] = tile
+
+    # alike[tile, other] tells whether they are the same tile, have the same shape, and the same colour.
     colour = tile // 9
     shape = np.where(colour < 6, tile % 9, 9)  # the jokers get a colour and a shape of their own
     alike = np.zeros((HAND_TILES + 1, HAND_TILES, 3), np.float32)
     alike[:-1] = np.stack([each[:, None] == each for each in (tile, shape, colour)], 2)
 
+    # Where the phase, the mover's cards, and each seat's counts and bans are in the planes `REST`.
     in_rest = game.layout.split(np.arange(game.layout.size) - game.layout.slices["hands"].start)
     of_seats = (in_rest[part][..., : game.players] for part in ("card_counts", "secret_counts", "bans"))
     facts = np.concatenate([in_rest["phase"], in_rest["cards"][0], *of_seats], None)
