@@ -85,7 +85,10 @@ def serving(command, port, **settings):
 
 
 def board_on(page):
-    return page.locator(".ludix[data-frame]").first
+    """The page's board, once it is drawn: a page loads before its first frame comes."""
+    board = page.locator(".ludix[data-frame]").first
+    board.wait_for(state="attached")
+    return board
 
 
 def settle(board, act):

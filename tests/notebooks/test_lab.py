@@ -104,8 +104,9 @@ def run_cell(open_notebook, folder):
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "test.ipynb")
         page = open_notebook(f"{folder.name}/test.ipynb")
         page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
-        board_on(page).evaluate("root => root.scrollIntoView()")
-        return board_on(page)
+        board = board_on(page)
+        board.evaluate("root => root.scrollIntoView()")
+        return board
 
     return run
 
