@@ -64,6 +64,14 @@ def colours_in(hand: int) -> int:
     return colours & CIRCLE_TILES
 
 
+@inlined
+def tiles_that_add(hand: int) -> tuple[int, int]:
+    """Return the tiles that would add a shape to `hand`, and those that would add a colour."""
+    new_shape = SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES)
+    new_colour = SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES)
+    return new_shape | JOKER_TILES, new_colour | JOKER_TILES
+
+
 @compiled
 def progress(hand: int) -> tuple[int, int]:
     """Count the different shapes and the different colours in `hand`, with jokers counted in both."""

@@ -91,6 +91,12 @@ def resample(state: State, seat: int) -> None:
     _shuffle_shoe(state)
 
 
+@compiled
+def redraw(state: State, action: int) -> None:
+    """Shuffle the shoe, since every action draws from it."""
+    _shuffle_shoe(state)
+
+
 @inlined
 def target_place(state: State, seat: int) -> int:
     """Return the place of the target of `seat`, as seen from the support."""

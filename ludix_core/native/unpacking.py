@@ -1,6 +1,5 @@
 """Sets as bytes of 0 and 1. Writing them is most of the work of an observation or a mask."""
 
-import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from numba.extending import intrinsic
 from ludix_core.compiling import inlined
 
 VECTOR_BYTES = 32
+_BYTE = ir.IntType(8)
 
 
 def set_writer(order: Iterable[int]) -> Callable[..., None]:
@@ -22,14 +22,12 @@ def set_writer(order: Iterable[int]) -> Callable[..., None]:
     It takes a few vector instructions for each store, where a loop would take several for each byte.
     """
     listed = [int(member) for member in order]
-    piece = min(len(listed), VECTOR_BYTES)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         is_tuple = isinstance(signature.args[2], types.UniTuple)
         sets = cgutils.unpack_tuple(builder, values[2]) if is_tuple else [values[2]]
-        for offset, address in _vectors(context, builder, signature, values, len(listed)):
-            flags = [_bytes_of(builder, members, listed[offset : offset + piece]) for members in sets]
-            builder.store(functools.reduce(builder.add, flags), address, align=1)
+        terms = [(digit, _BYTE(1 << place)) for place, digit in enumerate(_binary_sum(builder, sets))]
+        _store_sum(context, builder, signature, values, listed, terms)
 
     @intrinsic
     def write(typing_context: Any, out: Any, start: Any, members: Any) -> Any:
@@ -47,15 +45,9 @@ def number_writer(order: Iterable[int]) -> Callable[..., None]:
     Multiplying afterwards would read the bytes back, and so wait for every earlier store to reach the cache.
     """
     listed = [int(member) for member in order]
-    piece = min(len(listed), VECTOR_BYTES)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        numbers = ir.VectorType(ir.IntType(8), piece)(None)
-        for lane in range(piece):
-            numbers = builder.insert_element(numbers, values[3], ir.IntType(32)(lane))
-        for offset, address in _vectors(context, builder, signature, values, len(listed)):
-            flags = _bytes_of(builder, values[2], listed[offset : offset + piece])
-            builder.store(builder.mul(flags, numbers), address, align=1)
+        _store_sum(context, builder, signature, values, listed, [(values[2], values[3])])
 
     @intrinsic
     def write(typing_context: Any, out: Any, start: Any, members: Any, number: Any) -> Any:
@@ -104,20 +96,51 @@ def _vectors(context: Any, builder: Any, signature: Any, values: Any, length: in
         for index in (start, builder.add(start, start.type(length - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     piece = min(length, VECTOR_BYTES)
-    pointer = ir.VectorType(ir.IntType(8), piece).as_pointer()
+    pointer = ir.VectorType(_BYTE, piece).as_pointer()
     return [
         (offset, builder.bitcast(builder.gep(array.data, [builder.add(start, start.type(offset))]), pointer))
         for offset in (*range(0, length - piece, piece), length - piece)
     ]
 
 
-def _bytes_of(builder: Any, members: Any, listed: Sequence[int]) -> Any:
-    """Build a vector with a byte for each of `listed`, which is 1 if it is among `members`."""
+def _binary_sum(builder: Any, sets: Sequence[Any]) -> list[Any]:
+    """Count how many of `sets` hold each member, as a set for each binary digit, from the lowest.
+
+    Six sets become three, and so there is half as much to unpack.
+    """
+    digits: list[Any] = []
+    for added, carry in enumerate(sets, 1):
+        for place, digit in enumerate(digits):
+            digits[place], carry = builder.xor(digit, carry), builder.and_(digit, carry)
+        if len(digits) < added.bit_length():
+            digits.append(carry)
+    return digits
+
+
+def _store_sum(
+    context: Any, builder: Any, signature: Any, values: Any, listed: list[int], terms: list[tuple[Any, Any]]
+) -> None:
+    """Store a byte for each of `listed`: the sum of `number` over the terms `(set, number)` that hold it."""
+    piece = min(len(listed), VECTOR_BYTES)
+    zeros = ir.VectorType(_BYTE, piece)(None)
+    for offset, address in _vectors(context, builder, signature, values, len(listed)):
+        total = zeros
+        for members, number in terms:
+            numbers = zeros
+            for lane in range(piece):
+                numbers = builder.insert_element(numbers, number, ir.IntType(32)(lane))
+            is_member = _flags_of(builder, members, listed[offset : offset + piece])
+            total = builder.add(total, builder.select(is_member, numbers, zeros))
+        builder.store(total, address, align=1)
+
+
+def _flags_of(builder: Any, members: Any, listed: Sequence[int]) -> Any:
+    """Build a vector that says for each of `listed` whether it is among `members`."""
 
     def constants(item_bits: int, values: Sequence[int]) -> Any:
         return ir.Constant(ir.VectorType(ir.IntType(item_bits), len(values)), list(values))
 
-    octets = builder.bitcast(members, ir.VectorType(ir.IntType(8), 8))
+    octets = builder.bitcast(members, ir.VectorType(_BYTE, 8))
     spread = builder.shuffle_vector(octets, octets, constants(32, [member // 8 for member in listed]))
     isolated = builder.and_(spread, constants(8, [1 << member % 8 for member in listed]))
-    return builder.zext(builder.icmp_unsigned("!=", isolated, constants(8, [0] * len(listed))), spread.type)
+    return builder.icmp_unsigned("!=", isolated, constants(8, [0] * len(listed)))

@@ -6,9 +6,8 @@ Each function reads the first state of the arrays that it is given.
 import numpy as np
 
 from ludix_core.compiling import compiled
-from ludix_core.native.bits import has, lowest
+from ludix_core.native.bits import lowest
 from ludix_core.state import seat_after
-from symbolix_env.board import NEIGHBOUR, NOWHERE
 from symbolix_env.engine import actions as a
 from symbolix_env.engine import rules
 from symbolix_env.engine import state as s
@@ -23,12 +22,7 @@ def is_blind(action: int) -> bool:
 @compiled
 def cell_seen(states: np.ndarray, action: int) -> int:
     """Return the cell of the face-down tile that a legal `action` reveals or jumps over, or NOWHERE."""
-    state, cell = states[0], a.cell_of(action)
-    if action < a.FIRST_CELL:
-        cell = NEIGHBOUR[cell, a.direction_of(action)]
-    elif action >= a.FIRST_PAIR or not (state.phase == s.TURN or state.phase == s.MOVE):
-        return NOWHERE
-    return cell if has(state.face_down, cell) else NOWHERE
+    return a.uncovered_cell(states[0], action)
 
 
 @compiled
@@ -54,10 +48,7 @@ def secrets_of(states: np.ndarray, seat: int) -> int:
 @compiled
 def undecided_tiles(states: np.ndarray) -> tuple[int, int]:
     """Return the set of the tiles that no seat has seen, and the number of such `change` tiles."""
-    state, tiles = states[0], -1
-    for seat in range(state.players):
-        tiles &= s.unseen_tiles(state, seat)
-    return tiles, s.unseen_changes(state)
+    return s.undecided_tiles(states[0]), s.unseen_changes(states[0])
 
 
 @compiled

@@ -15,19 +15,15 @@ from symbolix_env.encoding.observation import AT, COUNTER_BITS, SEATS
 from symbolix_env.encoding.planes import SQUARES
 from symbolix_env.sizes import TILES_ON, board_with
 from symbolix_env.tiles import (
-    ALL_SHAPES,
     CHANGE_COPIES,
-    CIRCLE_TILES,
     HAND_TILES,
     JOKER_TILES,
     NO_COLOUR,
     PLAIN_SET,
     SCIENTIFIX,
     SPECIAL_SET,
-    SYMBOLIX_TILES,
     TILES_OF_COLOUR,
-    colours_in,
-    shapes_in,
+    tiles_that_add,
 )
 
 CHANCE_UNITS = 16  # in a certainty
@@ -38,7 +34,6 @@ _AS_IN_PLANES = (
     *("selected", "step_from", "step_to"),
 )
 _VICTIMS = ("face_down", "new", "nearer", "wins")
-# In the order in which they are drawn, since memory is filled quickest from front to back.
 _OF_A_SEAT = (
     *("jumper", "jumpers_near", "over", "from_face_down", "to_face_down"),
     *(f"{part}{victim}" for victim in _VICTIMS[1:] for part in ("", "from_", "to_")),
@@ -82,8 +77,8 @@ def draw_jump_planes(observations: np.ndarray, images: np.ndarray, cells: np.nda
         for seat in range(SEATS):
             first = _FIRST_SEAT + seat * _SEAT_PLANES
             if not seen[AT.seats + seat]:
-                for index in range(_SEAT_PLANES * SQUARES):
-                    image[np.uint64(first * SQUARES + index)] = 0
+                for plane in range(first, first + _SEAT_PLANES):
+                    p.write_plane(image, plane * SQUARES, 0)
                 continue
             shapes, colours = p.read_seat(seen, seat, cells)
             _draw_jumps(image, first, seat, cells, shapes - colours)
@@ -119,15 +114,17 @@ def _unseen(seen: np.ndarray, cells: np.ndarray) -> tuple[int, int]:
 @inlined
 def _tiles_that_serve(seen: np.ndarray, seat: int, lead_of_shapes: int) -> tuple[int, int]:
     """Return the tiles that `seat` may jump with, and those that would bring its hand nearer to a win."""
-    hand = read_set(seen, AT.hands + seat * HAND_TILES, HAND_TILES)
-    jumpers = nearer = JOKER_TILES
+    jumpers = JOKER_TILES
     for colour in range(NO_COLOUR):
         jumpers |= TILES_OF_COLOUR[colour] if seen[AT.colours + seat * NO_COLOUR + colour] else 0
-    if lead_of_shapes >= 0:
-        nearer |= SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES)
-    if lead_of_shapes <= 0:
-        nearer |= SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES)
-    return jumpers, nearer
+    new_shape, new_colour = tiles_that_add(read_set(seen, AT.hands + seat * HAND_TILES, HAND_TILES))
+    return jumpers, _nearer(new_shape, new_colour, lead_of_shapes)
+
+
+@inlined
+def _nearer(new_shape: int, new_colour: int, lead_of_shapes: int) -> int:
+    """Of what adds a shape and what adds a colour, keep what adds to a hand's greater count."""
+    return (new_shape if lead_of_shapes >= 0 else 0) | (new_colour if lead_of_shapes <= 0 else 0)
 
 
 @inlined
@@ -140,7 +137,7 @@ def _draw_jumps(image: np.ndarray, first: int, seat: int, cells: np.ndarray, lea
     _write_middles(image, first + _OVER, jumpers, empty)
 
     new_shape, new_colour = cells[p.NEW_SHAPE + seat], cells[p.NEW_COLOUR + seat]
-    nearer = (new_shape if lead_of_shapes >= 0 else 0) | (new_colour if lead_of_shapes <= 0 else 0)
+    nearer = _nearer(new_shape, new_colour, lead_of_shapes)
     of_each_kind = (cells[p.FACE_DOWN], new_shape | new_colour, nearer, cells[p.WINS + seat])
     for kind in range(len(_VICTIMS)):
         victims, plane = _bitboard(of_each_kind[kind]), first + _FROM[kind]

@@ -178,6 +178,17 @@ def is_jump(state: State, cell: int, direction: int) -> bool:
     return has(state.occupied, NEIGHBOUR[cell, direction])
 
 
+@inlined
+def uncovered_cell(state: State, action: int) -> int:
+    """Return the cell of the face-down tile that a legal `action` reveals or jumps over, or NOWHERE."""
+    cell = cell_of(action)
+    if action < FIRST_CELL:
+        cell = NEIGHBOUR[cell, direction_of(action)]
+    elif action >= FIRST_PAIR or not (state.phase == s.TURN or state.phase == s.MOVE):
+        return NOWHERE
+    return cell if has(state.face_down, cell) else NOWHERE
+
+
 @compiled
 def is_legal(state: State, action: int) -> bool:
     """Tell whether the mover may play `action`."""

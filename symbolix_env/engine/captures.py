@@ -10,15 +10,7 @@ from ludix_core.state import State
 from symbolix_env.board import facing, opposite
 from symbolix_env.engine import state as s
 from symbolix_env.engine.actions import jumpable
-from symbolix_env.tiles import (
-    ALL_SHAPES,
-    CIRCLE_TILES,
-    JOKER_TILES,
-    SYMBOLIX_TILES,
-    TO_WIN,
-    colours_in,
-    shapes_in,
-)
+from symbolix_env.tiles import TO_WIN, tiles_that_add
 
 
 def strength_table(further_weight: float, win: float) -> np.ndarray:
@@ -42,8 +34,7 @@ class Needs(NamedTuple):
 @inlined
 def needs_under(strengths: np.ndarray, state: State, hand: int, viewer: int) -> Needs:
     """Work out what each tile would gain `hand` under `strengths`, from what the seat `viewer` has seen."""
-    new_shape = SYMBOLIX_TILES & ~(shapes_in(hand) * CIRCLE_TILES) | JOKER_TILES
-    new_colour = SYMBOLIX_TILES & ~(colours_in(hand) * ALL_SHAPES) | JOKER_TILES
+    new_shape, new_colour = tiles_that_add(hand)
     shapes, colours = s.standing(state, hand)
     now = strengths[shapes, colours]
     shape_gain, colour_gain = strengths[shapes + 1, colours] - now, strengths[shapes, colours + 1] - now

@@ -6,7 +6,7 @@ from ludix_core.native.bits import count, has, lowest, nth
 from ludix_core.state import State, begin_game
 from symbolix_env.board import CENTRE, NOWHERE
 from symbolix_env.engine import state as s
-from symbolix_env.engine.actions import count_actions, update_legal
+from symbolix_env.engine.actions import count_actions, uncovered_cell, update_legal
 from symbolix_env.sizes import TILES_ON, TO_WIN_ON
 from symbolix_env.tiles import (
     CHANGE_TILE,
@@ -94,6 +94,13 @@ def _deal_cards(state: State, seat: int, how_many: int, deck: int) -> int:
         state.cards[seat, copy // s.CARD_COPIES] += 1
         deck &= ~(1 << copy)
     return deck
+
+
+@compiled
+def redraw(state: State, action: int) -> None:
+    """Deal the face-down tiles again if `action` uncovers one. No seat knows any of them."""
+    if uncovered_cell(state, action) != NOWHERE:
+        _deal_face_down_tiles(state, s.undecided_tiles(state))
 
 
 @compiled

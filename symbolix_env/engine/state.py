@@ -227,6 +227,15 @@ def unseen_tiles(state: State, seat: int) -> int:
 
 
 @inlined
+def undecided_tiles(state: State) -> int:
+    """Return the tiles, `change` aside, that no seat has seen."""
+    tiles = -1
+    for seat in range(state.players):
+        tiles &= unseen_tiles(state, seat)
+    return tiles
+
+
+@inlined
 def unseen_changes(state: State) -> int:
     """Count the `change` tiles that nobody has seen."""
     return CHANGE_COPIES * state.special_tiles - state.changes_captured - count(state.of_kind[CHANGE])
