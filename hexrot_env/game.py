@@ -62,6 +62,9 @@ class HexRot(Game):
     def conceal(self, whole: Position, seat: int | None) -> Position:
         return position.conceal(whole)
 
+    def redraw(self, states: np.ndarray, games: np.ndarray, actions: np.ndarray) -> None:
+        rules.redraw(states, games)
+
     def text(self, view: Position) -> str:
         return terminal.describe(view, self.options)
 

@@ -18,14 +18,10 @@ Policy = Callable[[np.ndarray], np.ndarray]
 class Rules(Hashable, Protocol):
     """The compiled rules of a game. All their chance comes from the state's own RNG.
 
-    Every seat sees which action is played. Two more compiled functions are optional.
-
-    `is_sound(state, twin)` tells whether a state that a user may have changed is fit to play on from, and may
-    change `twin`, a copy of it. The options and the fields that every game has are checked already. Without
-    it, `Batch.restore` checks each state as a position, which is slow.
-
-    `redraw(state, action)` samples again whatever a legal `action` is about to uncover that no seat knows,
-    and leaves each seat's secrets as they are. `ludix.pgx` needs it for a game in which a seat has secrets.
+    Every seat sees which action is played. One more name is optional. A compiled `is_sound(state, twin)`
+    tells whether a state that a user may have changed is fit to play on from, and may change `twin`, a copy
+    of it. The options and the fields that every game has are checked already. Without it, `Batch.restore`
+    checks each state as a position, which is slow.
 
     Attributes:
         STATE: The structured dtype of a state, as `ludix_core.state.state_dtype` makes it.

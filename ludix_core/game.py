@@ -36,6 +36,7 @@ _TRUE_OF = {
     "symmetries": ("rules", "observation"),
     "images": ("observation",),
     "other_images": ("observation",),
+    "redraw": ("rules.STATE", "rules.play"),
     "bots": ("rules.STATE", "rules.is_legal"),
     "why_illegal": ("rules.STATE", "rules.is_legal"),
 }
@@ -192,6 +193,29 @@ class Game(abc.ABC):
         if self.chance_type is None:
             raise ValueError(f"{self.name} does not list the outcomes of its chance: it has no chance_type")
         return self.chance_type(self)
+
+    def redraw(self, states: np.ndarray, games: np.ndarray, actions: np.ndarray) -> None:
+        """Sample again, from each state's RNG, whatever its action is about to uncover that no seat knows.
+
+        That makes chance follow the key in `ludix.pgx`. The default calls the rules' `resample`, which would
+        also change a seat's secrets, so it raises `ValueError` if it meets any.
+
+        Args:
+            states: The states to change.
+            games: The indices of those that are about to be played.
+            actions: One for each of `states`. Those of `games` exist, and may be illegal.
+        """
+        seeds = states["stream"][games]
+        by_seat = [states.take(games) for _ in range(self.players)]
+        for seat, copies in enumerate(by_seat):
+            self.loops.resample(copies, np.full(len(games), seat), seeds)
+        # Seats that know the same get the same result from one seed.
+        if any(copies.tobytes() != by_seat[0].tobytes() for copies in by_seat[1:]):
+            raise ValueError(
+                f"the seats of {self.name} have secrets, so its class needs a `redraw` of its own"
+            )
+        as_bytes = f"V{states.itemsize}"  # or NumPy would copy field by field
+        states.view(as_bytes)[games] = by_seat[0].view(as_bytes)
 
     def run_down_clock(self, states: np.ndarray, turns_left: np.ndarray) -> np.ndarray:
         """Bring each of `states` to `turns_left` turns from a draw by stalling, and say which changed.

@@ -4,10 +4,11 @@ import importlib.util
 import io
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -98,6 +99,21 @@ def picture(width: int, height: int, title: str, parts: Iterable[str]) -> str:
         role="img",
         font_family="DejaVu Sans, Verdana, sans-serif",
     )
+
+
+def in_a_grid(pictures: Sequence[str], title: str, scale: float = 1.0) -> str:
+    """Join `pictures` as one, in a grid that is about square, at `scale` times their size."""
+    roots = [ElementTree.fromstring(each) for each in pictures]
+    width, height = (max(float(root.attrib[side]) for root in roots) for side in ("width", "height"))
+    columns = math.ceil(math.sqrt(len(pictures)))
+    rows = math.ceil(len(pictures) / columns)
+    cells = []
+    for index, each in enumerate(pictures):
+        row, column = divmod(index, columns)
+        cells.append(
+            element("g", each, transform=f"scale({scale}) translate({column * width} {row * height})")
+        )
+    return picture(round(scale * columns * width), round(scale * rows * height), title, cells)
 
 
 def for_a_page(svg: str) -> str:

@@ -17,7 +17,7 @@ from symbolix_env.display import drawing
 from symbolix_env.display.clicks import SymbolixClicks
 from symbolix_env.display.tile_art import PAINT
 from symbolix_env.encoding import hands, observation
-from symbolix_env.engine import rules
+from symbolix_env.engine import dealing, rules
 from symbolix_env.engine.actions import ACTION_COUNT
 from symbolix_env.engine.state import MOVE
 from symbolix_env.geometry import jumps
@@ -83,6 +83,9 @@ class Symbolix(Game):
 
     def conceal(self, whole: Position, seat: int | None) -> Position:
         return position.conceal(whole, seat, self.options)
+
+    def redraw(self, states: np.ndarray, games: np.ndarray, actions: np.ndarray) -> None:
+        dealing.redraw(states, games, actions)
 
     def run_down_clock(self, states: np.ndarray, turns_left: np.ndarray) -> np.ndarray:
         quiet_turns = states["quiet_limit"] - turns_left

@@ -92,9 +92,13 @@ def resample(state: State, seat: int) -> None:
 
 
 @compiled
-def redraw(state: State, action: int) -> None:
-    """Shuffle the shoe, since every action draws from it."""
-    _shuffle_shoe(state)
+def redraw(states: np.ndarray, games: np.ndarray) -> None:
+    """In each of `games`, swap the top card of the shoe with any of its cards."""
+    for game in games:
+        state = states[game]
+        if state.shoe_size:  # an empty one is shuffled when it is drawn from
+            top, other = state.shoe_size - 1, draw_below(state, state.shoe_size)
+            state.shoe[top], state.shoe[other] = state.shoe[other], state.shoe[top]
 
 
 @inlined

@@ -180,7 +180,7 @@ def is_jump(state: State, cell: int, direction: int) -> bool:
 
 @inlined
 def uncovered_cell(state: State, action: int) -> int:
-    """Return the cell of the face-down tile that a legal `action` reveals or jumps over, or NOWHERE."""
+    """Return the cell of the face-down tile that `action` would reveal or jump over, or NOWHERE."""
     cell = cell_of(action)
     if action < FIRST_CELL:
         cell = NEIGHBOUR[cell, direction_of(action)]

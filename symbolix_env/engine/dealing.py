@@ -1,5 +1,7 @@
 """Dealing a game, and dealing again all that one seat cannot know."""
 
+import numpy as np
+
 from ludix_core.chance import draw_below
 from ludix_core.compiling import compiled, inlined
 from ludix_core.native.bits import count, has, lowest, nth
@@ -61,14 +63,20 @@ def draw_member(state: State, members: int) -> int:
     return nth(members, draw_below(state, count(members)))
 
 
+@inlined
+def _draw_tile(state: State, tiles: int, changes: int) -> int:
+    """Draw one of the set `tiles` or of so many `change` tiles, each with an equal chance."""
+    rank = draw_below(state, count(tiles) + changes) - changes
+    return CHANGE_TILE if rank < 0 else nth(tiles, rank)
+
+
 @compiled
 def _deal_face_down_tiles(state: State, tiles: int) -> None:
     """Fill the face-down cells from `tiles` and the `change` tiles not yet seen."""
     cells, changes = state.face_down, s.unseen_changes(state)
     while cells:
-        rank = draw_below(state, count(tiles) + changes) - changes
-        tile = CHANGE_TILE if rank < 0 else nth(tiles, rank)
-        changes -= rank < 0
+        tile = _draw_tile(state, tiles, changes)
+        changes -= tile == CHANGE_TILE
         tiles &= ~(1 << tile)
         state.tiles[lowest(cells)] = tile
         cells &= cells - 1
@@ -97,10 +105,20 @@ def _deal_cards(state: State, seat: int, how_many: int, deck: int) -> int:
 
 
 @compiled
-def redraw(state: State, action: int) -> None:
-    """Deal the face-down tiles again if `action` uncovers one. No seat knows any of them."""
-    if uncovered_cell(state, action) != NOWHERE:
-        _deal_face_down_tiles(state, s.undecided_tiles(state))
+def redraw(states: np.ndarray, games: np.ndarray, actions: np.ndarray) -> None:
+    """In each of `games`, draw again the face-down tile that its action would uncover."""
+    for game in games:
+        state = states[game]
+        cell = uncovered_cell(state, actions[game])
+        if cell == NOWHERE:
+            continue
+        tile = _draw_tile(state, s.undecided_tiles(state), s.unseen_changes(state))
+        others = state.face_down
+        while others and state.tiles[lowest(others)] != tile:
+            others &= others - 1
+        if others:  # a position may leave tiles off the board
+            state.tiles[lowest(others)] = state.tiles[cell]
+        state.tiles[cell] = tile
 
 
 @compiled

@@ -7,7 +7,7 @@ from symbolix_env.board import NEIGHBOUR, NOWHERE
 from symbolix_env.engine import actions as a
 from symbolix_env.engine import state as s
 from symbolix_env.engine.actions import count_actions, is_legal, nth_action, update_legal, write_mask
-from symbolix_env.engine.dealing import deal, draw_member, redraw, resample
+from symbolix_env.engine.dealing import deal, draw_member, resample
 from symbolix_env.engine.soundness import is_sound
 from symbolix_env.engine.state import STATE
 from symbolix_env.tiles import CHANGE, JOKER, KIND_OF, NO_TILE, SCIENTIFIX
@@ -20,7 +20,6 @@ __all__ = [
     "is_sound",
     "nth_action",
     "play",
-    "redraw",
     "resample",
     "write_mask",
 ]

@@ -1,6 +1,7 @@
 from .agents import Agent as Agent
 from .agents import Turns as Turns
 from .agents import load_agent as load_agent
+from .agents.scripted import fixed_batch as fixed_batch
 from .arena import benchmark as benchmark
 from .arena import compare as compare
 from .arena import evaluate as evaluate

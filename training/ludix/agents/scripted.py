@@ -1,6 +1,7 @@
 """Agents that need no training: random play, the games' bots, and users' own functions."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from ludix.agents.base import Agent, checked_probabilities
 from ludix.agents.turns import Turns
 from ludix_core import Game
+from ludix_core.checks import brief, whole_number
+from ludix_core.envs.batch import MOST_GAMES
 from ludix_core.native.loops import bot_loops
 from ludix_core.search.evaluators import Guide, batched_guide
 
@@ -64,17 +67,45 @@ def strongest_bot(game: Game) -> str:
     return ("random", *bot_names(game))[-1]
 
 
-def in_fixed_batches(function: Callable[..., Any], size: int, *arrays: np.ndarray) -> list[np.ndarray]:
+def in_fixed_batches(function: Callable[..., Any], size: int, *arrays: np.ndarray) -> Any:
     """Call `function` on `size` rows of `arrays` at a time, and join its outputs. With 0, it takes them all.
 
     The last call is filled up with rows from the start, whose outputs are dropped.
     """
     rows = len(arrays[0])
     if not size or not rows:
-        return list(function(*arrays))
+        return function(*arrays)
     batches = np.resize(np.arange(rows), (-(-rows // size), size))
     outputs = [function(*(array[batch] for array in arrays)) for batch in batches]
-    return [np.concatenate(parts)[:rows] for parts in zip(*outputs, strict=True)]
+
+    def joined(parts: Sequence[Any]) -> np.ndarray:
+        if any(np.shape(part)[:1] != (size,) for part in parts):
+            raise ValueError(f"a function that gets {size:,} rows must return arrays of {size:,} rows")
+        return np.concatenate(parts)[:rows]
+
+    if isinstance(outputs[0], tuple):
+        return tuple(joined(parts) for parts in zip(*outputs, strict=True))
+    return joined(outputs)
+
+
+def fixed_batch(function: AgentFunction, size: int) -> AgentFunction:
+    """Wrap an agent's or a leaf evaluator's function so that it always gets the same number of rows.
+
+    JAX compiles a function again for each new shape, and the number of games that wait for an agent varies.
+
+    Args:
+        function: It maps observations and masks to an array, or a tuple of arrays, with a row for each.
+        size: The rows in each call. More are split, and fewer are padded with copies of real rows.
+    """
+    size = whole_number("size", size, 1, MOST_GAMES)
+    if not callable(function):
+        raise ValueError(f"fixed_batch takes a function, not {brief(function)}")
+
+    @functools.wraps(function, updated=())
+    def in_batches(observations: np.ndarray, masks: np.ndarray) -> Any:
+        return in_fixed_batches(function, size, observations, masks)
+
+    return in_batches
 
 
 class FunctionAgent(Agent, may_remember=False):
