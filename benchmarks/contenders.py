@@ -210,6 +210,51 @@ def pgx_batch(name: str, size: int) -> Contender:
     return Contender(f"pgx {name}", _sized(carried[0].observation[0]), env.num_actions, run)
 
 
+def _any_legal_in_jax(key: Any, masks: Any) -> Any:
+    """Draw a legal action for each game: first a word of 32 actions, and then a bit of it.
+
+    For every contender this is quicker than a cumulative sum over all the actions.
+    """
+    import jax
+    import jax.numpy as jnp
+
+    size, shifts = len(masks), jnp.arange(32, dtype=jnp.uint32)
+    flags = jnp.pad(masks, ((0, 0), (0, -masks.shape[1] % 32))).reshape(size, -1, 32)
+    words = (flags.astype(jnp.uint32) << shifts).sum(axis=2)
+    counts = jax.lax.population_count(words).astype(jnp.int32)
+    totals = counts.cumsum(axis=1)
+    rank = (jax.random.uniform(key, (size, 1)) * totals[:, -1:]).astype(jnp.int32)
+    word = (totals <= rank).sum(axis=1, keepdims=True)
+    rank -= jnp.take_along_axis(totals - counts, word, axis=1)
+    up_to_each_bit = jax.lax.population_count(jnp.take_along_axis(words, word, axis=1) << shifts[::-1])
+    return 32 * word[:, 0] + (up_to_each_bit.astype(jnp.int32) <= rank).sum(axis=1)
+
+
+def jax_rollout(name: str, env: Any, step: Callable[..., Any], size: int) -> Contender:
+    """A compiled `scan` of 32 random steps. `step` is that of `env`, and restarts finished games."""
+    import jax
+
+    def random_step(states: Any, key: Any) -> tuple[Any, None]:
+        for_actions, for_games = jax.random.split(key)
+        actions = _any_legal_in_jax(for_actions, states.legal_action_mask)
+        return jax.vmap(step)(states, actions, jax.random.split(for_games, size)), None
+
+    @jax.jit
+    def rollout(states: Any, key: Any) -> tuple[Any, Any]:
+        key, for_steps = jax.random.split(key)
+        return jax.lax.scan(random_step, states, jax.random.split(for_steps, 32))[0], key
+
+    carried = [jax.vmap(env.init)(jax.random.split(jax.random.key(0), size)), jax.random.key(1)]
+
+    def run() -> int:
+        carried[:] = jax.block_until_ready(rollout(*carried))
+        return 32 * size
+
+    for _ in range(10):  # so that games are at all stages
+        run()
+    return Contender(name, _sized(carried[0].observation[0]), env.num_actions, run)
+
+
 def _any_legal(masks: np.ndarray, chance: np.random.Generator) -> np.ndarray:
     """A policy in NumPy. Like any other, it leaves the processor's caches full of its own arrays."""
     return ((1 + chance.random(masks.shape, np.float32)) * masks).argmax(axis=-1)

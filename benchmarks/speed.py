@@ -103,6 +103,29 @@ def searching() -> dict[str, float]:
     return {f"search, {name}, over {theirs[0]}": rate / theirs[1] for name, rate in ours}
 
 
+def in_jax() -> dict[str, float]:
+    """Race compiled rollouts of `ludix.pgx` against pgx's `othello`."""
+    with on_cores(1):
+        import pgx
+        from pgx.experimental import auto_reset
+
+        import ludix.pgx
+
+        othello, plain = pgx.make("othello"), ludix.pgx.make("symbolix")
+        restarting = {
+            "Symbolix": ludix.pgx.make("symbolix", autoreset=True),
+            "Symbolix, jumps": ludix.pgx.make("symbolix", autoreset=True, observation="jumps"),
+            "HexRot": ludix.pgx.make("hexrot", autoreset=True),
+        }
+        contenders = [
+            *(c.jax_rollout(name, env, env.step, 1024) for name, env in restarting.items()),
+            c.jax_rollout("Symbolix, pgx's auto_reset", plain, auto_reset(plain.step, plain.init), 1024),
+            c.jax_rollout("pgx othello", othello, auto_reset(othello.step, othello.init), 1024),
+        ]
+        *ours, theirs = race(contenders).items()
+    return {f"a rollout in JAX, {name}, over {theirs[0]}": rate / theirs[1] for name, rate in ours}
+
+
 def in_open_spiel() -> dict[str, float]:
     """Race both games inside OpenSpiel against two of its own that are written in Python."""
     names = ("ludix_symbolix", "ludix_hexrot", "python_block_dominoes", "python_tic_tac_toe")
@@ -175,6 +198,7 @@ def main() -> None:
     )
     choice.add_argument("--search", action="store_true", help="time only search, whose step is a simulation")
     choice.add_argument("--openspiel", action="store_true", help="time only the games inside OpenSpiel")
+    choice.add_argument("--jax", action="store_true", help="time only compiled rollouts in JAX")
     given = parser.parse_args()
     print("Timed: picking a random legal action, stepping, restarting finished games, and each step's")
     print("observation and mask. Not timed: compiling. Batches hold 1,024 games unless they say otherwise.\n")
@@ -187,8 +211,10 @@ def main() -> None:
         show(searching())
     elif given.openspiel:
         show(in_open_spiel())
+    elif given.jax:
+        show(in_jax())
     else:
-        show(engines(given.plot) | views() | forking() | searching() | in_open_spiel())
+        show(engines(given.plot) | views() | forking() | searching() | in_open_spiel() | in_jax())
 
 
 def engines(chart: Path | None) -> dict[str, float]:

@@ -8,7 +8,7 @@ from helpers import ROOT
 _BUILT = {"_build", "tutorials"}
 MANUAL = sorted(page for page in ROOT.glob("docs/**/*.md") if not _BUILT & set(page.relative_to(ROOT).parts))
 PAGES = [ROOT / "README.md", *MANUAL]
-OUTSIDE_LIBRARIES = re.compile(r"^from (sb3_contrib|ray|torchrl)", re.MULTILINE)
+OUTSIDE_LIBRARIES = re.compile(r"^from (sb3_contrib|ray|torchrl)|\bjax\b", re.MULTILINE)
 
 
 def name_of(page):

@@ -93,12 +93,18 @@ def resample(state: State, seat: int) -> None:
 
 @compiled
 def redraw(states: np.ndarray, games: np.ndarray) -> None:
-    """In each of `games`, swap the top card of the shoe with any of its cards."""
+    """In each of `games`, draw again which card is on top of the shoe, from the counts alone."""
     for game in games:
         state = states[game]
-        if state.shoe_size:  # an empty one is shuffled when it is drawn from
-            top, other = state.shoe_size - 1, draw_below(state, state.shoe_size)
-            state.shoe[top], state.shoe[other] = state.shoe[other], state.shoe[top]
+        if state.shoe_size == 0:  # it will be shuffled before the next draw
+            continue
+        card, rank = 1, draw_below(state, state.shoe_size)
+        while rank >= state.in_shoe[card]:
+            card, rank = card + 1, rank - state.in_shoe[card]
+        place = top = state.shoe_size - 1
+        while state.shoe[place] != card:
+            place -= 1
+        state.shoe[place], state.shoe[top] = state.shoe[top], card
 
 
 @inlined
