@@ -27,7 +27,7 @@ NUM_ENVS, NUM_STEPS, NUM_MINIBATCHES = 512, 16, 8
 HIDDEN_SIZES = (128, 128)
 LEARNING_RATE, MAX_GRAD_NORM = 2e-3, 0.5
 GAMMA, GAE_LAMBDA = 0.99, 0.8
-CLIP_COEF, ENT_COEF, VF_COEF = 0.2, 0.03, 0.5
+CLIP_COEF, ENT_COEF, VF_COEF = 0.2, 0.2, 0.5
 
 Params = list[tuple[Array, Array]]  # each layer's weights and biases
 

@@ -64,3 +64,46 @@ def test_act_and_search_pass_over_finished_games(name):
         assert np.array_equal(np.isnan(ludix.search(batch, None, 2).values), batch.finished)
         mixed += 0 < batch.finished.sum() < 16
     assert mixed and not agent.act(batch).any()
+
+
+def by_a_hash(observations, masks):
+    """Weights that depend on the row, so that a row in the wrong place plays another move."""
+    hashed = (observations @ np.arange(observations.shape[1])).astype(int)
+    return masks * (1 + (hashed[:, None] + np.arange(masks.shape[1])) % 7) ** 4
+
+
+@pytest.mark.parametrize("size", [1, 7, 500])
+def test_a_fixed_batch_has_one_shape_and_plays_the_same_games(size):
+    sizes = set()
+
+    def counted(observations, masks):
+        sizes.update({len(observations), len(masks)})
+        return by_a_hash(observations, masks)
+
+    fixed = ludix.evaluate("hexrot", ludix.fixed_batch(counted, size), "random", games=200, seed=0)
+    assert sizes == {size}
+    free = ludix.evaluate("hexrot", counted, "random", games=200, seed=0)
+    assert len(sizes) > 3 and fixed.agents == free.agents
+
+
+def test_a_fixed_batch_guides_a_search_as_its_function_does():
+    def guide(observations, masks):
+        weights = by_a_hash(observations, masks)
+        return np.log1p(weights), np.cos(weights.sum(axis=1))
+
+    batch = hexrot_env.batch(10, seed=0)
+    free, fixed = (ludix.search(batch, each, 8, seed=0) for each in (guide, ludix.fixed_batch(guide, 4)))
+    assert np.array_equal(free.values, fixed.values) and np.array_equal(free.actions, fixed.actions)
+
+
+@pytest.mark.parametrize(
+    ("function", "size", "cause"),
+    [
+        (by_a_hash, 0, "size"),
+        ("greedy", 4, "takes a function"),
+        (lambda observations, masks: masks[:2], 4, "must return arrays of 4 rows"),
+    ],
+)
+def test_a_mistake_with_a_fixed_batch_is_named(function, size, cause):
+    with pytest.raises(ValueError, match=cause):
+        ludix.evaluate("hexrot", ludix.fixed_batch(function, size), "random", games=8)

@@ -21,7 +21,13 @@ from tiny_games import Tree
 
 @pytest.mark.parametrize(
     ("extra", "module"),
-    [("sb3", "sb3_contrib"), ("rllib", "ray"), ("tianshou", "tianshou"), ("torchrl", "tensordict")],
+    [
+        ("sb3", "sb3_contrib"),
+        ("rllib", "ray"),
+        ("tianshou", "tianshou"),
+        ("torchrl", "tensordict"),
+        ("jax", "optax"),
+    ],
 )
 def test_a_missing_library_gives_the_command_that_installs_it(extra, module, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)

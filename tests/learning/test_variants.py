@@ -17,6 +17,7 @@ from ludix.learners.settings import PPOSettings
 from ludix.networks import build_network, default_kind
 from ludix.single_agent import SeatVectorEnv
 from ludix.trainer.distributed import Ranks
+from ludix_core import Game
 from ludix_core.envs.seated import SeatedBatch
 from own_code import misere
 from small_runs import metric, play, train, weights
@@ -152,6 +153,13 @@ def test_other_rules_lose_only_the_networks_that_have_the_stock_ones_built_in(va
     assert default_kind(game) == "symbolix_lines" and build_network(game, kind="cnn")
     with pytest.raises(ValueError, match="has the stock rules built in, and mine has others"):
         train("mine", network="symbolix_afterstates")
+
+
+def test_other_moves_lose_the_redraw_that_knows_what_the_stock_ones_uncover(variant):
+    rules = types.ModuleType("other_rules")
+    vars(rules).update(vars(Symbolix.rules) | {"play": None})
+    assert variant().redraw is Symbolix.redraw is not Game.redraw
+    assert variant("other", rules=rules).redraw is Game.redraw
 
 
 def test_another_layout_gets_the_perceptron_with_a_warning(variant):

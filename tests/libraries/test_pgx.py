@@ -28,7 +28,10 @@ KEY = jax.random.key(0)
 
 @pytest.mark.parametrize("name", ["symbolix-small-v0", "symbolix-four-v0", "hexrot"])
 def test_pgxs_api_test_passes_but_for_its_closed_list_of_ids(name, monkeypatch):
-    monkeypatch.setattr(importlib.import_module("pgx._src.api_test"), "EnvId", typing.Literal[name])
+    checks = importlib.import_module("pgx._src.api_test")
+    monkeypatch.setattr(checks, "EnvId", typing.Literal[name])
+    # pgx 2.6 samples along axis 1 of a single game's mask, which fails for its own games too.
+    monkeypatch.setattr(checks, "act_randomly", lambda key, mask: jax.random.categorical(key, jnp.log(mask)))
     pgx.api_test(ludix.pgx.make(name), 2)
 
 
@@ -46,7 +49,7 @@ def test_every_task_is_a_pgx_environment(name):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("hexrot", {"max_card": 3, "visible_cards": 2, "copies": 3}),
+        ("hexrot", {"max_card": 3, "visible_cards": 2, "copies": 5}),
         ("symbolix-basic-v0", {"observation": "jumps"}),
         ("symbolix-small-v0", {"observation": "planes"}),
         ("symbolix", {"variant": "strategy", "players": 3}),
@@ -226,9 +229,9 @@ def test_a_snapshot_goes_both_ways_and_is_checked():
 def test_a_state_draws_itself_and_shows_nothing_hidden():
     env = ludix.pgx.make("symbolix-secret-v0")
     states = played(env, 5, 120)
+    twins = jax.vmap(lambda state, key: env.resample(env.resample(state, key, 0), key, 1))(states, keys(1, 5))
+    assert states._repr_html_() == twins._repr_html_() and states.to_svg("all") != twins.to_svg("all")
     state = row_of(states, 0)
-    twin = env.resample(env.resample(state, KEY, 0), KEY, 1)
-    assert state._repr_html_() == twin._repr_html_() and state.to_svg("all") != twin.to_svg("all")
     assert env.game.svg(env.game.view(state.snapshot()[0], 1)) in state.to_svg(1)
 
     height, width, _ = rasterise(state.to_svg()).shape
@@ -249,7 +252,7 @@ def test_gradients_pass_by_the_games():
     assert jax.grad(value)(2.0) == value(1.0) > 0
 
 
-def test_an_accelerator_gets_the_callback_that_copies_and_it_gives_the_same(monkeypatch):
+def test_the_callback_for_accelerators_gives_the_same(monkeypatch):
     env = ludix.pgx.make("symbolix-small-v0", observation="jumps")
 
     def two_steps():
@@ -260,11 +263,10 @@ def test_an_accelerator_gets_the_callback_that_copies_and_it_gives_the_same(monk
         return jax.jit(jax.vmap(jax.vmap(run)))
 
     grid = keys(0, 6).reshape(2, 3)
-    for platform, is_in_place in (("cpu", True), ("cuda", False)):
-        program = two_steps().trace(grid).lower(lowering_platforms=(platform,)).as_text()
-        assert ("xla_buffer_python" in program, "xla_ffi_python" in program) == (is_in_place, not is_in_place)
+    assert "xla_buffer_python" in two_steps().lower(grid).as_text()
     in_place = two_steps()(grid)
     monkeypatch.setattr("jax.lax.platform_dependent", lambda *inputs, cpu, default: default(*inputs))
+    assert "xla_buffer_python" not in two_steps().lower(grid).as_text()
     assert_same(two_steps()(grid), in_place)
 
 
