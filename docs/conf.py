@@ -23,7 +23,7 @@ nb_merge_streams = True
 
 default_role = "code"  # docstrings mark code as Markdown does
 autodoc_member_order = "bysource"
-autodoc_mock_imports = ["jax", "pgx", "stable_baselines3"]
+autodoc_mock_imports = ["stable_baselines3"]
 napoleon_use_ivar = True
 python_maximum_signature_line_length = 88
 python_use_unqualified_type_names = True

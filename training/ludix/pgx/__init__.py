@@ -23,5 +23,5 @@ def make(game: str | Game, **options: Any) -> Env:
     """
     game_type, stated = stated_options(game, options)
     made, own = game_type.with_extras(stated, ("observation", "autoreset"))
-    name = game.strip().lower() if isinstance(game, str) else None
+    name = game.strip().lower() if isinstance(game, str) else made.name
     return Env(made, name if name in TASKS else made.name, **own)
