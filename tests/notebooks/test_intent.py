@@ -137,7 +137,8 @@ def test_the_opponents_reveal_stays_marked_under_a_highlight():
 
 @pytest.mark.parametrize("game", ["symbolix", "hexrot"])
 def test_a_whole_game_ends_with_its_cause(game):
-    advisor = "tactician" if game == "symbolix" else "perfect"
+    # `--seed` does not reach the advisor, and on `tactician`'s random hints seat 0 sometimes loses.
+    advisor = "pretrained" if game == "symbolix" else "perfect"
     with served_board(f"{game} --seed 1 --opponent greedy --advisor {advisor}") as (_, board):
         while not is_over(board):
             press(board, "Hint")
