@@ -93,7 +93,10 @@ def resample(state: State, seat: int) -> None:
 
 @compiled
 def redraw(states: np.ndarray, games: np.ndarray) -> None:
-    """In each of `games`, draw again which card is on top of the shoe, from the counts alone."""
+    """In each of `games`, draw again which card is on top of the shoe.
+
+    The card is picked by its count, not by its place, so the shoe's hidden order has no say in it.
+    """
     for game in games:
         state = states[game]
         if state.shoe_size == 0:  # it will be shuffled before the next draw

@@ -146,20 +146,22 @@ def test_a_subclass_keeps_the_networks_and_the_agents_and_trades_checkpoints(var
     assert default_kind(variant("turned", hexrot_env.HexRot)()) == "hexrot_places"
 
 
-def test_other_rules_lose_only_the_networks_that_have_the_stock_ones_built_in(variant):
+def rules_with_another_play():
     rules = types.ModuleType("other_rules")
     vars(rules).update(vars(Symbolix.rules) | {"play": None})
-    game = variant(rules=rules)()
+    return rules
+
+
+def test_other_rules_lose_only_the_networks_that_have_the_stock_ones_built_in(variant):
+    game = variant(rules=rules_with_another_play())()
     assert default_kind(game) == "symbolix_lines" and build_network(game, kind="cnn")
     with pytest.raises(ValueError, match="has the stock rules built in, and mine has others"):
         train("mine", network="symbolix_afterstates")
 
 
 def test_other_moves_lose_the_redraw_that_knows_what_the_stock_ones_uncover(variant):
-    rules = types.ModuleType("other_rules")
-    vars(rules).update(vars(Symbolix.rules) | {"play": None})
     assert variant().redraw is Symbolix.redraw is not Game.redraw
-    assert variant("other", rules=rules).redraw is Game.redraw
+    assert variant("other", rules=rules_with_another_play()).redraw is Game.redraw
 
 
 def test_another_layout_gets_the_perceptron_with_a_warning(variant):

@@ -21,6 +21,7 @@ import ludix.pgx
 from libraries.jax_games import HARDEST, assert_same, keys, played, random_actions, row_of, started
 from ludix_core import Batch
 from ludix_core.pictures import rasterise
+from symbolix_env.engine.actions import FIRST_CELL
 
 each_game = pytest.mark.parametrize("name", ["symbolix-small-v0", "hexrot"])
 KEY = jax.random.key(0)
@@ -58,7 +59,7 @@ def test_every_task_is_a_pgx_environment(name):
     ids=str,
 )
 def test_random_games_agree_with_the_batch(name, options):
-    """The batch plays on from each state, with the same chance: what the key drew is laid in its way."""
+    """Before each step the batch gets the state, its RNG seeded from the key, and the same redraw."""
     env, size = ludix.pgx.make(name, **options), 16
     game, images = env.game, env.game.images_for(options.get("observation", "flat"))
     batch, step = Batch(game, size, 0, autoreset=False), jax.jit(jax.vmap(env.step))
@@ -131,7 +132,7 @@ def test_an_illegal_action_loses_and_a_finished_game_stays(action, players):
     lost = env.step(env.init(KEY), action, KEY)
     assert lost.terminated and lost.legal_action_mask.all() and lost._step_count == 1
     assert lost.rewards.tolist() == [-1, *[1 / (players - 1)] * (players - 1)]
-    assert_same(env.step(lost, 366, jax.random.key(1)), lost.replace(rewards=jnp.zeros(players)))
+    assert_same(env.step(lost, FIRST_CELL, jax.random.key(1)), lost.replace(rewards=jnp.zeros(players)))
 
 
 def test_a_game_that_a_wrapper_has_truncated_stays():
@@ -141,15 +142,17 @@ def test_a_game_that_a_wrapper_has_truncated_stays():
 
 
 @each_game
-@pytest.mark.parametrize("is_pgxs", [False, True])
-def test_a_game_restarts_in_the_step_that_ends_it(name, is_pgxs):
+@pytest.mark.parametrize("by_wrapper", [False, True])
+def test_a_game_restarts_in_the_step_that_ends_it(name, by_wrapper):
     plain, size = ludix.pgx.make(name), 64
-    restarting = auto_reset(plain.step, plain.init) if is_pgxs else ludix.pgx.make(name, autoreset=True).step
+    restarting = (
+        auto_reset(plain.step, plain.init) if by_wrapper else ludix.pgx.make(name, autoreset=True).step
+    )
     step, plain_step = jax.jit(jax.vmap(restarting)), jax.jit(jax.vmap(plain.step))
     state, ends, deals = started(plain, size), np.zeros(size, int), set()
     for turn in range(300):
         actions, step_keys = random_actions(state, turn), keys(turn, size)
-        same_keys = jax.vmap(jax.random.split)(step_keys)[:, 0] if is_pgxs else step_keys
+        same_keys = jax.vmap(jax.random.split)(step_keys)[:, 0] if by_wrapper else step_keys
         expected = plain_step(state.replace(terminated=jnp.zeros(size, bool)), actions, same_keys)
         state = step(state, actions, step_keys)
         ended = np.asarray(state.terminated)
@@ -191,9 +194,9 @@ def test_changed_bytes_never_reach_the_engine(name):
 def test_a_state_of_other_options_is_refused_even_under_another_label():
     env, other = ludix.pgx.make("symbolix"), ludix.pgx.make("symbolix", quiet_limit=50)
     with pytest.raises(ValueError, match="expected a state of .*quiet_limit=100.*, not one of"):
-        env.step(other.init(KEY), 366, KEY)
+        env.step(other.init(KEY), FIRST_CELL, KEY)
     with pytest.raises(Exception, match="is not a state of"):
-        jax.block_until_ready(env.step(dataclasses.replace(other.init(KEY), _game=env.game), 366, KEY))
+        jax.block_until_ready(env.step(dataclasses.replace(other.init(KEY), _game=env.game), FIRST_CELL, KEY))
 
 
 def test_mistakes_get_a_message():
@@ -257,7 +260,7 @@ def test_the_callback_for_accelerators_gives_the_same(monkeypatch):
 
     def two_steps():
         def run(key):
-            state = env.resample(env.step(env.init(key), 366 + 21, key), key)
+            state = env.resample(env.step(env.init(key), FIRST_CELL + 21, key), key)
             return env.step(state, state.legal_action_mask.argmax(), key), env.observe(state, 1)
 
         return jax.jit(jax.vmap(jax.vmap(run)))

@@ -53,24 +53,21 @@ def test_keys_reveal_at_the_exact_odds(name, options, steps):
     assert chisquare([found[each] for each in odds], [DRAWS * odds[each] for each in odds]).pvalue > 0.001
 
 
-@pytest.mark.parametrize("name", ["symbolix-small-v0", "symbolix-four-v0"])
-def test_twins_that_differ_in_the_face_down_tiles_have_one_future(name):
-    env, size = ludix.pgx.make(name), 16
+@pytest.mark.parametrize(
+    ("name", "options", "hidden", "size", "steps"),
+    [
+        ("symbolix-small-v0", {}, "tiles", 16, 300),
+        ("symbolix-four-v0", {}, "tiles", 16, 300),
+        ("hexrot", {"max_card": 3}, "shoe", 64, 60),
+    ],
+    ids=str,
+)
+def test_twins_that_differ_in_what_no_seat_sees_have_one_future(name, options, hidden, size, steps):
+    env = ludix.pgx.make(name, **options)
     state, step = started(env, size), jax.jit(jax.vmap(env.step))
     twin = jax.vmap(env.resample)(state, keys(7, size))
-    assert (state.snapshot()["tiles"] != twin.snapshot()["tiles"]).any(axis=1).all()
-    for turn in range(300):
-        actions = random_actions(state, turn)
-        state, twin = (step(each, actions, keys(turn, size)) for each in (state, twin))
-        assert_same((state.observation, state.rewards), (twin.observation, twin.rewards))
-
-
-def test_twins_that_differ_in_the_shoe_have_one_future():
-    env, size = ludix.pgx.make("hexrot", max_card=3), 64
-    state, step = started(env, size), jax.jit(jax.vmap(env.step))
-    twin = jax.vmap(env.resample)(state, keys(7, size))
-    assert (state.snapshot()["shoe"] != twin.snapshot()["shoe"]).any(axis=1).all()
-    for turn in range(60):
+    assert (state.snapshot()[hidden] != twin.snapshot()[hidden]).any(axis=1).all()
+    for turn in range(steps):
         actions = random_actions(state, turn)
         state, twin = (step(each, actions, keys(turn, size)) for each in (state, twin))
         assert_same((state.observation, state.rewards), (twin.observation, twin.rewards))
@@ -108,7 +105,7 @@ def test_resampling_keeps_what_a_seat_sees_and_forgets_the_rest():
 
 
 @pytest.fixture(scope="module")
-def guide():
+def manual():
     """The names that the manual's examples define."""
     names, page = {}, ROOT / "docs" / "how-to" / "jax.md"
     for block in blocks(page, "python"):
@@ -116,13 +113,13 @@ def guide():
     return names
 
 
-def test_the_manuals_search_gives_twins_the_same_result_only_since_it_resamples(guide, monkeypatch):
+def test_the_manuals_search_gives_twins_the_same_result_only_since_it_resamples(manual, monkeypatch):
     env, size = ludix.pgx.make("symbolix-secret-v0", autoreset=True), 32
     state = played(env, size, 200).replace(terminated=np.zeros(size, bool))
     twin = jax.vmap(env.resample)(state, keys(1, size))
 
     def trees():
-        found = (guide["search"](env, each, KEY).search_tree for each in (state, twin))
+        found = (manual["search"](env, each, KEY).search_tree for each in (state, twin))
         return [np.asarray(tree.embeddings.observation) for tree in found]
 
     assert_same(*trees())
@@ -130,13 +127,13 @@ def test_the_manuals_search_gives_twins_the_same_result_only_since_it_resamples(
     assert not np.array_equal(*trees())
 
 
-def test_the_manuals_search_takes_a_win(guide):
+def test_the_manuals_search_takes_a_win(manual):
     env, size = ludix.pgx.make("hexrot"), 256
     state = played(env, size, 1)
     every_action = jax.vmap(jax.vmap(env.step, (None, 0, None)), (0, None, None))
     wins = np.asarray(every_action(state, np.arange(env.num_actions), KEY).rewards[:, :, 1] == 1)
     can_win = wins.any(axis=1)
-    actions = np.asarray(guide["search"](env, state, KEY).action)
+    actions = np.asarray(manual["search"](env, state, KEY).action)
     assert can_win.sum() > 10 and wins[can_win, actions[can_win]].mean() > 0.9
 
 

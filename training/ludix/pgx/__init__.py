@@ -3,9 +3,10 @@
 from typing import Any
 
 from ludix.extras import needs
-from ludix.games import stated_options
+from ludix.games import GAMES, stated_options
 from ludix.tasks import TASKS
 from ludix_core import Game
+from ludix_core.checks import known_name
 
 with needs("jax"):
     from ludix.pgx.env import Env
@@ -23,5 +24,5 @@ def make(game: str | Game, **options: Any) -> Env:
     """
     game_type, stated = stated_options(game, options)
     made, own = game_type.with_extras(stated, ("observation", "autoreset"))
-    name = game.strip().lower() if isinstance(game, str) else made.name
-    return Env(made, name if name in TASKS else made.name, **own)
+    env_id = known_name("game", game, [*GAMES, *TASKS]) if isinstance(game, str) else made.name
+    return Env(made, env_id, **own)
